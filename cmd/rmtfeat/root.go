@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// commands builds the subcommands. Each command's file adds its own.
+var commands []func() *cobra.Command
+
+func rootCommand() *cobra.Command {
+	var threads int
+	root := &cobra.Command{
+		Use:   "rmtfeat",
+		Short: "Choose, explain and guard the image features of a neural network",
+		Long: `rmtfeat answers three questions about a folder of images, with no Python and no training:
+
+  rank      Which backbone should I use, and how many labels do I need?
+  analyze   What do these features look like, and does random matrix theory explain them?
+  check     Did this change make my features worse?
+
+Exit codes: 0 success, 1 a check failed, 2 anything else.`,
+		Example: `  rmtfeat demo
+  rmtfeat analyze --model timm/resnet50.a1_in1k --data photos/`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			if threads < 0 {
+				return fmt.Errorf("--threads is %d: give a positive number, or leave it out to use every core", threads)
+			}
+			runtime.GOMAXPROCS(threads) // 0 changes nothing.
+			return nil
+		},
+	}
+	root.PersistentFlags().IntVar(&threads, "threads", 0, "use at most `N` cores (default all)")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	for _, build := range commands {
+		root.AddCommand(build())
+	}
+	return root
+}
+
+// version is the tag or commit that the go command stamped on this binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
