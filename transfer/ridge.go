@@ -1,0 +1,197 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+)
+
+// ridge solves the probe for any penalty λ, with any fold left out, from one eigendecomposition.
+//
+// Row i of the targets Y is √w_i (onehot_i − 1/k). With Z = [AV, √w], whose last column carries the intercept,
+// ZᵀZ is diagonal, and so the hat matrix is H = Z D Zᵀ with D = diag(1/(values + λ), 1/n).
+type ridge struct {
+	*spectrum
+	k, n    int        // classes that have samples, and samples
+	moments *mat.Dense // YᵀZ
+}
+
+func newRidge(s Samples) (*ridge, error) {
+	k, n := present(s.counts())
+	if k < 2 {
+		return nil, ErrTooFew
+	}
+	sp, err := newSpectrum(newDesign(s, true))
+	if err != nil {
+		return nil, err
+	}
+	r := &ridge{spectrum: sp, k: k, n: n, moments: mat.NewDense(len(s.Classes), len(sp.values)+1, nil)}
+	linalg.AddMul(r.withoutIntercept(r.moments), float64(n)/float64(k), sp.means, sp.vectors)
+	return r, nil
+}
+
+func (r *ridge) withoutIntercept(z *mat.Dense) *mat.Dense {
+	return z.Slice(0, z.RawMatrix().Rows, 0, len(r.values)).(*mat.Dense)
+}
+
+// shrinkage returns the diagonal of D.
+func (r *ridge) shrinkage(penalty float64) func(j int) float64 {
+	return func(j int) float64 {
+		if j == len(r.values) {
+			return 1 / float64(r.n)
+		}
+		return 1 / (r.values[j] + penalty)
+	}
+}
+
+// A batch is some whole folds, with their rows of Z.
+type batch struct {
+	folds   [][]int
+	samples []int // the folds, end to end
+	z       *mat.Dense
+}
+
+// nextBatch takes folds from the front until it has a few thousand samples, and returns the others.
+func (r *ridge) nextBatch(folds [][]int) (b *batch, rest [][]int) {
+	const batchRows = 4 * blockRows
+	count := 0
+	for size := 0; count < len(folds) && size < batchRows; count++ {
+		size += len(folds[count])
+	}
+	b = &batch{folds: folds[:count], samples: slices.Concat(folds[:count]...)}
+	b.z = mat.NewDense(len(b.samples), len(r.values)+1, nil)
+	for start := 0; start < len(b.samples); start += blockRows {
+		end := min(len(b.samples), start+blockRows)
+		linalg.AddMul(r.withoutIntercept(sliceRows(b.z, start, end)), 1, r.rows(b.samples[start:end]), r.vectors)
+	}
+	for row, i := range b.samples {
+		b.z.Set(row, len(r.values), math.Sqrt(r.weights[r.Labels[i]]))
+	}
+	return b, folds[count:]
+}
+
+func sliceRows(a *mat.Dense, start, end int) *mat.Dense {
+	return a.Slice(start, end, 0, a.RawMatrix().Cols).(*mat.Dense)
+}
+
+// heldOut returns each sample's class scores (x − x̄)ᵀβ from the probe that was trained without its fold.
+// A class without samples scores −Inf.
+func (r *ridge) heldOut(ctx context.Context, b *batch, penalty float64) (*mat.Dense, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	scores := mat.NewDense(len(b.samples), len(r.Classes), nil)
+	linalg.AddMul(scores, 1, b.z, scaleColumns(r.moments, r.shrinkage(penalty)).T())
+	starts := make([]int, len(b.folds)+1)
+	for f, fold := range b.folds {
+		starts[f+1] = starts[f] + len(fold)
+	}
+	errs := make([]error, len(b.folds))
+	parallel.For(len(b.folds), func(f int) {
+		errs[f] = r.leaveOut(b.folds[f], sliceRows(b.z, starts[f], starts[f+1]), sliceRows(scores, starts[f], starts[f+1]), penalty)
+	})
+	return scores, errors.Join(errs...)
+}
+
+// leaveOut turns a fold's fitted values into its held-out scores, in place.
+func (r *ridge) leaveOut(fold []int, z, fitted *mat.Dense, penalty float64) error {
+	residuals := mat.NewDense(len(fold), len(r.Classes), nil)
+	removed := make([]float64, len(r.Classes)) // the weight that each class loses
+	for row, i := range fold {
+		a, e := r.Labels[i], residuals.RawRowView(row)
+		root := math.Sqrt(r.weights[a])
+		floats.ScaleTo(e, -1, fitted.RawRowView(row))
+		floats.AddConst(-root/float64(r.k), e)
+		e[a] += root
+		removed[a] += r.weights[a]
+	}
+	shrinkage := r.shrinkage(penalty)
+	residuals, err := inflate(scaleColumns(z, func(j int) float64 { return math.Sqrt(shrinkage(j)) }), residuals)
+	if err != nil {
+		return err
+	}
+	// Taking off the training mean of the labels keeps a class from losing for having been held out.
+	left := float64(r.n) - floats.Sum(removed)
+	for row, i := range fold {
+		scores, root := fitted.RawRowView(row), math.Sqrt(r.weights[r.Labels[i]])
+		for a, e := range residuals.RawRowView(row) {
+			scores[a] = -e/root - (float64(r.n)/float64(r.k)-removed[a])/left
+			if r.weights[a] == 0 {
+				scores[a] = math.Inf(-1)
+			}
+		}
+		scores[r.Labels[i]]++
+	}
+	return nil
+}
+
+// inflate returns (I − GGᵀ)⁻¹E, the block formula for held-out residuals when GGᵀ is the fold's block of H.
+func inflate(g, e *mat.Dense) (*mat.Dense, error) {
+	if rows, columns := g.Dims(); rows <= columns {
+		factor, err := linalg.NewCholesky(linalg.Gram(-1, g), 1)
+		if err != nil {
+			return nil, err
+		}
+		return factor.Solve(e), nil
+	}
+	// A large group makes a tall fold: (I − GGᵀ)⁻¹ = I + G (I − GᵀG)⁻¹ Gᵀ.
+	factor, err := linalg.NewCholesky(linalg.Gram(-1, g.T()), 1)
+	if err != nil {
+		return nil, err
+	}
+	linalg.AddMul(e, 1, g, factor.Solve(linalg.Mul(g.T(), e)))
+	return e, nil
+}
+
+// loss is the share of the labels' variance that the scores, at their best common scale, leave unexplained.
+// Accuracy doesn't depend on that scale, and a loss that did would favour too small a penalty.
+func (r *ridge) loss(b *batch, scores *mat.Dense) float64 {
+	var cross, square, total float64
+	for row, i := range b.samples {
+		w := r.weights[r.Labels[i]]
+		cross += w * scores.At(row, r.Labels[i])
+		total += w * (1 - 1/float64(r.k))
+		for a, score := range scores.RawRowView(row) {
+			if r.weights[a] > 0 {
+				square += w * score * score
+			}
+		}
+	}
+	if cross <= 0 {
+		return 1
+	}
+	return 1 - cross*cross/(square*total)
+}
+
+// tune returns the penalty with the least held-out loss on the batch, and that loss.
+func (r *ridge) tune(ctx context.Context, b *batch) (penalty, loss float64, err error) {
+	// Penalties are tr(AᵀA)/n times 2^step. The search halves its stride around the best step so far.
+	const lowest, highest = -18, 12
+	unit := floats.Sum(r.values) / float64(r.n)
+	losses := map[int]float64{}
+	at := func(step int) float64 {
+		if _, known := losses[step]; !known && err == nil {
+			var scores *mat.Dense
+			if scores, err = r.heldOut(ctx, b, math.Ldexp(unit, step)); err == nil {
+				losses[step] = r.loss(b, scores)
+			}
+		}
+		return losses[step]
+	}
+	best := 0
+	for stride := 4; stride >= 1; stride /= 2 {
+		for _, move := range []int{stride, -stride} {
+			for next := best + move; lowest <= next && next <= highest && at(next) < at(best)-1e-6; next += move {
+				best = next
+			}
+		}
+	}
+	return math.Ldexp(unit, best), at(best), err
+}
