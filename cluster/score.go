@@ -1,0 +1,122 @@
+package cluster
+
+import (
+	"math"
+	"slices"
+)
+
+// Scores say how well clusters agree with known classes.
+type Scores struct {
+	Accuracy  float64 // the share of samples in their class's cluster, under the best one-to-one matching
+	NMI       float64 // mutual information over the arithmetic mean of the two entropies
+	ARI       float64 // the adjusted Rand index: 0 for chance, 1 for agreement
+	Confusion [][]int // Confusion[a][c] counts the samples of class a in cluster c
+	Class     []int   // the class matched to each cluster, or -1 for a cluster left over
+}
+
+// Score compares each sample's cluster with its class; the slices are equally long. Both count
+// from 0, and samples of a negative class are left out.
+func Score(classes, clusters []int) Scores {
+	if len(classes) == 0 || slices.Max(classes) < 0 {
+		return Scores{}
+	}
+	classSizes, clusterSizes := make([]int, slices.Max(classes)+1), make([]int, slices.Max(clusters)+1)
+	s := Scores{Confusion: make([][]int, len(classSizes))}
+	for a := range s.Confusion {
+		s.Confusion[a] = make([]int, len(clusterSizes))
+	}
+	n := 0
+	for i, a := range classes {
+		if a >= 0 {
+			s.Confusion[a][clusters[i]]++
+			classSizes[a]++
+			clusterSizes[clusters[i]]++
+			n++
+		}
+	}
+	s.Class = bestMatching(s.Confusion)
+	matched := 0
+	for c, a := range s.Class {
+		if a >= 0 {
+			matched += s.Confusion[a][c]
+		}
+	}
+	s.Accuracy = float64(matched) / float64(n)
+
+	// Both indices are 0/0 for two trivial partitions, which agree.
+	s.NMI, s.ARI = 1, 1
+	cells := slices.Concat(s.Confusion...)
+	if separate := entropy(classSizes, n) + entropy(clusterSizes, n); separate > 0 {
+		s.NMI = max(2*(separate-entropy(cells, n))/separate, 0)
+	}
+	inClass, inCluster := pairs(classSizes...), pairs(clusterSizes...)
+	if chance, most := inClass*inCluster/pairs(n), (inClass+inCluster)/2; most > chance {
+		s.ARI = (pairs(cells...) - chance) / (most - chance)
+	}
+	return s
+}
+
+func entropy(counts []int, n int) (sum float64) {
+	for _, count := range counts {
+		if share := float64(count) / float64(n); count > 0 {
+			sum -= share * math.Log(share)
+		}
+	}
+	return sum
+}
+
+// pairs counts the pairs within groups of the given sizes.
+func pairs(sizes ...int) (sum float64) {
+	for _, size := range sizes {
+		sum += float64(size) * float64(size-1) / 2
+	}
+	return sum
+}
+
+// bestMatching returns the row matched to each column, or -1, so that the matched gains have the
+// largest sum. It is the Hungarian method: each row in turn enters along a shortest augmenting path.
+func bestMatching(gain [][]int) []int {
+	rows, columns := len(gain), len(gain[0])
+	width := max(rows, columns) // columns past the real ones take the rows left over, for no gain
+	start := width              // one more holds the entering row
+	rowOf := slices.Repeat([]int{-1}, width+1)
+	rowPrice, columnPrice, from := make([]int, rows), make([]int, width+1), make([]int, width)
+	for entering := range rows {
+		rowOf[start] = entering
+		slack, reached := slices.Repeat([]int{math.MaxInt}, width+1), make([]bool, width+1)
+		column := start
+		for rowOf[column] >= 0 {
+			reached[column] = true
+			row, next := rowOf[column], start
+			for c := range width {
+				if reached[c] {
+					continue
+				}
+				cost := -rowPrice[row] - columnPrice[c]
+				if c < columns {
+					cost -= gain[row][c]
+				}
+				if cost < slack[c] {
+					slack[c], from[c] = cost, column
+				}
+				if slack[c] < slack[next] {
+					next = c
+				}
+			}
+			step := slack[next]
+			for c, done := range reached {
+				if done {
+					rowPrice[rowOf[c]] += step
+					columnPrice[c] -= step
+				} else {
+					slack[c] -= step
+				}
+			}
+			column = next
+		}
+		for ; column != start; column = from[column] {
+			rowOf[column] = rowOf[from[column]]
+		}
+	}
+	return rowOf[:columns]
+}
