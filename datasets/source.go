@@ -1,0 +1,82 @@
+// Package datasets reads labelled images from folders and manifests.
+//
+// A [Source] lists images and reads them on demand, so its size in memory doesn't depend on theirs.
+// [Open] makes one from a folder or a CSV manifest. Anything else that has images, such as a
+// generator, fills in a Source of its own.
+package datasets
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"image"
+)
+
+// Source is a list of images.
+type Source struct {
+	Classes []string // Empty when the images have no labels.
+	Items   []Item
+	Skipped []Skip   // Files that were left out while listing.
+	Notes   []string // Sentences that tell the user how the input was read.
+}
+
+// Item is one image of a [Source].
+type Item struct {
+	Path  string // Relative to the folder or manifest, with forward slashes.
+	Label int    // Index into the classes, or [NoLabel].
+	Group string // Images of one object share a group. Empty for an image on its own.
+	Split string // [Train], [Validation], [Test] or empty.
+
+	// Read fetches the content without decoding it. It may be called from many goroutines at once.
+	Read func() (Content, error)
+}
+
+// NoLabel is the label of every image in a source without classes.
+const NoLabel = -1
+
+// The splits that a data set may come with.
+const (
+	Train      = "train"
+	Validation = "val"
+	Test       = "test"
+)
+
+// Content is an image that has been fetched and not yet decoded.
+type Content struct {
+	// Digest identifies the picture: equal digests must decode to equal pixels.
+	Digest Digest
+	// Decode returns the picture upright and opaque.
+	// One that was stored turned or mirrored is an [*Oriented].
+	Decode func() (image.Image, error)
+	// Size is the length of the file, if there is one.
+	Size int
+}
+
+// Digest is the SHA-256 of an image file, or of whatever else determines an image.
+type Digest [sha256.Size]byte
+
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// Skip names a file that was left out.
+type Skip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Image reads and decodes the item.
+func (it Item) Image() (image.Image, error) {
+	content, err := it.Read()
+	if err != nil {
+		return nil, err
+	}
+	return content.Decode()
+}
+
+// Subset returns a source of the items with these indices, in that order, with the same classes.
+func (s *Source) Subset(indices []int) *Source {
+	subset := *s
+	subset.Items = make([]Item, len(indices))
+	for i, index := range indices {
+		subset.Items[i] = s.Items[index]
+	}
+	return &subset
+}

@@ -1,0 +1,210 @@
+package features
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/models"
+)
+
+// Options say how to extract. The zero value uses no cache and takes every image.
+type Options struct {
+	Cache Cache
+	// Shard limits the work to one part of the images. The result is then good only for [Set.Write].
+	Shard Shard
+	// Progress, if set, is called after each image, by one goroutine at a time.
+	Progress func(stage string, done, total int)
+	// Warn, if set, hears of trouble that doesn't change the result, such as a cache that can't be written.
+	Warn func(message string)
+}
+
+// Result is what became of one model: its features, or why there are none.
+type Result struct {
+	Set *Set
+	Err error
+}
+
+// Extract runs each model on the images of source, on all cores, decoding each image at most once.
+//
+// Unreadable files are skipped, identical ones count once, and near copies share a group. All sets
+// have the same rows. A fault of one model is in its result; the error is for faults of the data.
+func Extract(ctx context.Context, source *datasets.Source, backbones []*models.Model, options Options) ([]Result, error) {
+	if err := options.Shard.check(); err != nil {
+		return nil, err
+	}
+	x := newExtraction(options.Shard.of(source.Items), backbones, options)
+	parallel.For(runtime.GOMAXPROCS(0), func(int) { x.work(ctx) })
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(backbones))
+	for m, job := range x.jobs {
+		results[m].Err = job.failure()
+	}
+	if !x.alive() {
+		return results, nil
+	}
+	columns, unreadable, rows := x.columns(source)
+	if options.Shard.Count == 0 {
+		kept, err := columns.settle(unreadable)
+		if err != nil {
+			return nil, err
+		}
+		rows = pick(rows, kept)
+	}
+	for m, job := range x.jobs {
+		if results[m].Err != nil {
+			continue
+		}
+		set := job.finish(*columns, rows, x.original)
+		if options.Shard.Count > 0 {
+			set.shard = &shardRecord{options.Shard, job.model.Key(), listingDigest(source), unreadable}
+		} else if err := set.checkVaried(); err != nil {
+			results[m].Err = fmt.Errorf("%s: %w", set.Name, err)
+			continue
+		}
+		results[m].Set = set
+	}
+	return results, nil
+}
+
+// extraction is the state that the cores share. Each item's entries are written by the core that took it.
+type extraction struct {
+	options Options
+	items   []datasets.Item
+	jobs    []*job
+
+	digests  []datasets.Digest
+	sketches []sketch
+	problems []error // Why an item is unreadable.
+	original []int   // The item with the same bytes that was worked on, often the item itself.
+
+	next, garbage atomic.Int64
+	warnOnce      sync.Once
+
+	mutex   sync.Mutex
+	claimed map[datasets.Digest]int
+	done    int
+}
+
+func newExtraction(items []datasets.Item, backbones []*models.Model, options Options) *extraction {
+	n := len(items)
+	x := &extraction{
+		options: options, items: items, claimed: make(map[datasets.Digest]int, n),
+		digests: make([]datasets.Digest, n), sketches: make([]sketch, n), problems: make([]error, n), original: make([]int, n),
+	}
+	for _, model := range backbones {
+		x.jobs = append(x.jobs, newJob(model, n, options.Cache))
+	}
+	return x
+}
+
+func (x *extraction) alive() bool {
+	return slices.ContainsFunc(x.jobs, func(j *job) bool { return j.failure() == nil })
+}
+
+// work is one core's loop: it takes images until none are left, then runs its unfilled batches.
+func (x *extraction) work(ctx context.Context) {
+	lanes := make([]lane, len(x.jobs))
+	for m, job := range x.jobs {
+		lanes[m] = lane{extraction: x, job: job}
+	}
+	for ctx.Err() == nil && x.alive() {
+		i := int(x.next.Add(1)) - 1
+		if i >= len(x.items) {
+			for m := range lanes {
+				lanes[m].run()
+			}
+			return
+		}
+		x.problems[i] = x.visit(i, lanes)
+		x.report()
+	}
+}
+
+// visit gives item i to each model that doesn't have it cached.
+func (x *extraction) visit(i int, lanes []lane) error {
+	x.original[i] = i
+	content, err := x.items[i].Read()
+	if err != nil {
+		return err
+	}
+	x.digests[i] = content.Digest
+	if x.original[i] = x.claim(i); x.original[i] != i {
+		return nil
+	}
+	var img image.Image
+	for m, job := range x.jobs {
+		if job.failure() != nil || job.shelf.load(content.Digest, job.entry(i, &x.sketches[i])) {
+			continue
+		}
+		if img == nil {
+			if img, err = content.Decode(); err != nil {
+				return err
+			}
+			x.sketches[i] = sketchOf(img)
+			x.discard(4 * img.Bounds().Dx() * img.Bounds().Dy())
+		}
+		lanes[m].add(i, img)
+	}
+	x.discard(content.Size)
+	return nil
+}
+
+func (x *extraction) claim(i int) int {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if first, ok := x.claimed[x.digests[i]]; ok {
+		return first
+	}
+	x.claimed[x.digests[i]] = i
+	return i
+}
+
+func (x *extraction) report() {
+	if x.options.Progress != nil {
+		x.mutex.Lock()
+		defer x.mutex.Unlock()
+		x.done++
+		x.options.Progress("Extracting features", x.done, len(x.items))
+	}
+}
+
+// discard counts spent files and pictures, and collects them now and then. Left alone, the collector
+// would wait until they take as much memory as all the weights and features together.
+func (x *extraction) discard(bytes int) {
+	allowance := int64(32<<20*runtime.GOMAXPROCS(0) + 1<<10*len(x.items))
+	if total := x.garbage.Add(int64(bytes)); total > allowance && x.garbage.CompareAndSwap(total, 0) {
+		go runtime.GC()
+	}
+}
+
+// columns returns a set without values of the items that could be read, the others, and the former's indices.
+func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []datasets.Skip, rows []int) {
+	set = &Set{Classes: source.Classes, Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes)}
+	split := slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" })
+	for i, item := range x.items {
+		if err := x.problems[x.original[i]]; err != nil {
+			unreadable = append(unreadable, datasets.Skip{Path: item.Path, Reason: err.Error()})
+			continue
+		}
+		x.sketches[i] = x.sketches[x.original[i]]
+		rows = append(rows, i)
+		set.Paths, set.groupNames = append(set.Paths, item.Path), append(set.groupNames, item.Group)
+		if len(source.Classes) > 0 {
+			set.Labels = append(set.Labels, item.Label)
+		}
+		if split {
+			set.Splits = append(set.Splits, item.Split)
+		}
+	}
+	set.Digests, set.sketches = pick(x.digests, rows), pick(x.sketches, rows)
+	return set, unreadable, rows
+}

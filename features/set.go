@@ -1,0 +1,164 @@
+// Package features turns images into feature vectors, caches them, and keeps them in .npz files.
+package features
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/models"
+)
+
+// Set holds one model's features of some images, a row an image.
+//
+// A set from [Extract] or [Read] has at least one row, finite values that are not all the same,
+// no image twice and no empty class.
+type Set struct {
+	Name  string      // The model's, or else the file's.
+	Model models.Info // Zero when a file didn't say.
+
+	Dimension int
+	Values    []float32 // Row after row.
+
+	Classes []string // Empty without labels.
+	Labels  []int    // Indices into Classes; nil without labels.
+	// Groups numbers the rows from 0 in order of first appearance, giving one number to near copies
+	// and to pictures of one object. Rows of a group must share a fold. Never nil.
+	Groups  []int
+	Splits  []string          // [datasets.Train] and so on; nil when the data came without splits.
+	Paths   []string          // Nil when a file didn't have them.
+	Digests []datasets.Digest // Of the images; nil when a file didn't have them.
+
+	Skipped []datasets.Skip
+	Notes   []string // Sentences that tell the user how the input was read.
+
+	// ImagesPerSecond is the speed of the model on all cores, from decoded image to vector,
+	// when these features were computed. It is 0 when unknown.
+	ImagesPerSecond float64
+	// Computed counts the rows that needed inference, and weren't found in the cache or a file.
+	Computed int
+
+	// Until a set is settled, and so in a shard, these stand in for Groups.
+	groupNames []string
+	sketches   []sketch
+	shard      *shardRecord
+}
+
+// Len returns the number of rows.
+func (s *Set) Len() int { return len(s.Values) / s.Dimension }
+
+// Row returns row i, without copying it.
+func (s *Set) Row(i int) []float32 { return s.Values[i*s.Dimension : (i+1)*s.Dimension] }
+
+// Counts returns the number of rows in each class.
+func (s *Set) Counts() []int {
+	counts := make([]int, len(s.Classes))
+	for _, label := range s.Labels {
+		counts[label]++
+	}
+	return counts
+}
+
+// Dense returns a float64 copy of the features.
+func (s *Set) Dense() *mat.Dense {
+	data := make([]float64, len(s.Values))
+	for i, v := range s.Values {
+		data[i] = float64(v)
+	}
+	return mat.NewDense(s.Len(), s.Dimension, data)
+}
+
+// Subset returns a copy of these rows, in that order, with the same classes.
+func (s *Set) Subset(rows []int) *Set {
+	subset := *s
+	subset.Values = make([]float32, 0, len(rows)*s.Dimension)
+	for _, i := range rows {
+		subset.Values = append(subset.Values, s.Row(i)...)
+	}
+	subset.pickColumns(rows)
+	return &subset
+}
+
+// keepValues moves these rows, which must ascend, to the front of the values, and drops the rest.
+func (s *Set) keepValues(rows []int) {
+	for to, from := range rows {
+		if to != from {
+			copy(s.Row(to), s.Row(from))
+		}
+	}
+	s.Values = s.Values[:len(rows)*s.Dimension]
+}
+
+// rowName is how messages refer to row i.
+func (s *Set) rowName(i int) string {
+	if s.Paths != nil {
+		return s.Paths[i]
+	}
+	return fmt.Sprintf("row %d", i)
+}
+
+func (s *Set) notef(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
+
+// checkVaried refuses features that are the same for every image, of which nothing can be said.
+func (s *Set) checkVaried() error {
+	for i := 1; i < s.Len(); i++ {
+		if !slices.Equal(s.Row(i), s.Row(0)) {
+			return nil
+		}
+	}
+	if s.Len() < 2 {
+		return nil
+	}
+	return fmt.Errorf("the features are constant: %s and all %d other images have the same vector; check the weights, or try another --layer",
+		s.rowName(0), s.Len()-1)
+}
+
+func finite(vector []float32) bool {
+	const exponent = 0x7f800000
+	for _, v := range vector {
+		if math.Float32bits(v)&exponent == exponent {
+			return false
+		}
+	}
+	return true
+}
+
+// pickColumns keeps these rows of everything but the values.
+func (s *Set) pickColumns(rows []int) {
+	s.Labels, s.Groups = pick(s.Labels, rows), number(pick(s.Groups, rows))
+	s.Splits, s.Paths, s.Digests = pick(s.Splits, rows), pick(s.Paths, rows), pick(s.Digests, rows)
+	s.groupNames, s.sketches = pick(s.groupNames, rows), pick(s.sketches, rows)
+	s.Skipped, s.Notes = slices.Clip(s.Skipped), slices.Clip(s.Notes)
+}
+
+func pick[T any](column []T, rows []int) []T {
+	if column == nil {
+		return nil
+	}
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = column[row]
+	}
+	return picked
+}
+
+// number replaces each key by the order in which it first appears.
+func number[T comparable](keys []T) []int {
+	if keys == nil {
+		return nil
+	}
+	numbers := make([]int, len(keys))
+	seen := map[T]int{}
+	for i, key := range keys {
+		if _, ok := seen[key]; !ok {
+			seen[key] = len(seen)
+		}
+		numbers[i] = seen[key]
+	}
+	return numbers
+}

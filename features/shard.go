@@ -1,0 +1,182 @@
+package features
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/npz"
+)
+
+const maxShards = 100_000
+
+// Shard is part Index, counted from 0, of Count equal runs of a source's images. The zero value is all of them.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// ParseShard reads the form "I/N".
+func ParseShard(text string) (Shard, error) {
+	first, second, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(first)
+	count, countErr := strconv.Atoi(second)
+	if indexErr != nil || countErr != nil || count < 1 {
+		return Shard{}, fmt.Errorf("shard %q isn't of the form I/N, such as 0/4", text)
+	}
+	return Shard{index, count}, Shard{index, count}.check()
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+func (s Shard) check() error {
+	switch {
+	case s.Count > maxShards:
+		return fmt.Errorf("%d shards are over the limit of %d", s.Count, maxShards)
+	case s != Shard{} && (s.Index < 0 || s.Index >= s.Count):
+		return fmt.Errorf("there is no shard %v: they count from 0 to %d", s, s.Count-1)
+	}
+	return nil
+}
+
+func (s Shard) of(items []datasets.Item) []datasets.Item {
+	if s.Count == 0 {
+		return items
+	}
+	return items[s.Index*len(items)/s.Count : (s.Index+1)*len(items)/s.Count]
+}
+
+// shardRecord is what a shard's file says of its run, so that strangers aren't joined.
+type shardRecord struct {
+	Shard
+	ModelKey   string          `json:"model_key"`
+	Listing    string          `json:"listing"`
+	Unreadable []datasets.Skip `json:"unreadable,omitempty"`
+}
+
+// listingDigest identifies the whole list of images that the shards divide.
+func listingDigest(source *datasets.Source) string {
+	hash := sha256.New()
+	w := bufio.NewWriter(hash)
+	fmt.Fprintf(w, "%+q\n", source.Classes)
+	for _, item := range source.Items {
+		fmt.Fprintf(w, "%+q %d %+q %+q\n", item.Path, item.Label, item.Group, item.Split)
+	}
+	_ = w.Flush() // A hash takes every write.
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func sameRun(a, b *file) bool { return a.shard != nil && b.shard != nil && mismatch(a, b) == "" }
+
+// mismatch says how two shards differ, if they can't be joined.
+func mismatch(a, b *file) string {
+	describe := func(f *file) string {
+		m := f.Model
+		return fmt.Sprintf("%s %.8s, layer %s, %s, %s, %s, %s", m.Name, m.SHA256, m.Layer, m.Preprocess, m.Resize, m.Engine, m.Precision)
+	}
+	switch {
+	case a.shard.ModelKey != b.shard.ModelKey || a.Dimension != b.Dimension:
+		return fmt.Sprintf("their models or settings differ (%s; against %s)", describe(a), describe(b))
+	case a.shard.Listing != b.shard.Listing || !slices.Equal(a.Classes, b.Classes):
+		return "their lists of images differ; the data, --groups or --max-per-class changed between the runs"
+	case a.shard.Count != b.shard.Count:
+		return fmt.Sprintf("one is of %d shards and the other of %d", a.shard.Count, b.shard.Count)
+	}
+	return ""
+}
+
+// orderShards sorts each run's shards, and wants every one exactly once.
+func orderShards(units [][]*file) error {
+	var incomplete [][]*file
+	for _, unit := range units {
+		if unit[0].shard == nil {
+			continue
+		}
+		slices.SortStableFunc(unit, func(a, b *file) int { return cmp.Compare(a.shard.Index, b.shard.Index) })
+		for i, f := range unit {
+			if f.shard.Count < 1 || f.shard.check() != nil || f.rows > 0 && !f.wholeShard() {
+				return fmt.Errorf("%s is a damaged shard; extract it again", f.path)
+			}
+			if i > 0 && unit[i-1].shard.Index == f.shard.Index {
+				return fmt.Errorf("shard %v is given twice, as %s and %s; leave one out", f.shard.Shard, unit[i-1].path, f.path)
+			}
+		}
+		if len(unit) < unit[0].shard.Count {
+			incomplete = append(incomplete, unit)
+		}
+	}
+	if len(incomplete) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(incomplete, func(a, b []*file) int { return cmp.Compare(len(b), len(a)) })
+	unit := incomplete[0]
+	err := fmt.Errorf("the shards that go with %s are incomplete: %s missing; run `rmtfeat extract --shard` for them, and give all to --features", unit[0].path, missing(unit))
+	if len(incomplete) > 1 {
+		other := incomplete[1][0]
+		return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, other.path, unit[0].path, mismatch(other, unit[0]))
+	}
+	return err
+}
+
+func (f *file) wholeShard() bool {
+	return f.Paths != nil && f.Digests != nil && f.sketches != nil && f.groupNames != nil && !slices.Contains(f.Labels, datasets.NoLabel)
+}
+
+func missing(unit []*file) string {
+	const shown = 20
+	count := unit[0].shard.Count
+	absent := count - len(unit)
+	var names []string
+	for index := 0; index < count && len(names) < shown; index++ {
+		if len(unit) > 0 && unit[0].shard.Index == index {
+			unit = unit[1:]
+		} else {
+			names = append(names, Shard{index, count}.String())
+		}
+	}
+	if absent > shown {
+		names = append(names, fmt.Sprintf("and %d more", absent-shown))
+	}
+	return strings.Join(names, ", ")
+}
+
+// joinShards puts the shards end to end and settles them, which is all that a single run does.
+func joinShards(unit []*file) (*Set, error) {
+	first, rows := unit[0], 0
+	for _, f := range unit {
+		rows += f.rows
+	}
+	if 4*int64(rows)*int64(first.Dimension) > npz.MaxBytes {
+		return nil, fmt.Errorf("the shards that go with %s are over the limit of %d GiB", first.path, npz.MaxBytes>>30)
+	}
+	set := &Set{
+		Name: first.Name, Model: first.Model, Classes: first.Classes, Skipped: first.Skipped, Notes: first.Notes,
+		Dimension: first.Dimension, Values: make([]float32, rows*first.Dimension),
+	}
+	var unreadable []datasets.Skip
+	for _, f := range unit {
+		if err := f.readValues(set.Values[len(set.Paths)*set.Dimension:][:f.rows*set.Dimension]); err != nil {
+			return nil, err
+		}
+		set.Labels, set.Splits = append(set.Labels, f.Labels...), append(set.Splits, f.Splits...)
+		set.Paths, set.Digests = append(set.Paths, f.Paths...), append(set.Digests, f.Digests...)
+		set.groupNames, set.sketches = append(set.groupNames, f.groupNames...), append(set.sketches, f.sketches...)
+		set.ImagesPerSecond += f.ImagesPerSecond * float64(f.rows) / float64(max(rows, 1))
+		unreadable = append(unreadable, f.shard.Unreadable...)
+	}
+	if set.Splits != nil && len(set.Splits) != rows {
+		return nil, fmt.Errorf("only some of the shards that go with %s have splits; extract them again", first.path)
+	}
+	kept, err := set.settle(unreadable)
+	if err != nil {
+		return nil, err
+	}
+	set.keepValues(kept)
+	return set, nil
+}

@@ -1,0 +1,75 @@
+package features
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/npz"
+	"github.com/rmtfeat/rmtfeat/models"
+)
+
+// format is the version of the feature file. Every later release must read every earlier one.
+const format = 1
+
+// metadata is the JSON in a feature file's array "rmtfeat".
+type metadata struct {
+	Format          int             `json:"format"`
+	Model           models.Info     `json:"model,omitzero"`
+	ImagesPerSecond float64         `json:"images_per_second,omitempty"`
+	Skipped         []datasets.Skip `json:"skipped,omitempty"`
+	Notes           []string        `json:"notes,omitempty"`
+	Shard           *shardRecord    `json:"shard,omitempty"`
+}
+
+// Write saves the set as an .npz file that NumPy opens. An earlier file is replaced whole or not at all.
+func (s *Set) Write(path string) error {
+	about, err := json.Marshal(metadata{format, s.Model, s.ImagesPerSecond, s.Skipped, s.Notes, s.shard})
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, func(file io.Writer) error {
+		w, n := npz.NewWriter(file), s.Len()
+		npz.Numbers(w, "features", s.Values, n, s.Dimension)
+		labels := s.Labels
+		if labels == nil {
+			labels = slices.Repeat([]int{datasets.NoLabel}, n)
+		}
+		writeInts(w, "labels", labels)
+		npz.Strings(w, "classes", s.Classes, len(s.Classes))
+		if s.Paths != nil {
+			npz.Strings(w, "paths", s.Paths, n)
+		}
+		if s.Splits != nil {
+			npz.Strings(w, "splits", s.Splits, n)
+		}
+		if s.Digests != nil {
+			npz.Begin[uint8](w, "digests", n, len(datasets.Digest{}))
+			for i := range s.Digests {
+				npz.Append(w, s.Digests[i][:])
+			}
+		}
+		if s.Groups != nil {
+			writeInts(w, "groups", s.Groups)
+		}
+		if s.shard != nil {
+			npz.Strings(w, "group_names", s.groupNames, n)
+			npz.Begin[uint8](w, "sketches", n, len(sketch{}))
+			for i := range s.sketches {
+				npz.Append(w, s.sketches[i][:])
+			}
+		}
+		npz.Strings(w, "rmtfeat", []string{string(about)})
+		return w.Close()
+	})
+}
+
+func writeInts(w *npz.Writer, name string, values []int) {
+	wide := make([]int64, len(values))
+	for i, v := range values {
+		wide[i] = int64(v)
+	}
+	npz.Numbers(w, name, wide, len(values))
+}
