@@ -2,50 +2,140 @@ package linalg
 
 import (
 	"errors"
+	"math"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/mat"
 )
 
 // ErrNotPositive means that a matrix has no Cholesky factor.
 var ErrNotPositive = errors.New("the matrix is not positive definite")
 
+// leaf is the order of the diagonal blocks at which the recursions end.
+const leaf = 24
+
 // Cholesky is the factorisation A = UᵀU of a positive definite matrix, with U upper triangular.
-type Cholesky struct{ c mat.Cholesky }
+type Cholesky struct {
+	u        view
+	inverses view // of U's diagonal blocks, one under the other; they turn substitution into products
+}
 
 // NewCholesky factors A = a + shift·I.
 func NewCholesky(a *mat.SymDense, shift float64) (*Cholesky, error) {
-	s := mat.NewSymDense(a.SymmetricDim(), nil)
-	s.CopySym(a)
-	for i := range s.SymmetricDim() {
-		s.SetSym(i, i, s.At(i, i)+shift)
-	}
-	var c Cholesky
-	if !c.c.Factorize(s) {
+	source := upperOf(a)
+	n := source.rows
+	c := &Cholesky{newView(n, n), newView(n, leaf)}
+	forRanges(n, 256, func(from, to int) {
+		for i := from; i < to; i++ {
+			copy(c.u.row(i)[i:], source.row(i)[i:])
+			c.u.row(i)[i] += shift
+		}
+	})
+	if !c.factor(0, n) {
 		return nil, ErrNotPositive
 	}
-	return &c, nil
+	return c, nil
 }
 
 // U returns the factor, with zeros below its diagonal. Rows of white noise times U have covariance A.
-func (c *Cholesky) U() *mat.Dense { return mat.DenseCopyOf(c.c.RawU()) }
+func (c *Cholesky) U() *mat.Dense {
+	u := c.u.dense()
+	for i := range c.u.rows {
+		clear(u.RawRowView(i)[:i])
+	}
+	return u
+}
 
 // Solve returns A⁻¹b.
 func (c *Cholesky) Solve(b mat.Matrix) *mat.Dense {
-	var x mat.Dense
-	_ = c.c.SolveTo(&x, b)
-	return &x
+	x := viewOf(b).dense()
+	inStrips(viewOf(x), func(_ int, strip view) {
+		c.forward(0, c.u.rows, strip)
+		c.backward(0, c.u.rows, strip)
+	})
+	return x
 }
 
 // Whiten returns x·U⁻¹, whose row i has the squared norm x_iᵀA⁻¹x_i, for half the work of Solve.
 func (c *Cholesky) Whiten(x mat.Matrix) *mat.Dense {
-	var inverse mat.TriDense
-	_ = inverse.InverseTri(c.c.RawU())
-	return Mul(x, &inverse)
+	white := viewOf(x).dense()
+	inStrips(viewOf(white).t(), func(_ int, strip view) { c.forward(0, c.u.rows, strip) })
+	return white
 }
 
 // Inverse returns A⁻¹.
 func (c *Cholesky) Inverse() *mat.SymDense {
-	var inverse mat.SymDense
-	_ = c.c.InverseTo(&inverse)
-	return &inverse
+	n := c.u.rows
+	lower := identity(n) // becomes L = U⁻ᵀ; both steps skip its zeros
+	inStrips(lower, func(left int, strip view) { c.forward(left, n, strip.slice(left, n, 0, strip.cols)) })
+	inverse := mat.NewSymDense(n, nil)
+	inStrips(upperOf(inverse), func(left int, strip view) {
+		right := left + strip.cols
+		gemm(strip.slice(0, right, 0, strip.cols), 1, lower.slice(left, n, 0, right).t(), lower.slice(left, n, left, right))
+	})
+	return inverse
+}
+
+// inStrips gives the cores independent columns of b, which start at a multiple of leaf.
+func inStrips(b view, do func(left int, strip view)) {
+	forRanges(b.cols, min(8*leaf, tileSize(b.cols)), func(left, right int) { do(left, b.slice(0, b.rows, left, right)) })
+}
+
+// middle cuts the rows from to to between two blocks.
+func middle(from, to int) int { return from + (to-from+leaf)/2/leaf*leaf }
+
+// factor turns the diagonal block in rows from to to into its factor.
+func (c *Cholesky) factor(from, to int) bool {
+	if n := to - from; n <= leaf {
+		block, inverse := c.u.slice(from, to, from, to), c.inverses.slice(from, to, 0, n)
+		if !lapack.Dpotf2(blas.Upper, n, block.data, block.rowStep) || math.IsInf(block.row(n - 1)[n-1], 0) {
+			return false
+		}
+		for i := range n {
+			copy(inverse.row(i)[i:], block.row(i)[i:])
+		}
+		lapack.Dtrti2(blas.Upper, blas.NonUnit, n, inverse.data, inverse.rowStep)
+		return true
+	}
+	cut := middle(from, to)
+	if !c.factor(from, cut) {
+		return false
+	}
+	corner := c.u.slice(from, cut, cut, to)
+	inStrips(corner, func(_ int, strip view) { c.forward(from, cut, strip) })
+	addMulUpper(c.u.slice(cut, to, cut, to), -1, corner.t(), corner)
+	return c.factor(cut, to)
+}
+
+// forward replaces b by U⁻ᵀb, for the diagonal block of U in rows from to to.
+func (c *Cholesky) forward(from, to int, b view) {
+	if to-from <= leaf {
+		replace(b, c.inverses.slice(from, to, 0, to-from).t())
+		return
+	}
+	cut := middle(from, to)
+	top, bottom := b.slice(0, cut-from, 0, b.cols), b.slice(cut-from, b.rows, 0, b.cols)
+	c.forward(from, cut, top)
+	gemm(bottom, -1, c.u.slice(from, cut, cut, to).t(), top)
+	c.forward(cut, to, bottom)
+}
+
+// backward replaces b by U⁻¹b, for the same block.
+func (c *Cholesky) backward(from, to int, b view) {
+	if to-from <= leaf {
+		replace(b, c.inverses.slice(from, to, 0, to-from))
+		return
+	}
+	cut := middle(from, to)
+	top, bottom := b.slice(0, cut-from, 0, b.cols), b.slice(cut-from, b.rows, 0, b.cols)
+	c.backward(cut, to, bottom)
+	gemm(top, -1, c.u.slice(from, cut, cut, to), bottom)
+	c.backward(from, cut, top)
+}
+
+// replace sets b to a·b.
+func replace(b, a view) {
+	ab := newView(b.rows, b.cols)
+	gemm(ab, 1, a, b)
+	b.copy(ab)
 }

@@ -1,9 +1,12 @@
 package linalg
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -13,55 +16,85 @@ var ErrNoConvergence = errors.New("the eigensolver did not converge")
 // Eigen returns the eigenvalues of a, largest first, and its unit eigenvectors as columns in the
 // same order. Each vector's entry of largest magnitude is positive.
 func Eigen(a *mat.SymDense) (values []float64, vectors *mat.Dense, err error) {
-	var e mat.EigenSym
-	if !e.Factorize(a, true) {
-		return nil, nil, ErrNoConvergence
+	values, rows, err := eigenRows(a, a.SymmetricDim())
+	if err != nil {
+		return nil, nil, err
 	}
-	values, vectors = e.Values(nil), &mat.Dense{}
-	e.VectorsTo(vectors)
-	slices.Reverse(values)
-	for i := range values {
-		slices.Reverse(vectors.RawRowView(i))
-	}
-	return values, vectors, nil
+	return values, signedColumns(rows), nil
 }
 
-// Eigenvalues returns the eigenvalues of a, largest first, in less time than Eigen.
+// Eigenvalues returns the eigenvalues of a, largest first, in under half the time of Eigen.
 func Eigenvalues(a *mat.SymDense) ([]float64, error) {
-	var e mat.EigenSym
-	if !e.Factorize(a, false) {
+	scaled, scale := scaledCopy(a)
+	if math.IsNaN(scale) {
 		return nil, ErrNoConvergence
 	}
-	values := e.Values(nil)
+	r := tridiagonalise(scaled)
+	values := r.diagonal
+	if !lapack.Dsterf(len(values), values, r.off) {
+		return nil, ErrNoConvergence
+	}
+	floats.Scale(scale, values)
 	slices.Reverse(values)
 	return values, nil
 }
 
-// TopEigen is Eigen for the k largest eigenvalues alone, and is much faster when k is small.
-func TopEigen(a *mat.SymDense, k int, seed uint64) (values []float64, vectors *mat.Dense, err error) {
-	if values, vectors, err = Eigen(a); err != nil {
-		return nil, nil, err
+// eigenRows returns the k largest eigenvalues of a, and their vectors as rows.
+func eigenRows(a *mat.SymDense, k int) ([]float64, view, error) {
+	scaled, scale := scaledCopy(a)
+	if math.IsNaN(scale) {
+		return nil, view{}, ErrNoConvergence
 	}
-	return values[:k], mat.DenseCopyOf(vectors.Slice(0, len(values), 0, k)), nil
+	n, r := scaled.rows, tridiagonalise(scaled)
+	q, scratch := newView(n, n), [2]view{newView(n, n), newView(n, n)}
+	if !divide(r.diagonal, r.off, q, scratch) {
+		return nil, view{}, ErrNoConvergence
+	}
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(r.diagonal[j], r.diagonal[i]) })
+	values, rows := make([]float64, k), scratch[0].slice(0, k, 0, n)
+	for i, from := range order[:k] {
+		values[i] = scale * r.diagonal[from]
+		copy(rows.row(i), q.row(from))
+	}
+	r.rotateBack(rows)
+	return values, rows, nil
 }
 
-// An Operator is a symmetric matrix A that is known by its products: it returns v·A for a few rows v.
-type Operator func(v *mat.Dense) *mat.Dense
-
-// TopEigenOf is TopEigen for an operator of order n.
-func TopEigenOf(a Operator, n, k int, seed uint64) (values []float64, vectors *mat.Dense, err error) {
-	identity := mat.NewDense(n, n, nil)
-	for i := range n {
-		identity.Set(i, i, 1)
+// scaledCopy returns the upper triangle of a over the power of two that brings its entries within
+// ±1. That scale is NaN unless they are all finite.
+func scaledCopy(a *mat.SymDense) (scaled view, scale float64) {
+	source := upperOf(a)
+	var largest, sum float64
+	for i := range source.rows {
+		for _, v := range source.row(i)[i:] {
+			if math.Abs(v) > largest {
+				largest = math.Abs(v)
+			}
+		}
+		sum += 0 * floats.Sum(source.row(i)[i:])
 	}
-	return TopEigen(Sym(a(identity)), k, seed)
+	_, exponent := math.Frexp(largest)
+	scaled, scale = newView(source.rows, source.rows), math.Ldexp(1, max(exponent, -1000))
+	forRanges(source.rows, 128, func(from, to int) {
+		for i := from; i < to; i++ {
+			floats.ScaleTo(scaled.row(i)[i:], 1/scale, source.row(i)[i:])
+		}
+	})
+	return scaled, scale + sum
 }
 
-// Norm returns the spectral norm of a, its eigenvalue of largest magnitude.
-func Norm(a *mat.SymDense) (float64, error) {
-	values, err := Eigenvalues(a)
-	if err != nil {
-		return 0, err
-	}
-	return max(values[0], -values[len(values)-1]), nil
+// signedColumns returns the rows as columns, each with its entry of largest magnitude positive.
+func signedColumns(rows view) *mat.Dense {
+	forRanges(rows.rows, 128, func(from, to int) {
+		for i := from; i < to; i++ {
+			if row := rows.row(i); floats.Max(row) < -floats.Min(row) {
+				floats.Scale(-1, row)
+			}
+		}
+	})
+	return rows.t().dense()
 }

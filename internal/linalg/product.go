@@ -6,32 +6,49 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
-// Mul returns a·b. Dense matrices, their slices and their transposes are read in place.
+// Mul returns a·b. Dense and symmetric matrices, their slices and their transposes are read in place.
 func Mul(a, b mat.Matrix) *mat.Dense {
-	var c mat.Dense
-	c.Mul(a, b)
-	return &c
+	rows, _ := a.Dims()
+	_, cols := b.Dims()
+	c := mat.NewDense(rows, cols, nil)
+	AddMul(c, 1, a, b)
+	return c
 }
 
 // AddMul adds alpha·a·b to c, which must not overlap a or b.
 func AddMul(c *mat.Dense, alpha float64, a, b mat.Matrix) {
-	ab := Mul(a, b)
-	ab.Scale(alpha, ab)
-	c.Add(c, ab)
+	rows, inner := a.Dims()
+	if r, cols := b.Dims(); r != inner || c.RawMatrix().Rows != rows || c.RawMatrix().Cols != cols {
+		panic(mat.ErrShape)
+	}
+	if s, ok := b.(*mat.SymDense); ok {
+		addSymMul(viewOf(c).t(), alpha, upperOf(s), viewOf(a).t())
+	} else if s, ok := a.(*mat.SymDense); ok {
+		addSymMul(viewOf(c), alpha, upperOf(s), viewOf(b))
+	} else {
+		addMul(viewOf(c), alpha, viewOf(a), viewOf(b))
+	}
 }
 
 // Gram returns alpha·a·aᵀ, the inner products of a's rows, for half the work of Mul.
 // Gram(alpha, a.T()) gives those of its columns.
 func Gram(alpha float64, a mat.Matrix) *mat.SymDense {
-	var g mat.SymDense
-	g.SymOuterK(alpha, a)
-	return &g
+	rows := viewOf(a)
+	g := mat.NewSymDense(rows.rows, nil)
+	addMulUpper(upperOf(g), alpha, rows, rows.t())
+	return g
 }
 
 // Full returns a copy of s with both triangles, so that its rows can be read as slices.
-func Full(s *mat.SymDense) *mat.Dense { return mat.DenseCopyOf(s) }
+func Full(s *mat.SymDense) *mat.Dense {
+	full := upperOf(s).dense()
+	viewOf(full).mirror()
+	return full
+}
 
 // Sym views the upper triangle of the square matrix a as a symmetric matrix, without copying it.
 func Sym(a *mat.Dense) *mat.SymDense {
@@ -39,4 +56,65 @@ func Sym(a *mat.Dense) *mat.SymDense {
 	var s mat.SymDense
 	s.SetRawSymmetric(blas64.Symmetric{N: raw.Rows, Stride: raw.Stride, Data: raw.Data, Uplo: blas.Upper})
 	return &s
+}
+
+func product(a, b view) view {
+	c := newView(a.rows, b.cols)
+	addMul(c, 1, a, b)
+	return c
+}
+
+// tileSize returns the side of the tiles that n is cut into for the cores: large ones reuse their
+// operands more, but there should be a few.
+func tileSize(n int) int {
+	const least, most, multiple = 96, 768, 24
+	tiles := max((n+most-1)/most, min(2, n/least), 1)
+	return ((n+tiles-1)/tiles + multiple - 1) / multiple * multiple
+}
+
+// addMul adds alpha·a·b to c.
+func addMul(c view, alpha float64, a, b view) {
+	if c.rows*c.cols*a.cols < 1<<21 { // over before another core would wake
+		gemm(c, alpha, a, b)
+		return
+	}
+	height, width := tileSize(c.rows), tileSize(c.cols)
+	down, across := (c.rows+height-1)/height, (c.cols+width-1)/width
+	parallel.For(down*across, func(tile int) {
+		top, left := tile%down*height, tile/down*width
+		bottom, right := min(top+height, c.rows), min(left+width, c.cols)
+		gemm(c.slice(top, bottom, left, right), alpha, a.slice(top, bottom, 0, a.cols), b.slice(0, b.rows, left, right))
+	})
+}
+
+// addMulUpper adds alpha·a·b to the upper triangle of c, and to some of the rest.
+func addMulUpper(c view, alpha float64, a, b view) {
+	n := c.rows
+	if n <= 96 {
+		gemm(c, alpha, a, b)
+		return
+	}
+	cut := (n/2 + 12) / 24 * 24
+	parallel.For(3, func(part int) { // the square off the diagonal, then the two triangles
+		top, bottom, left, right, add := 0, cut, cut, n, addMul
+		if part > 0 {
+			top, bottom = (part-1)*cut, cut+(part-1)*(n-cut)
+			left, right, add = top, bottom, addMulUpper
+		}
+		add(c.slice(top, bottom, left, right), alpha, a.slice(top, bottom, 0, a.cols), b.slice(0, b.rows, left, right))
+	})
+}
+
+// addSymMul adds alpha·s·b to c, reading only the upper triangle of s.
+func addSymMul(c view, alpha float64, s, b view) {
+	n := s.rows
+	forRanges(n, 192, func(from, to int) {
+		diagonal := newView(to-from, to-from)
+		diagonal.copy(s.slice(from, to, from, to))
+		diagonal.mirror()
+		band := c.slice(from, to, 0, c.cols)
+		gemm(band, alpha, s.slice(0, from, from, to).t(), b.slice(0, from, 0, b.cols))
+		gemm(band, alpha, diagonal, b.slice(from, to, 0, b.cols))
+		gemm(band, alpha, s.slice(from, to, to, n), b.slice(to, n, 0, b.cols))
+	})
 }
