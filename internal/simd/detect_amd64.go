@@ -1,0 +1,18 @@
+//go:build !noasm
+
+package simd
+
+import "golang.org/x/sys/cpu"
+
+func detect() (sets []*kernelSet) {
+	if !cpu.X86.HasAVX512BF16 {
+		avx512.tileBF16 = nil
+	}
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
+		sets = append(sets, &avx512)
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		sets = append(sets, &avx2)
+	}
+	return sets
+}

@@ -1,0 +1,5 @@
+//go:build !noasm
+
+package simd
+
+func detect() []*kernelSet { return []*kernelSet{&neon} }

@@ -1,0 +1,136 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func (r Rows[T]) at(i, j int) float64 { return float64(r.Data[i*r.Step+j]) }
+
+func noiseWindows(t *rapid.T, random *rand.Rand, m, taps, depth int) (*Windows[float32], func(i, tap, j int) float64) {
+	w := &Windows[float32]{
+		Data:   noise[float32](t, random, 3*(m-1)+5*(taps-1)+depth),
+		Starts: NewOffsets[float32](m, func(i int) int { return 3 * i }),
+		Taps:   NewOffsets[float32](taps, func(i int) int { return 5 * i }),
+	}
+	return w, func(i, tap, j int) float64 { return float64(w.Data[3*i+5*tap+j]) }
+}
+
+func TestMulOfWindows(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		m, n, taps, depth := 1+random.IntN(14), 1+random.IntN(90), 1+random.IntN(4), 1+random.IntN(1<<random.IntN(11))
+		a, element := noiseWindows(t, random, m, taps, depth)
+		b, scale, c := noiseMatrix[float32](t, random, taps*depth, n), noise[float32](t, random, n), noiseRows[float32](t, random, m, n)
+		finish := Finish[float32]{noise[float32](t, random, n), noiseRows[float32](t, random, m, n), -20, 10}
+		if random.IntN(2) == 0 {
+			finish.Addend = c
+		}
+		expect(t, m, n, c, 3e-4, func() { Pack(taps, depth, n, b, scale).Mul(m, c, a, finish) }, func(i, j int) (sum float64) {
+			for l := range taps * depth {
+				sum += element(i, l/depth, l%depth) * b.at(l, j) * float64(scale[j])
+			}
+			return min(max(sum+float64(finish.Bias[j])+finish.Addend.at(i, j), -20), 10)
+		})
+	})
+}
+
+func TestMulInBF16(t *testing.T) {
+	if !HasBF16() {
+		t.Skip("this CPU has no bfloat16")
+	}
+	rounded := func(v float64) float64 { return float64(math.Float32frombits(roundBF16(float32(v)))) }
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		m, n, k := 1+random.IntN(14), 1+random.IntN(90), 2*(Lanes()+random.IntN(40))
+		a, b, c := noiseRows[float32](t, random, m, k), noiseMatrix[float32](t, random, k, n), noiseRows[float32](t, random, m, n)
+		pairs := &Windows[float32]{
+			make([]float32, m*k/2),
+			NewOffsets[float32](m, func(i int) int { return i * k / 2 }), NewOffsets[float32](1, func(int) int { return 0 }),
+		}
+		PairBF16(m, k, Rows[float32]{pairs.Data, k / 2}, a)
+		expect(t, m, n, c, 1e-4, func() { PackBF16(1, k, n, b, nil).Mul(m, c, pairs, AsIs[float32]()) }, func(i, j int) (sum float64) {
+			for l := range k {
+				sum += rounded(a.at(i, l)) * rounded(b.at(l, j))
+			}
+			return sum
+		})
+	})
+}
+
+func TestSlide(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		m, n, taps := 1+random.IntN(14), 1+random.IntN(50), 1+random.IntN(9)
+		a, element := noiseWindows(t, random, m, taps, n)
+		c, weights := noiseRows[float32](t, random, m, n), noiseRows[float32](t, random, taps, n)
+		if random.IntN(2) == 0 {
+			weights.Data = nil
+		}
+		finish := Finish[float32]{Bias: noise[float32](t, random, n), Lo: -1, Hi: 2}
+		expect(t, m, n, c, 1e-5, func() { Slide(m, n, c, a, weights, finish) }, func(i, j int) float64 {
+			sum := float64(finish.Bias[j])
+			for tap := range taps {
+				if weights.Data == nil {
+					sum = max(sum, element(i, tap, j))
+				} else {
+					sum += element(i, tap, j) * weights.at(tap, j)
+				}
+			}
+			return min(max(sum, -1), 2)
+		})
+	})
+}
+
+func TestElementwiseInPlace(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		m, n := 1+random.IntN(4), 1+random.IntN(70)
+		fresh := func() Rows[float32] { return noiseRows[float32](t, random, m, n) }
+		for op := range Div + 1 {
+			x, y := fresh(), fresh()
+			expect(t, m, n, x, 1e-6, func() { op.Apply(m, n, x, x, y) }, func(i, j int) float64 { return op.Of(x.at(i, j), y.at(i, j)) })
+		}
+		for shape := range Erf + 1 {
+			x, c := fresh(), Curve{shape, float64(int(1) << random.IntN(3)), 0.25, 0.5, 1, -0.125, 3, random.IntN(2) == 0}
+			expect(t, m, n, x, 2e-6, func() { c.Apply(m, n, x, x) }, func(i, j int) float64 { return c.Of(x.at(i, j)) })
+		}
+		x, scale, shift := fresh(), noise[float32](t, random, n), noise[float32](t, random, n)
+		expect(t, m, n, x, 1e-6, func() { Affine(m, n, x, x, scale, shift, 0, 2) }, func(i, j int) float64 {
+			return min(max(x.at(i, j)*float64(scale[j])+float64(shift[j]), 0), 2)
+		})
+	})
+}
+
+func TestCurvesKeepNaNAndSaturate(t *testing.T) {
+	EachSet(func(name string) {
+		for _, shape := range []Shape{Clamp, Leaky, Sigmoid, Tanh, Erf} {
+			c := NewCurve(shape)
+			c.Lo = 0
+			for _, v := range []float64{math.NaN(), -1e30, 1e30} {
+				x := Rows[float32]{Data: slices.Repeat([]float32{float32(v)}, 16)}
+				c.Apply(1, 16, x, x)
+				got, want := float64(x.Data[0]), c.Of(v)
+				if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-6*max(1, want) {
+					t.Errorf("%s, shape %d at %v: got %v, want %v", name, shape, v, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestReducer(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		n := 1 + random.IntN(300)
+		x, y := noise[float32](t, random, n), noise[float32](t, random, n)
+		var sum, dot float64
+		for i, v := range x {
+			sum, dot = sum+float64(v), dot+float64(v)*float64(y[i])
+		}
+		var r Reducer
+		if math.Abs(float64(r.Sum(x))-sum) > 1e-4 || math.Abs(float64(r.Dot(x, y))-dot) > 1e-4 || r.Max(x) != slices.Max(x) {
+			t.Fatalf("got %v, %v, %v; want %v, %v, %v", r.Sum(x), r.Dot(x, y), r.Max(x), sum, dot, slices.Max(x))
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package simd
+
+import "unsafe"
+
+// Winograd's F(4×4, 3×3) turns a 3×3 convolution of a 6×6 patch into 36 products, one for each plane,
+// that give 4×4 pixels: a quarter of the multiplications.
+const (
+	WinogradTile   = 4
+	WinogradPlanes = 36
+)
+
+// HasWinograd tells whether there are transforms for this many channels.
+func HasWinograd(channels int) bool { return vectorised(channels) }
+
+// Image is pixels with their channels together, Step elements apart, in rows without gaps.
+type Image struct {
+	Rows[float32]
+	Height, Width int
+}
+
+// Winograd holds the scratch space of the transforms. Each goroutine needs its own.
+type Winograd struct {
+	scratch, zeros, discard []float32
+	pixels, addends         [WinogradPlanes]uintptr
+}
+
+// NewWinograd returns scratch space for up to so many channels.
+func NewWinograd(channels int) *Winograd {
+	return &Winograd{scratch: Aligned[float32](WinogradPlanes * Lanes()), zeros: Aligned[float32](channels), discard: Aligned[float32](channels)}
+}
+
+// locate fills a table with the addresses of a square of pixels, and with outside for those off the image.
+// The image must be on the heap, where it never moves.
+func locate(table *[WinogradPlanes]uintptr, image *Image, channels, top, left, side int, outside []float32) {
+	origin := uintptr(unsafe.Pointer(image.first(image.Height*image.Width, channels)))
+	other := uintptr(unsafe.Pointer(&outside[:channels][0]))
+	for y := range side {
+		for x := range side {
+			table[y*side+x] = other
+			if origin != 0 && uint(top+y) < uint(image.Height) && uint(left+x) < uint(image.Width) {
+				table[y*side+x] = origin + uintptr(4*image.Step*((top+y)*image.Width+left+x))
+			}
+		}
+	}
+}
+
+// Input transforms the patch at (top, left), with zeros off the image, into one row of channels for each plane.
+func (w *Winograd) Input(planes Rows[float32], image *Image, channels, top, left int) {
+	locate(&w.pixels, image, channels, top, left, WinogradTile+2, w.zeros)
+	active.winogradInput(planes.first(WinogradPlanes, channels), &w.scratch[0], &w.pixels[0], 4*planes.Step, 4*(channels-Lanes()))
+}
+
+// Output turns one row of each plane into the tile at (top, left). The finish must have a bias, and its
+// addend must not be the image.
+func (w *Winograd) Output(image *Image, planes Rows[float32], channels, top, left int, finish *Finish[float32]) {
+	locate(&w.pixels, image, channels, top, left, WinogradTile, w.discard)
+	locate(&w.addends, &Image{finish.Addend, image.Height, image.Width}, channels, top, left, WinogradTile, w.zeros)
+	active.winogradOutput(planes.first(WinogradPlanes, channels), &w.scratch[0], &finish.Bias[:channels][0],
+		&w.pixels[0], &w.addends[0], 4*planes.Step, 4*(channels-Lanes()), finish.Lo, finish.Hi)
+}
+
+// WinogradWeights returns the 36×9 matrix G⊗G, which takes a 3×3 filter to its planes.
+func WinogradWeights() Matrix[float32] {
+	g := [6][3]float64{{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6}, {1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1}}
+	product := make([]float32, WinogradPlanes*9)
+	for i := range product {
+		plane, tap := i/9, i%9
+		product[i] = float32(g[plane/6][tap/3] * g[plane%6][tap%3])
+	}
+	return Matrix[float32]{product, 9, 1}
+}
