@@ -94,3 +94,6 @@ func (w *Writer) Close() error {
 	}
 	return w.zip.Close()
 }
+
+// Err returns the first error so far, after which nothing more is written.
+func (w *Writer) Err() error { return w.err }

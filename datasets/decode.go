@@ -1,0 +1,117 @@
+package datasets
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jsummers/gobmp"
+	"golang.org/x/image/tiff"
+	"golang.org/x/image/webp"
+)
+
+const formatNames = "JPEG, PNG, WebP, TIFF, GIF, BMP, PGM or PPM"
+
+// format is a kind of image file. One without decoders is known only so that it can be named.
+type format struct {
+	name   string
+	start  *regexp.Regexp // On the first bytes, each taken as a character.
+	config func(io.Reader) (image.Config, error)
+	decode func(io.Reader) (image.Image, error)
+	exif   func(file []byte) []byte
+}
+
+var formats = []format{
+	{"JPEG", starts(`\xff\xd8\xff`), jpeg.DecodeConfig, jpeg.Decode, jpegExif},
+	{"PNG", starts(`\x89PNG\r\n`), png.DecodeConfig, png.Decode, pngExif},
+	{"WebP", starts(`RIFF....WEBP`), webp.DecodeConfig, decodeWebP, webpExif},
+	{"Canon raw", starts(`II\*\x00....CR`), nil, nil, nil},
+	{"TIFF", starts(`II\*\x00|MM\x00\*`), tiff.DecodeConfig, tiff.Decode, func(file []byte) []byte { return file }},
+	{"GIF", starts(`GIF8[79]a`), gif.DecodeConfig, gif.Decode, nil},
+	{"BMP", starts(`BM.{13}\x00\x00\x00`), gobmp.DecodeConfig, gobmp.Decode, nil},
+	{"PGM or PPM", starts(`P[56]\s+(#|\d+\s+\d+\s+\d)`), netpbmConfig, decodeNetpbm, nil},
+	{"AVIF", starts(`....ftypavi[fs]`), nil, nil, nil},
+	{"HEIC", starts(`....ftyp(hei[cx]|hevc|m[is]f1)`), nil, nil, nil},
+	{"JPEG XL", starts(`\xff\x0a|....JXL `), nil, nil, nil},
+	{"JPEG 2000", starts(`....jP  |\xff\x4f\xff\x51`), nil, nil, nil},
+	{"BigTIFF", starts(`II\+\x00|MM\x00\+`), nil, nil, nil},
+}
+
+func starts(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?s:` + pattern + `)`) }
+
+func formatOf(data []byte) *format {
+	var start []rune
+	for _, b := range data[:min(len(data), 32)] {
+		start = append(start, rune(b))
+	}
+	for i := range formats {
+		if formats[i].start.MatchString(string(start)) {
+			return &formats[i]
+		}
+	}
+	return nil
+}
+
+var extensions = strings.Fields(`.jpg .jpeg .jpe .jfif .mpo .png .webp .tif .tiff .gif .bmp .pgm .ppm .pnm .pbm
+	.heic .heif .avif .jxl .jp2 .dcm`)
+
+func namedAsImage(name string) bool {
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+}
+
+// decode returns the picture that a viewer shows, whatever the file is named.
+func decode(data []byte) (img image.Image, err error) {
+	f := formatOf(data)
+	switch {
+	case len(data) == 0:
+		return nil, errors.New("the file is empty")
+	case bytes.HasPrefix(data, []byte("version https://git-lfs")):
+		return nil, errors.New("it is a Git LFS pointer; run `git lfs pull`")
+	case f == nil:
+		return nil, errors.New("it isn't a " + formatNames + " image")
+	case f.decode == nil:
+		return nil, fmt.Errorf("%s isn't supported; convert it to JPEG or PNG", f.name)
+	}
+	defer func() {
+		if recover() != nil { // One bad file must not end a long run.
+			img, err = nil, fmt.Errorf("a damaged %s file", f.name)
+		}
+	}()
+	size, err := f.config(bytes.NewReader(data))
+	switch {
+	case err != nil:
+		return nil, f.explain(err)
+	case size.Width < 1 || size.Height < 1:
+		return nil, errors.New("it has no pixels")
+	case size.Width > MaxPixels/size.Height:
+		return nil, fmt.Errorf("%d×%d pixels is over the limit of %d million; shrink it", size.Width, size.Height, MaxPixels/1_000_000)
+	case f.name == "TIFF" && tiffTag(data, planarTag) == 2 && tiffTag(data, samplesTag) > 1: // The decoder would scramble it.
+		return nil, f.explain(errors.New("its colours lie in separate planes"))
+	}
+	if img, err = f.decode(bytes.NewReader(data)); err != nil {
+		return nil, f.explain(err)
+	}
+	img = flatten(img, image.Rect(0, 0, size.Width, size.Height))
+	if f.exif != nil {
+		if orientation := tiffTag(f.exif(data), orientationTag); orientation >= 2 && orientation <= 8 {
+			return &Oriented{img, orientation}, nil
+		}
+	}
+	return img, nil
+}
+
+func (f *format) explain(err error) error {
+	if text := err.Error(); strings.Contains(text, "EOF") || strings.Contains(text, "short Huffman") || strings.Contains(text, "not enough") {
+		return fmt.Errorf("the %s file is truncated", f.name)
+	}
+	return fmt.Errorf("a damaged or unsupported %s file (%w)", f.name, err)
+}

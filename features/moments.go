@@ -1,0 +1,80 @@
+package features
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/npz"
+)
+
+// Moments returns the mean μ of a class's rows and their covariance Σ(x−μ)(x−μ)ᵀ/(n−1), which is zero
+// for a single row. A set without labels has the one class 0.
+func (s *Set) Moments(class int) (mean []float64, covariance *mat.SymDense) {
+	rows := s.rowsOf(class)
+	mean = s.mean(rows)
+	covariance = mat.NewSymDense(s.Dimension, nil)
+	const blockRows = 4096 // Bounds the float64 copy.
+	for block := range slices.Chunk(rows, blockRows) {
+		centred := mat.NewDense(len(block), s.Dimension, nil)
+		for i, row := range block {
+			for j, v := range s.Row(row) {
+				centred.RawRowView(i)[j] = float64(v) - mean[j]
+			}
+		}
+		covariance.AddSym(covariance, linalg.Gram(1/float64(max(len(rows)-1, 1)), centred.T()))
+	}
+	return mean, covariance
+}
+
+func (s *Set) rowsOf(class int) (rows []int) {
+	for i := range s.Len() {
+		if s.Labels == nil || s.Labels[i] == class {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+func (s *Set) mean(rows []int) []float64 {
+	mean := make([]float64, s.Dimension)
+	for _, row := range rows {
+		for j, v := range s.Row(row) {
+			mean[j] += float64(v)
+		}
+	}
+	floats.Scale(1/float64(len(rows)), mean)
+	return mean
+}
+
+// WriteMoments saves the [Set.Moments] of every class as an .npz file, holding one covariance in memory at a time.
+func (s *Set) WriteMoments(path string) error {
+	classes, counts, p := s.Classes, s.Counts(), s.Dimension
+	if s.Labels == nil {
+		classes, counts = []string{"all"}, []int{s.Len()}
+	}
+	const limit = 64 << 30
+	if size := 8 * float64(len(classes)) * float64(p) * float64(p); size > limit || p > 1<<14 {
+		return fmt.Errorf("%d covariances of %d×%d are over the limit of a moments file (16,384 dimensions, %d GiB); leave out --moments", len(classes), p, p, limit>>30)
+	}
+	return atomicfile.Write(path, func(file io.Writer) error {
+		w := npz.NewWriter(file)
+		npz.Numbers(w, "format", []int64{format})
+		npz.Strings(w, "classes", classes, len(classes))
+		writeInts(w, "counts", counts)
+		var means []float64
+		npz.Begin[float64](w, "covariances", len(classes), p, p)
+		for class := 0; class < len(classes) && w.Err() == nil; class++ {
+			mean, covariance := s.Moments(class)
+			means = append(means, mean...)
+			npz.Append(w, linalg.Full(covariance).RawMatrix().Data)
+		}
+		npz.Numbers(w, "means", means, len(classes), p)
+		return w.Close()
+	})
+}
