@@ -10,8 +10,9 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
-// exactLimit is the most samples whose whole kernel matrix is formed, in 800 MB.
-const exactLimit = 10_000
+// The whole kernel matrix is formed for up to exactLimit samples, in 800 MB. More than fewDims
+// eigenvectors need the full solver and several such matrices, so there the limit is half that.
+const exactLimit, fewDims = 10_000, 200
 
 // An Embedding places each sample at its entries in the leading eigenvectors of PKP.
 type Embedding struct {
@@ -24,7 +25,7 @@ type Embedding struct {
 // fewer positive eigenvalues. Past 10,000 samples it uses Nyström's approximation, in time and
 // memory that grow as n does.
 func Embed(ctx context.Context, x mat.Matrix, kernel Kernel, dims int, seed uint64) (*Embedding, error) {
-	if n, _ := x.Dims(); n > exactLimit {
+	if n, _ := x.Dims(); n > exactLimit || n > exactLimit/2 && dims > fewDims {
 		return embedByLandmarks(ctx, x, kernel, dims, max(2048, 2*dims), seed)
 	}
 	k := kernel.Matrix(x)
