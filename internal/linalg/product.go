@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 // Mul returns a·b. Dense and symmetric matrices, their slices and their transposes are read in place.
@@ -62,6 +63,28 @@ func product(a, b view) view {
 	c := newView(a.rows, b.cols)
 	addMul(c, 1, a, b)
 	return c
+}
+
+// gemm adds alpha·a·b to c, on one core. The kernels write rows, and read a in place but pack b.
+// So where c is transposed, or b is by far the larger, this is done as cᵀ = bᵀaᵀ.
+func gemm(c view, alpha float64, a, b view) {
+	if c.rows == 0 || c.cols == 0 || a.cols == 0 {
+		return
+	}
+	if c.colStep != 1 {
+		c, a, b = c.t(), b.t(), a.t()
+	}
+	if 4*c.rows > min(c.cols, a.cols) || b.colStep == 1 {
+		simd.Gemm(c.rows, c.cols, a.cols, alpha, a.operand(), b.operand(), c.asRows(), true)
+		return
+	}
+	flipped := newView(c.cols, c.rows)
+	simd.Gemm(c.cols, c.rows, a.cols, alpha, b.t().operand(), a.t().operand(), flipped.asRows(), false)
+	for i := range c.rows {
+		for j, row := 0, c.row(i); j < c.cols; j++ {
+			row[j] += flipped.data[j*flipped.rowStep+i]
+		}
+	}
 }
 
 // tileSize returns the side of the tiles that n is cut into for the cores: large ones reuse their

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
 
-	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 // lapack does the pieces that are too small to need the vector kernels.
@@ -22,42 +22,86 @@ type reduction struct {
 // tridiagonalise reduces the upper triangle of a, which it overwrites. Like LAPACK's dsytrd, it
 // gathers a panel of updates A −= v wᵀ + w vᵀ and applies them as one product.
 func tridiagonalise(a view) reduction {
-	const panel = 32
 	n := a.rows
 	r := reduction{make([]float64, n), make([]float64, n-1), a, make([]float64, n-1)}
-	vw, wv := newView(2*panel, n), newView(2*panel, n) // rows v, w, v, w, … and w, v, w, v, …
-	weights, product := make([]float64, 2*panel), newSymmetricProduct(n)
-	for first := 0; first < n; first += panel {
-		last := min(first+panel, n)
-		for i := first; i < last; i++ {
-			pending, row := 2*(i-first), a.row(i)[i:]
-			for j := range pending {
-				weights[j] = -vw.row(j ^ 1)[i]
-			}
-			addRows(row, vw.slice(0, pending, i, n), weights)
-			r.diagonal[i] = row[0]
-			if i == n-1 {
-				return r
-			}
-			v, w := row[1:], vw.row(pending + 1)[i+1:]
-			r.off[i], r.tau[i] = reflect(v)
+	u, product := newUpdates(n), &symmetricProduct{sums: newView(mostBands, n)}
+	for i := range n - 1 {
+		row := a.row(i)[i:]
+		u.applyToRow(row, i)
+		v, w := row[1:], u.w[i+1:]
+		r.diagonal[i] = row[0]
+		r.off[i], r.tau[i] = reflect(v)
 
-			// w = tau·A v − (tau²/2)(vᵀA v) v, for A with the pending updates.
-			product.mul(w, a.slice(i+1, n, i+1, n), v)
-			dotRows(weights, vw.slice(0, pending, i+1, n), v)
-			for j := 0; j < pending; j += 2 {
-				weights[j], weights[j+1] = -weights[j+1], -weights[j]
-			}
-			addRows(w, vw.slice(0, pending, i+1, n), weights)
-			floats.Scale(r.tau[i], w)
-			floats.AddScaled(w, -r.tau[i]/2*floats.Dot(w, v), v)
-			copy(vw.row(pending)[i+1:], v)
-			copy(wv.row(pending)[i+1:], w)
-			copy(wv.row(pending + 1)[i+1:], v)
+		// w = tau·A v − (tau²/2)(vᵀA v) v, for A with the pending updates.
+		product.mul(w, a.slice(i+1, n, i+1, n), v)
+		u.applyToProduct(w, v)
+		floats.Scale(r.tau[i], w)
+		floats.AddScaled(w, -r.tau[i]/2*floats.Dot(w, v), v)
+		if u.add(v, w); u.count == u.vw.rows || i == n-2 {
+			u.flush(a, i+1)
 		}
-		addMulUpper(a.slice(last, n, last, n), -1, vw.slice(0, 2*panel, last, n).t(), wv.slice(0, 2*panel, last, n))
 	}
+	r.diagonal[n-1] = a.row(n - 1)[n-1]
 	return r
+}
+
+// updates are terms −(v wᵀ + w vᵀ) that a matrix hasn't been given yet.
+type updates struct {
+	vw, wv        view // rows v, w, v, w, … and −w, −v, −w, −v, …, so that the sum is vwᵀ·wv
+	count         int  // of rows in use
+	w             []float64
+	weights, idle []float64
+	kernel        simd.DotAxpy
+}
+
+func newUpdates(n int) *updates {
+	const rows = 64
+	return &updates{vw: newView(rows, n), wv: newView(rows, n), w: make([]float64, n), weights: make([]float64, rows), idle: make([]float64, rows)}
+}
+
+func (u *updates) add(v, w []float64) {
+	from := u.vw.cols - len(v)
+	for _, pair := range [2][2][]float64{{v, w}, {w, v}} {
+		copy(u.vw.row(u.count)[from:], pair[0])
+		floats.ScaleTo(u.wv.row(u.count)[from:], -1, pair[1])
+		u.count++
+	}
+}
+
+// flush applies the updates to a, from the given row on.
+func (u *updates) flush(a view, from int) {
+	n := a.rows
+	addMulUpper(a.slice(from, n, from, n), 1, u.vw.slice(0, u.count, from, n).t(), u.wv.slice(0, u.count, from, n))
+	u.count = 0
+}
+
+// applyToRow updates row i of the matrix, from its diagonal on.
+func (u *updates) applyToRow(row []float64, i int) {
+	for j := range u.count {
+		u.weights[j] = u.wv.row(j)[i]
+	}
+	u.addRows(row)
+}
+
+// applyToProduct updates y, the product of the matrix's last rows and columns with x.
+func (u *updates) applyToProduct(y, x []float64) {
+	clear(u.weights)
+	clear(u.idle)
+	u.sweep(u.weights, y, u.wv, x, u.idle)
+	u.addRows(y)
+}
+
+// addRows adds the rows of vw to y, times their weights.
+func (u *updates) addRows(y []float64) {
+	clear(u.weights[u.count:])
+	u.sweep(u.idle, y, u.vw, y, u.weights)
+}
+
+// sweep runs the kernel over the ends of the rows in use. Each caller needs one of its two products.
+func (u *updates) sweep(dots, y []float64, rows view, x, weights []float64) {
+	for j := 0; j < u.count; j += 4 {
+		u.kernel.Run(dots[j:], y, rows.asRows().From(j, rows.cols-len(y)), x, weights[j:])
+	}
 }
 
 // reflect overwrites x with v, v_0 = 1, such that (I − tau·v vᵀ) x = beta·e_0. The matrix has been
@@ -103,57 +147,5 @@ func (r reduction) rotateBack(z view) {
 		zv.clear()
 		addMul(zv, 1, tail, v.t())
 		addMul(tail, -1, zv, product(s, v))
-	}
-}
-
-// A symmetricProduct multiplies a vector by a symmetric matrix, in one pass over its upper
-// triangle. That pass is bound by memory, and is half of the reduction's arithmetic.
-type symmetricProduct struct {
-	sums     view // one row for each band of the matrix, so that the bands are independent
-	backward bool // passes alternate, to start on the rows that are still in the cache
-}
-
-const mostBands = 16
-
-func newSymmetricProduct(n int) *symmetricProduct {
-	return &symmetricProduct{sums: newView(mostBands, n)}
-}
-
-// mul sets y = a·x.
-func (p *symmetricProduct) mul(y []float64, a view, x []float64) {
-	const bandArea = 1 << 16
-	n := a.rows
-	bands := min(max(n*n/2/bandArea&^1, 1), mostBands)
-	edge := func(b int) int { // bands of equal area
-		if b == bands {
-			return n
-		}
-		return int(float64(n)*(1-math.Sqrt(1-float64(b)/float64(bands)))) &^ 3
-	}
-	p.backward = !p.backward
-	parallel.For(bands, func(b int) {
-		if p.backward {
-			b = bands - 1 - b
-		}
-		first, last, sum := edge(b), edge(b+1), p.sums.row(b)[:n]
-		clear(sum[first:])
-		for i := first; i < last; i += 4 {
-			end := min(i+4, n)
-			for r := i; r < end; r++ {
-				row := a.row(r)
-				sum[r] += row[r] * x[r]
-				for c := r + 1; c < end; c++ {
-					sum[r] += row[c] * x[c]
-					sum[c] += row[c] * x[r]
-				}
-			}
-			if end < n {
-				dotAxpy((*[4]float64)(sum[i:]), sum[end:], a.slice(i, end, end, n).data, a.rowStep, x[end:], (*[4]float64)(x[i:]))
-			}
-		}
-	})
-	clear(y)
-	for b := range bands {
-		floats.Add(y[edge(b):], p.sums.row(b)[edge(b):n])
 	}
 }

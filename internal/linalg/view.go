@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 // A view is a matrix whose entry (i, j) is data[i·rowStep + j·colStep]; one of the steps is 1.
@@ -65,6 +66,12 @@ func (v view) slice(top, bottom, left, right int) view {
 // row needs a view that isn't transposed.
 func (v view) row(i int) []float64 { return v.data[i*v.rowStep:][:v.cols] }
 
+func (v view) asRows() simd.Rows[float64] { return simd.Rows[float64]{Data: v.data, Step: v.rowStep} }
+
+func (v view) operand() simd.Matrix[float64] {
+	return simd.Matrix[float64]{Data: v.data, RowStep: v.rowStep, ColStep: v.colStep}
+}
+
 func (v view) clear() {
 	for i := range v.rows {
 		clear(v.row(i))
@@ -73,25 +80,14 @@ func (v view) clear() {
 
 // copy sets v to source.
 func (v view) copy(source view) {
+	if v.rows == 0 || v.cols == 0 {
+		return
+	}
 	if v.colStep != 1 {
 		v, source = v.t(), source.t()
 	}
-	const tile = 32 // a transpose goes by squares that stay in the cache
-	forRanges(v.rows, 8*tile, func(top, bottom int) {
-		if source.colStep == 1 {
-			for i := top; i < bottom; i++ {
-				copy(v.row(i), source.row(i))
-			}
-			return
-		}
-		for left := 0; left < v.cols; left += tile {
-			for i := top; i < bottom; i++ {
-				row, from := v.row(i)[left:min(left+tile, v.cols)], source.data[i*source.rowStep+left*source.colStep:]
-				for j := range row {
-					row[j] = from[j*source.colStep]
-				}
-			}
-		}
+	forRanges(v.rows, 256, func(top, bottom int) {
+		simd.Copy(bottom-top, v.cols, v.slice(top, bottom, 0, v.cols).asRows(), source.slice(top, bottom, 0, v.cols).operand())
 	})
 }
 

@@ -29,6 +29,8 @@ type kernelSet struct {
 	affine, pairBF16 elementwiseKernel
 
 	dot32, sum32, max32 reductionKernel
+
+	dotAxpy dotAxpyKernel
 }
 
 var portable = kernelSet{

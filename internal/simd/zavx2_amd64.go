@@ -27,10 +27,11 @@ var avx2 = kernelSet{
 		Tanh:    {curveTanhAVX2, gatedTanhAVX2},
 		Erf:     {curveErfAVX2, gatedErfAVX2},
 	},
-	affine: affineAVX2,
-	dot32:  dot32AVX2,
-	sum32:  sum32AVX2,
-	max32:  max32AVX2,
+	affine:  affineAVX2,
+	dot32:   dot32AVX2,
+	sum32:   sum32AVX2,
+	max32:   max32AVX2,
+	dotAxpy: dotAxpyAVX2,
 }
 
 //go:noescape
@@ -116,3 +117,6 @@ func sum32AVX2(result, x, y *float32, numBlocks int, start float32)
 
 //go:noescape
 func max32AVX2(result, x, y *float32, numBlocks int, start float32)
+
+//go:noescape
+func dotAxpyAVX2(lanes, y, a, x, weights *float64, step, numVectors int)

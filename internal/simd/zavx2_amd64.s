@@ -3576,3 +3576,63 @@ numBlocks1:
 	VMOVUPS Y0, (CX)
 	VZEROUPPER
 	RET
+
+// func dotAxpyAVX2(lanes *float64, y *float64, a *float64, x *float64, weights *float64, step int, numVectors int)
+// Requires: AVX, FMA3
+TEXT ·dotAxpyAVX2(SB), NOSPLIT, $0-56
+	MOVQ         y+8(FP), AX
+	MOVQ         x+24(FP), BX
+	MOVQ         weights+32(FP), CX
+	MOVQ         a+16(FP), SI
+	MOVQ         a+16(FP), DI
+	ADDQ         step+40(FP), DI
+	MOVQ         DI, a+16(FP)
+	VXORPS       Y0, Y0, Y0
+	VBROADCASTSD (CX), Y4
+	MOVQ         a+16(FP), DI
+	MOVQ         a+16(FP), R8
+	ADDQ         step+40(FP), R8
+	MOVQ         R8, a+16(FP)
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSD 8(CX), Y5
+	MOVQ         a+16(FP), R8
+	MOVQ         a+16(FP), R9
+	ADDQ         step+40(FP), R9
+	MOVQ         R9, a+16(FP)
+	VXORPS       Y2, Y2, Y2
+	VBROADCASTSD 16(CX), Y6
+	MOVQ         a+16(FP), R9
+	MOVQ         a+16(FP), R10
+	ADDQ         step+40(FP), R10
+	MOVQ         R10, a+16(FP)
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSD 24(CX), Y7
+	MOVQ         $+0, DX
+	MOVQ         numVectors+48(FP), R10
+
+numVectors1:
+	VMOVUPS     (BX)(DX*1), Y9
+	VMOVUPS     (AX)(DX*1), Y10
+	VMOVUPS     (SI)(DX*1), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VFMADD231PD Y4, Y8, Y10
+	VMOVUPS     (DI)(DX*1), Y8
+	VFMADD231PD Y9, Y8, Y1
+	VFMADD231PD Y5, Y8, Y10
+	VMOVUPS     (R8)(DX*1), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VFMADD231PD Y6, Y8, Y10
+	VMOVUPS     (R9)(DX*1), Y8
+	VFMADD231PD Y9, Y8, Y3
+	VFMADD231PD Y7, Y8, Y10
+	VMOVUPS     Y10, (AX)(DX*1)
+	ADDQ        $+32, DX
+	DECQ        R10
+	JNZ         numVectors1
+	MOVQ        lanes+0(FP), R10
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     Y1, 32(R10)
+	VMOVUPS     Y2, 64(R10)
+	VMOVUPS     Y3, 96(R10)
+	VZEROUPPER
+	RET

@@ -33,6 +33,7 @@ var avx512 = kernelSet{
 	dot32:    dot32AVX512,
 	sum32:    sum32AVX512,
 	max32:    max32AVX512,
+	dotAxpy:  dotAxpyAVX512,
 }
 
 //go:noescape
@@ -145,3 +146,6 @@ func sum32AVX512(result, x, y *float32, numBlocks int, start float32)
 
 //go:noescape
 func max32AVX512(result, x, y *float32, numBlocks int, start float32)
+
+//go:noescape
+func dotAxpyAVX512(lanes, y, a, x, weights *float64, step, numVectors int)

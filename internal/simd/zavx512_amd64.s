@@ -6486,3 +6486,63 @@ numBlocks1:
 	VMOVUPS Z0, (CX)
 	VZEROUPPER
 	RET
+
+// func dotAxpyAVX512(lanes *float64, y *float64, a *float64, x *float64, weights *float64, step int, numVectors int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dotAxpyAVX512(SB), NOSPLIT, $0-56
+	MOVQ         y+8(FP), AX
+	MOVQ         x+24(FP), BX
+	MOVQ         weights+32(FP), CX
+	MOVQ         a+16(FP), SI
+	MOVQ         a+16(FP), DI
+	ADDQ         step+40(FP), DI
+	MOVQ         DI, a+16(FP)
+	VXORPS       Z0, Z0, Z0
+	VBROADCASTSD (CX), Z4
+	MOVQ         a+16(FP), DI
+	MOVQ         a+16(FP), R8
+	ADDQ         step+40(FP), R8
+	MOVQ         R8, a+16(FP)
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSD 8(CX), Z5
+	MOVQ         a+16(FP), R8
+	MOVQ         a+16(FP), R9
+	ADDQ         step+40(FP), R9
+	MOVQ         R9, a+16(FP)
+	VXORPS       Z2, Z2, Z2
+	VBROADCASTSD 16(CX), Z6
+	MOVQ         a+16(FP), R9
+	MOVQ         a+16(FP), R10
+	ADDQ         step+40(FP), R10
+	MOVQ         R10, a+16(FP)
+	VXORPS       Z3, Z3, Z3
+	VBROADCASTSD 24(CX), Z7
+	MOVQ         $+0, DX
+	MOVQ         numVectors+48(FP), R10
+
+numVectors1:
+	VMOVUPS     (BX)(DX*1), Z9
+	VMOVUPS     (AX)(DX*1), Z10
+	VMOVUPS     (SI)(DX*1), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VFMADD231PD Z4, Z8, Z10
+	VMOVUPS     (DI)(DX*1), Z8
+	VFMADD231PD Z9, Z8, Z1
+	VFMADD231PD Z5, Z8, Z10
+	VMOVUPS     (R8)(DX*1), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VFMADD231PD Z6, Z8, Z10
+	VMOVUPS     (R9)(DX*1), Z8
+	VFMADD231PD Z9, Z8, Z3
+	VFMADD231PD Z7, Z8, Z10
+	VMOVUPS     Z10, (AX)(DX*1)
+	ADDQ        $+64, DX
+	DECQ        R10
+	JNZ         numVectors1
+	MOVQ        lanes+0(FP), R10
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     Z1, 64(R10)
+	VMOVUPS     Z2, 128(R10)
+	VMOVUPS     Z3, 192(R10)
+	VZEROUPPER
+	RET

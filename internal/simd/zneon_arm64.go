@@ -27,10 +27,11 @@ var neon = kernelSet{
 		Tanh:    {curveTanhNEON, gatedTanhNEON},
 		Erf:     {curveErfNEON, gatedErfNEON},
 	},
-	affine: affineNEON,
-	dot32:  dot32NEON,
-	sum32:  sum32NEON,
-	max32:  max32NEON,
+	affine:  affineNEON,
+	dot32:   dot32NEON,
+	sum32:   sum32NEON,
+	max32:   max32NEON,
+	dotAxpy: dotAxpyNEON,
 }
 
 //go:noescape
@@ -128,3 +129,6 @@ func sum32NEON(result, x, y *float32, numBlocks int, start float32)
 
 //go:noescape
 func max32NEON(result, x, y *float32, numBlocks int, start float32)
+
+//go:noescape
+func dotAxpyNEON(lanes, y, a, x, weights *float64, step, numVectors int)
