@@ -150,48 +150,57 @@ func inflate(g, e *mat.Dense) (*mat.Dense, error) {
 	return e, nil
 }
 
-// loss is the share of the labels' variance that the scores, at their best common scale, leave unexplained.
-// Accuracy doesn't depend on that scale, and a loss that did would favour too small a penalty.
-func (r *ridge) loss(b *batch, scores *mat.Dense) float64 {
-	var cross, square, total float64
+// A fit relates held-out scores to the centred one-hot labels. Each term is a weighted mean over samples.
+type fit struct {
+	cross, square, total float64 // score·label, ‖score‖² and ‖label‖²
+}
+
+func (r *ridge) newFit(b *batch, scores *mat.Dense) fit {
+	var cross, square, weight float64
 	for row, i := range b.samples {
 		w := r.weights[r.Labels[i]]
+		weight += w
 		cross += w * scores.At(row, r.Labels[i])
-		total += w * (1 - 1/float64(r.k))
 		for a, score := range scores.RawRowView(row) {
 			if r.weights[a] > 0 {
 				square += w * score * score
 			}
 		}
 	}
-	if cross <= 0 {
-		return 1
-	}
-	return 1 - cross*cross/(square*total)
+	return fit{cross / weight, square / weight, 1 - 1/float64(r.k)}
 }
 
-// tune returns the penalty with the least held-out loss on the batch, and that loss.
-func (r *ridge) tune(ctx context.Context, b *batch) (penalty, loss float64, err error) {
+// explained is the share R² of the labels' variance that the scores explain, at their best common scale.
+// Accuracy doesn't depend on that scale, so the choice of penalty shouldn't either.
+func (f fit) explained() float64 {
+	if f.cross <= 0 {
+		return 0
+	}
+	return min(1, f.cross*f.cross/(f.square*f.total))
+}
+
+// tune returns the penalty whose held-out scores explain the most of the batch's labels.
+func (r *ridge) tune(ctx context.Context, b *batch) (penalty float64, _ fit, err error) {
 	// Penalties are tr(AᵀA)/n times 2^step. The search halves its stride around the best step so far.
 	const lowest, highest = -18, 12
 	unit := floats.Sum(r.values) / float64(r.n)
-	losses := map[int]float64{}
+	fits := map[int]fit{}
 	at := func(step int) float64 {
-		if _, known := losses[step]; !known && err == nil {
+		if _, known := fits[step]; !known && err == nil {
 			var scores *mat.Dense
 			if scores, err = r.heldOut(ctx, b, math.Ldexp(unit, step)); err == nil {
-				losses[step] = r.loss(b, scores)
+				fits[step] = r.newFit(b, scores)
 			}
 		}
-		return losses[step]
+		return fits[step].explained()
 	}
 	best := 0
 	for stride := 4; stride >= 1; stride /= 2 {
 		for _, move := range []int{stride, -stride} {
-			for next := best + move; lowest <= next && next <= highest && at(next) < at(best)-1e-6; next += move {
+			for next := best + move; lowest <= next && next <= highest && at(next) > at(best)+1e-6; next += move {
 				best = next
 			}
 		}
 	}
-	return math.Ldexp(unit, best), at(best), err
+	return math.Ldexp(unit, best), fits[best], err
 }

@@ -105,11 +105,14 @@ func (s Samples) balancedMean(values []float64) estimate {
 	return e
 }
 
+// cautious returns the variance with one imagined draw more that could go either way, which keeps
+// a few samples that all agree from looking certain.
+func (e estimate) cautious() float64 { return e.variance + 1/(e.draws*e.draws) }
+
 // wilson returns Wilson's interval for a proportion, at the sample size that would give its variance.
-// One imagined draw that could go either way keeps a few samples that all agree from looking certain.
 func (e estimate) wilson() Interval {
 	p := e.mean
-	n := (p*(1-p) + 1/e.draws) / (e.variance + 1/(e.draws*e.draws))
+	n := (p*(1-p) + 1/e.draws) / e.cautious()
 	centre := (p + z95*z95/(2*n)) / (1 + z95*z95/n)
 	half := z95 * math.Sqrt(p*(1-p)/n+z95*z95/(4*n*n)) / (1 + z95*z95/n)
 	return Interval{max(0, min(p, centre-half)), min(1, max(p, centre+half))}

@@ -1,0 +1,60 @@
+package analysis
+
+import (
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+// Ranking is the result of [Rank].
+type Ranking struct {
+	Schema         int    `json:"schema"`
+	Recommendation string `json:"recommendation"` // One sentence.
+	// OrderedBy says in words what decides the order, such as "probe accuracy" or "forecast accuracy at 3,200 labels".
+	OrderedBy string          `json:"ordered_by"`
+	Ranking   []Candidate     `json:"ranking"` // Best first.
+	Pairs     []CandidatePair `json:"pairs"`   // Every pair, the better one first. Empty without labels.
+	Failed    []Unranked      `json:"failed"`  // Candidates that could not be run or scored.
+
+	Samples        int             `json:"samples"` // The images at hand; a candidate may have needed fewer.
+	Classes        []ClassCount    `json:"classes"` // Empty without labels.
+	Skipped        []datasets.Skip `json:"skipped"`
+	Notes          []string        `json:"notes"` // Early drops, weak evidence, and how the input was read.
+	TargetN        int             `json:"target_n,omitempty"`
+	TargetAccuracy float64         `json:"target_accuracy,omitempty"`
+	Seed           uint64          `json:"seed"`
+}
+
+// Candidate is one model, layer or feature file of a [Ranking].
+type Candidate struct {
+	Name string `json:"name"` // Unique within the ranking.
+	// Probe, whose fields stand beside these in the JSON, is nil without labels. Its Samples may be fewer than
+	// the ranking's: accuracies from different numbers of images don't compare, but Behind always does.
+	*transfer.Probe
+	TiedWithBest bool                 `json:"tied_with_best"`   // True for the best itself.
+	Behind       *transfer.Difference `json:"behind,omitempty"` // The best less this one. Nil for the best.
+	Dropped      bool                 `json:"dropped"`          // It lost clearly before the others were finished.
+	Recommended  bool                 `json:"recommended"`      // The best, or a much cheaper one that ties with it.
+
+	// Measures of all the candidates are taken on the same images.
+	transfer.Measures
+
+	Dimension       int          `json:"dimension"`
+	Parameters      int64        `json:"parameters,omitempty"`        // 0 if unknown.
+	ImagesPerSecond float64      `json:"images_per_second,omitempty"` // 0 if unknown.
+	Model           *models.Info `json:"model,omitempty"`
+	Seen            []SeenImage  `json:"seen,omitempty"` // An image, whole and as this model saw it.
+}
+
+// CandidatePair is the first candidate's accuracy less the second's, by the measure that orders the ranking.
+type CandidatePair struct {
+	First  string `json:"first"`
+	Second string `json:"second"`
+	transfer.Difference
+}
+
+// Unranked is a candidate that could not be run or scored.
+type Unranked struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,184 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+)
+
+// Measures are the usual scores of features, for comparison with the probe. Higher is better, except for Exponent.
+type Measures struct {
+	LogME  *float64 `json:"logme,omitempty"` // these three need labels
+	HScore *float64 `json:"hscore,omitempty"`
+	KNN    *float64 `json:"knn,omitempty"` // a balanced accuracy
+
+	RankMe   float64  `json:"rankme"`
+	Exponent *float64 `json:"exponent,omitempty"` // α in λ_j ∝ j^−α, for the covariance's eigenvalues; needs three of them
+}
+
+// Measure computes the measures. Without labels, which s says by having no classes, it computes those that need none.
+// Its time grows with the square of the number of samples.
+func Measure(ctx context.Context, s Samples) (Measures, error) {
+	labelled := len(s.Classes) > 0
+	if !labelled {
+		s.Classes, s.Labels = []string{""}, make([]int, len(s.Rows))
+	}
+	if err := s.validate(); err != nil {
+		return Measures{}, err
+	}
+	if _, n := present(s.counts()); n < 2 {
+		return Measures{}, ErrTooFew
+	}
+	central, err := newSpectrum(newDesign(s, false))
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return Measures{}, err
+	}
+	raw, err := newSpectrum(central.uncentred())
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return Measures{}, err
+	}
+	m := Measures{RankMe: effectiveRank(raw.values), Exponent: exponent(central.values)}
+	if labelled {
+		m.LogME, m.HScore, m.KNN = new(logME(raw)), new(hScore(central)), new(nearestNeighbours(central.design))
+	}
+	return m, nil
+}
+
+// uncentred returns the design of the samples as they are.
+func (d *design) uncentred() *design {
+	raw := *d
+	raw.mean, raw.means = make([]float64, len(d.mean)), mat.DenseCopyOf(d.means)
+	for a := range d.Classes {
+		floats.Add(raw.means.RawRowView(a), d.mean)
+	}
+	return &raw
+}
+
+// effectiveRank returns exp of the entropy of the singular values, as shares of their sum, from their squares.
+func effectiveRank(squares []float64) float64 {
+	shares := make([]float64, len(squares))
+	for j, square := range squares {
+		shares[j] = math.Sqrt(square)
+	}
+	floats.Scale(1/floats.Sum(shares), shares)
+	return math.Exp(stat.Entropy(shares))
+}
+
+// exponent fits log λ_j to log j, with weights 1/j, over the larger half of the eigenvalues:
+// the smaller half falls off for lack of samples.
+func exponent(values []float64) *float64 {
+	if len(values) < 3 {
+		return nil
+	}
+	var x, y, weights []float64
+	for j, value := range values[:max(3, len(values)/2)] {
+		x, y, weights = append(x, math.Log(float64(j+1))), append(y, math.Log(value)), append(weights, 1/float64(j+1))
+	}
+	_, slope := stat.LinearRegression(x, y, weights, false)
+	return new(-slope)
+}
+
+// logME is the mean over classes of the largest log evidence, per sample, of Bayesian linear regression on the
+// class's indicator (You et al. 2021). MacKay's iteration finds the ratio t of the two precisions, α/β.
+func logME(raw *spectrum) float64 {
+	counts := raw.counts()
+	k, samples := present(counts)
+	n := float64(samples)
+	projected := linalg.Mul(raw.means, raw.vectors)
+	evidence := make([]float64, len(counts))
+	parallel.For(len(counts), func(a int) {
+		if counts[a] == 0 {
+			return
+		}
+		count, t := float64(counts[a]), stat.Mean(raw.values, nil)
+		for range 200 {
+			// The squared norms of the weights and of the residual, and the number of parameters in use.
+			weights, residual, used, logDet := 0.0, count, 0.0, 0.0
+			for j, value := range raw.values {
+				square := math.Pow(count*projected.At(a, j)/(value+t), 2)
+				weights += square
+				residual -= square * (value + 2*t)
+				used += value / (value + t)
+				logDet += math.Log1p(value / t)
+			}
+			residual = max(residual, 1e-12*count)
+			evidence[a] = -(math.Log(2*math.Pi*math.E*(residual+t*weights)/n) + logDet/n) / 2
+			next := min(max(used*residual/(weights*(n-used)), 1e-10*raw.values[0]), 1e10*raw.values[0])
+			if math.IsNaN(next) || math.Abs(next-t) < 1e-4*t {
+				break
+			}
+			t = next
+		}
+	})
+	return floats.Sum(evidence) / float64(k)
+}
+
+// hScore is tr(Σ_α⁻¹ (1−α) Σ_between), where Σ_α is Ledoit and Wolf's shrunk covariance (Ibrahim et al. 2022).
+func hScore(central *spectrum) float64 {
+	n, p := float64(len(central.labelled)), float64(len(central.mean))
+	var fourth float64 // the mean of ‖x − x̄‖⁴
+	for _, i := range central.labelled {
+		var square float64
+		for j, x := range central.Rows[i] {
+			square += (float64(x) - central.mean[j]) * (float64(x) - central.mean[j])
+		}
+		fourth += square * square / n
+	}
+	level, squares := floats.Sum(central.values)/(n*p), floats.Dot(central.values, central.values)/(n*n)
+	var alpha float64
+	if distance := squares - p*level*level; distance > 1e-12*squares {
+		alpha = min(1, max(0, (fourth-squares)/n/distance))
+	}
+	var score float64
+	projected := linalg.Mul(central.means, central.vectors)
+	for a, count := range central.counts() {
+		for j, m := range projected.RawRowView(a) {
+			score += float64(count) / n * (1 - alpha) * m * m / ((1-alpha)*central.values[j]/n + alpha*level)
+		}
+	}
+	return score
+}
+
+// nearestNeighbours is the balanced accuracy of a vote among the five nearest samples of other groups,
+// by the cosine of the centred features. A tie goes to the class of the nearer sample.
+func nearestNeighbours(d *design) float64 {
+	const voters = 5
+	x := d.rows(d.labelled)
+	for row := range d.labelled {
+		floats.Scale(1/max(floats.Norm(x.RawRowView(row), 2), math.SmallestNonzeroFloat32), x.RawRowView(row))
+	}
+	predicted := slices.Repeat([]int{-1}, len(d.Labels))
+	for start := 0; start < len(d.labelled); start += blockRows {
+		end := min(len(d.labelled), start+blockRows)
+		cosines := linalg.Mul(sliceRows(x, start, end), x.T())
+		parallel.For(end-start, func(row int) {
+			i, near := d.labelled[start+row], cosines.RawRowView(row)
+			for other, j := range d.labelled {
+				if d.group(j) == d.group(i) {
+					near[other] = math.Inf(-1)
+				}
+			}
+			votes, most := map[int]float64{}, 0.0
+			for place := range voters {
+				other := floats.MaxIdx(near)
+				if math.IsInf(near[other], -1) {
+					break
+				}
+				a := d.Labels[d.labelled[other]]
+				if votes[a] += 1 + math.Ldexp(1, -place-1); votes[a] > most {
+					predicted[i], most = a, votes[a]
+				}
+				near[other] = math.Inf(-1)
+			}
+		})
+	}
+	return d.balancedMean(hits(d.Labels, predicted)).mean
+}

@@ -1,0 +1,136 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// A Supply gives the features of the first size images for each of the candidates, all of the same images.
+// Each call asks for more images and no other candidates than the last. A candidate that breaks gets an error.
+type Supply func(candidates []int, size int) ([]Samples, []error)
+
+// A Race ranks candidates on more and more images, and drops those that have clearly lost.
+// The images must come in an order such as [Samples.Order] gives.
+type Race struct {
+	Options
+	Candidates int
+	Images     int
+	Classes    int
+	// Exhaustive scores every candidate on every image.
+	Exhaustive bool
+	// Finish scores the last candidate standing on every image, and not only until its forecast is precise.
+	Finish bool
+}
+
+// A Standing is how a candidate did in a [Race].
+type Standing struct {
+	Candidate int
+	Probe     *Probe // on the most images that it was run on; nil after an error
+	Dropped   bool
+	Err       error
+
+	rounds []*Probe
+	goal   int
+}
+
+// Compare returns s less t, on the most images that both were run on. Neither may have an error.
+func (s Standing) Compare(t Standing) Difference {
+	shorter := s
+	if len(t.rounds) < len(s.rounds) {
+		shorter = t
+	}
+	round := len(shorter.rounds) - 1
+	return s.rounds[round].compare(t.rounds[round], shorter.goal)
+}
+
+// Expected returns the accuracy that the candidate was ranked by: at TargetN or, without one, at all the images.
+func (s Standing) Expected() Point { return s.Probe.outlook(s.goal).Point }
+
+// sizes returns the images of each round. They double, from the fewest that can forecast the goal.
+func (r Race) sizes() []int {
+	const smallest, perClass = 400, 8
+	size := max(smallest, perClass*r.Classes, max(r.Images, r.TargetN)*21/20/Horizon) // some may be skipped
+	var sizes []int
+	if !r.Exhaustive && r.Candidates > 1 && 4*size <= r.Images {
+		for ; 3*size <= 2*r.Images; size *= 2 {
+			sizes = append(sizes, size)
+		}
+	}
+	return append(sizes, r.Images)
+}
+
+// Run returns every candidate's standing, best first and broken ones last. It fails only if ctx ends.
+func (r Race) Run(ctx context.Context, supply Supply) ([]Standing, error) {
+	standings := make([]Standing, r.Candidates)
+	for i := range standings {
+		standings[i].Candidate = i
+	}
+	for _, size := range r.sizes() {
+		// The round before left the standings sorted, so those still running come first.
+		running := standings[:countRunning(standings)]
+		if len(running) == 0 || len(running) == 1 && r.settled(running[0]) {
+			break
+		}
+		r.round(ctx, supply, running, size)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(standings, better)
+		for i, s := range standings[:countRunning(standings)] {
+			standings[i].Dropped = size < r.Images && !standings[0].Compare(s).Tied
+		}
+		slices.SortStableFunc(standings, func(s, t Standing) int { return cmp.Compare(s.state(), t.state()) })
+	}
+	return standings, nil
+}
+
+// state is 0 for a candidate that is running, 1 for one that was dropped and 2 for a broken one.
+func (s Standing) state() int {
+	return slices.Index([]bool{s.Err == nil && !s.Dropped, s.Err == nil, true}, true)
+}
+
+func countRunning(standings []Standing) int {
+	return len(slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.state() > 0 }))
+}
+
+// settled says whether the last candidate standing needs no more images.
+func (r Race) settled(s Standing) bool {
+	const precise = 0.04 // the width of its interval
+	if s.Probe == nil || r.Finish || r.TargetAccuracy > 0 {
+		return false
+	}
+	expected := s.Expected()
+	return expected.N == s.goal && expected.Interval[1]-expected.Interval[0] <= precise
+}
+
+func (r Race) round(ctx context.Context, supply Supply, running []Standing, size int) {
+	candidates := make([]int, len(running))
+	for i, s := range running {
+		candidates[i] = s.Candidate
+	}
+	samples, errs := supply(candidates, size)
+	options := r.Options
+	if size < r.Images {
+		options.TargetN = cmp.Or(r.TargetN, r.Images)
+	}
+	for i := range running {
+		s := &running[i]
+		s.Probe, s.Err, s.goal = nil, errs[i], options.TargetN
+		if s.Err == nil {
+			s.Probe, s.Err = CrossValidate(ctx, samples[i], options)
+			s.rounds = append(s.rounds, s.Probe)
+		}
+	}
+}
+
+func better(s, t Standing) int {
+	if s.Err != nil || t.Err != nil {
+		return cmp.Compare(s.state(), t.state())
+	}
+	return cmp.Or(
+		cmp.Compare(len(t.rounds), len(s.rounds)),
+		cmp.Compare(t.Expected().Accuracy, s.Expected().Accuracy),
+		cmp.Compare(s.Probe.Loss, t.Probe.Loss),
+	)
+}
