@@ -12,7 +12,7 @@ import (
 var ErrNotPositive = errors.New("the matrix is not positive definite")
 
 // leaf is the order of the diagonal blocks at which the recursions end.
-const leaf = 24
+const leaf = 32
 
 // Cholesky is the factorisation A = UᵀU of a positive definite matrix, with U upper triangular.
 type Cholesky struct {
@@ -76,9 +76,9 @@ func (c *Cholesky) Inverse() *mat.SymDense {
 	return inverse
 }
 
-// inStrips gives the cores independent columns of b, which start at a multiple of leaf.
+// inStrips gives the cores independent columns of b.
 func inStrips(b view, do func(left int, strip view)) {
-	forRanges(b.cols, min(8*leaf, tileSize(b.cols)), func(left, right int) { do(left, b.slice(0, b.rows, left, right)) })
+	forRanges(b.cols, tileSize(b.cols, 192), func(left, right int) { do(left, b.slice(0, b.rows, left, right)) })
 }
 
 // middle cuts the rows from to to between two blocks.

@@ -87,12 +87,12 @@ func gemm(c view, alpha float64, a, b view) {
 	}
 }
 
-// tileSize returns the side of the tiles that n is cut into for the cores: large ones reuse their
-// operands more, but there should be a few.
-func tileSize(n int) int {
-	const least, most, multiple = 96, 768, 24
-	tiles := max((n+most-1)/most, min(2, n/least), 1)
-	return ((n+tiles-1)/tiles + multiple - 1) / multiple * multiple
+// tileSize returns the side, about most at most, of the tiles that n is cut into for the cores.
+// Large tiles reuse their operands more, but there should be two or more.
+func tileSize(n, most int) int {
+	const multiple = 96 // of every kernel's height and width
+	tiles := max((n+most-1)/most, 2)
+	return (n + tiles*multiple - 1) / (tiles * multiple) * multiple
 }
 
 // addMul adds alpha·a·b to c.
@@ -101,7 +101,7 @@ func addMul(c view, alpha float64, a, b view) {
 		gemm(c, alpha, a, b)
 		return
 	}
-	height, width := tileSize(c.rows), tileSize(c.cols)
+	height, width := tileSize(c.rows, 1152), tileSize(c.cols, 384)
 	down, across := (c.rows+height-1)/height, (c.cols+width-1)/width
 	parallel.For(down*across, func(tile int) {
 		top, left := tile%down*height, tile/down*width
@@ -110,28 +110,22 @@ func addMul(c view, alpha float64, a, b view) {
 	})
 }
 
-// addMulUpper adds alpha·a·b to the upper triangle of c, and to some of the rest.
+// addMulUpper adds alpha·a·b to the upper triangle of c, and to a little of the rest. It goes by
+// strips of columns, longest first, which are narrow enough to waste little below the diagonal.
 func addMulUpper(c view, alpha float64, a, b view) {
-	n := c.rows
-	if n <= 96 {
-		gemm(c, alpha, a, b)
-		return
-	}
-	cut := (n/2 + 12) / 24 * 24
-	parallel.For(3, func(part int) { // the square off the diagonal, then the two triangles
-		top, bottom, left, right, add := 0, cut, cut, n, addMul
-		if part > 0 {
-			top, bottom = (part-1)*cut, cut+(part-1)*(n-cut)
-			left, right, add = top, bottom, addMulUpper
-		}
-		add(c.slice(top, bottom, left, right), alpha, a.slice(top, bottom, 0, a.cols), b.slice(0, b.rows, left, right))
+	width := min(max(c.cols/12/32, 2), 8) * 32
+	strips := (c.cols + width - 1) / width
+	parallel.For(strips, func(i int) {
+		left := (strips - 1 - i) * width
+		right := min(left+width, c.cols)
+		gemm(c.slice(0, right, left, right), alpha, a.slice(0, right, 0, a.cols), b.slice(0, b.rows, left, right))
 	})
 }
 
 // addSymMul adds alpha·s·b to c, reading only the upper triangle of s.
 func addSymMul(c view, alpha float64, s, b view) {
 	n := s.rows
-	forRanges(n, 192, func(from, to int) {
+	forRanges(n, 96, func(from, to int) {
 		diagonal := newView(to-from, to-from)
 		diagonal.copy(s.slice(from, to, from, to))
 		diagonal.mirror()

@@ -38,7 +38,7 @@ func Norm(a *mat.SymDense) (float64, error) {
 func blockFor(k int) int { return (k + 11) &^ 7 }
 
 // The Krylov basis grows to mostBlocks, and then restarts from its best keptBlocks.
-const mostBlocks, keptBlocks = 10, 3
+const mostBlocks, keptBlocks = 8, 2
 
 // iterates says whether the basis is small enough beside the matrix to be worth building.
 func iterates(n, k int) bool { return 2*mostBlocks*blockFor(k) < n }
@@ -52,22 +52,25 @@ func TopEigenOf(a Operator, n, k int, seed uint64) (values []float64, vectors *m
 	const steps = 2000
 	block, rng := blockFor(k), rand.New(rand.NewPCG(seed, 0))
 	basis, projected := newView(mostBlocks*block, n), newView(mostBlocks*block, mostBlocks*block)
-	size, next := 0, newView(block, n)
+	size, next, scale := 0, newView(block, n), 0.0 // scale grows towards ‖A‖
 	orthonormalise(next, basis.slice(0, 0, 0, n), 0, rng)
 	for range steps {
 		basis.slice(size, size+block, 0, n).copy(next)
 		size += block
 		v := basis.slice(0, size, 0, n)
 		next = viewOf(a(next.dense()))
+		scale = max(scale, floats.Norm(next.row(0), 2))
 		projected.slice(0, size, size-block, size).copy(removeSpan(next, v).t())
+		if size/block%2 == 1 { // looking costs as much as a step
+			orthonormalise(next, v, scale, rng)
+			continue
+		}
 		values, ritz, err := eigenRows(Sym(projected.slice(0, size, 0, size).dense()), size)
 		if err != nil {
 			return nil, nil, err
 		}
-		scale := max(values[0], -values[size-1])
-
 		// Only the newest block's product leaves the basis, so it alone makes the residuals.
-		if size > block && converged(product(ritz.slice(0, k, size-block, size), next), values, scale) {
+		if converged(product(ritz.slice(0, k, size-block, size), next), values, scale) {
 			return values[:k], signedColumns(product(ritz.slice(0, k, 0, size), v)), nil
 		}
 		orthonormalise(next, v, scale, rng)
