@@ -19,8 +19,8 @@ func (s *Set) Moments(class int) (mean []float64, covariance *mat.SymDense) {
 	rows := s.rowsOf(class)
 	mean = s.mean(rows)
 	covariance = mat.NewSymDense(s.Dimension, nil)
-	const blockRows = 4096 // Bounds the float64 copy.
-	for block := range slices.Chunk(rows, blockRows) {
+	const step = 4096 // Bounds the float64 copy.
+	for block := range slices.Chunk(rows, step) {
 		centred := mat.NewDense(len(block), s.Dimension, nil)
 		for i, row := range block {
 			for j, v := range s.Row(row) {

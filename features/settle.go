@@ -92,18 +92,36 @@ func (s *Set) dropEmptyClasses() {
 }
 
 func (s *Set) groupNearCopies() {
+	near := newPartition(len(s.sketches))
+	nearCopies(s.sketches, func(i, j int) { near.join(i, j) })
+	uniform := s.uniformFamilies(near)
 	groups := partitionOf(s.Groups)
 	count, example := 0, ""
-	nearCopies(s.sketches, func(i, j int) {
-		if groups.join(i, j) {
+	for i := range near {
+		if first := near.root(i); !uniform[first] && groups.join(first, i) {
 			if count++; count == 1 {
-				example = s.Paths[min(i, j)] + " and " + s.Paths[max(i, j)]
+				example = s.Paths[first] + " and " + s.Paths[i]
 			}
 		}
-	})
+	}
 	if s.Groups = groups.numbers(); count > 0 {
 		s.notef("Near copies share a fold: found %d, such as %s.", count, example)
 	}
+}
+
+// uniformFamilies finds the families that take in most of a class, as parts under a fixed camera do.
+// There the likeness is the class itself, and one group would leave nothing to validate on.
+func (s *Set) uniformFamilies(near partition) map[int]bool {
+	const fewest = 6
+	uniform, sizes, counts := map[int]bool{}, map[[2]int]int{}, s.Counts()
+	for i, label := range s.Labels {
+		key := [2]int{near.root(i), label}
+		if sizes[key]++; sizes[key] == max(fewest, counts[label]/2+1) {
+			uniform[key[0]] = true
+			s.notef("Most images of class %q look the same, and were not taken for near copies. If they are, its accuracy is too high.", s.Classes[label])
+		}
+	}
+	return uniform
 }
 
 // noteSharedSplits warns of groups that lie on both sides of the given split, and so flatter its score.
@@ -122,62 +140,5 @@ func (s *Set) noteSharedSplits() {
 	}
 	if len(leaked) > 0 {
 		s.notef("Held-out images with a near copy or a picture of the same object in the training split: %d, such as %s.", len(leaked), s.rowName(leaked[0]))
-	}
-}
-
-// partition is a union-find forest over rows.
-type partition []int
-
-func newPartition(n int) partition {
-	p := make(partition, n)
-	for i := range p {
-		p[i] = i
-	}
-	return p
-}
-
-func partitionOf(groups []int) partition {
-	p := newPartition(len(groups))
-	first := map[int]int{}
-	for i, group := range groups {
-		if _, ok := first[group]; !ok {
-			first[group] = i
-		}
-		p[i] = first[group]
-	}
-	return p
-}
-
-func (p partition) root(i int) int {
-	for p[i] != i {
-		p[i] = p[p[i]]
-		i = p[i]
-	}
-	return i
-}
-
-// join reports whether i and j were apart.
-func (p partition) join(i, j int) bool {
-	i, j = p.root(i), p.root(j)
-	p[max(i, j)] = min(i, j)
-	return i != j
-}
-
-func (p partition) numbers() []int {
-	for i := range p {
-		p[i] = p.root(i)
-	}
-	return number(p)
-}
-
-// joinEqual joins the rows that have the same key, unless that is the zero value.
-func joinEqual[T comparable](p partition, keys []T) {
-	var none T
-	last := map[T]int{}
-	for i, key := range keys {
-		if j, ok := last[key]; ok && key != none {
-			p.join(i, j)
-		}
-		last[key] = i
 	}
 }

@@ -10,34 +10,42 @@ import (
 )
 
 const (
-	lumaSide   = 16
+	shrunkSide = 16
+	lumaSide   = 8
 	chromaSide = 4
 	lumaCells  = lumaSide * lumaSide
 )
 
-// sketch is a picture shrunk to 16×16 brightnesses, then 4×4 pairs of Cb and Cr. Near copies are
+// sketch is a picture reduced to 8×8 blurred brightnesses, then 4×4 Cb and 4×4 Cr. Near copies are
 // found on sketches, not on features, so that every model gets the same groups and the same folds.
 type sketch [lumaCells + 2*chromaSide*chromaSide]uint8
 
 func sketchOf(img image.Image) (s sketch) {
 	small := shrink(img)
-	const block = lumaSide / chromaSide
-	var chroma [len(s) - lumaCells]int
-	for i := range lumaCells {
-		cell := 2 * (i/lumaSide/block*chromaSide + i%lumaSide/block)
-		s[i] = small.Pix[4*i]
-		chroma[cell] += int(small.Pix[4*i+1])
-		chroma[cell+1] += int(small.Pix[4*i+2])
-	}
-	for i, sum := range chroma {
-		s[lumaCells+i] = uint8((sum + block*block/2) / (block * block))
-	}
+	reduce(s[:], small.Pix, lumaSide, [4]int{1, 3, 3, 1}) // The blur forgives a small shift.
+	reduce(s[lumaCells:], small.Pix[1:], chromaSide, [4]int{2, 2, 2, 2})
+	reduce(s[lumaCells+chromaSide*chromaSide:], small.Pix[2:], chromaSide, [4]int{2, 2, 2, 2})
 	return s
+}
+
+// reduce resamples one channel of a shrunk picture to side×side, with weights that sum to 8.
+func reduce(dst, channel []uint8, side int, weights [4]int) {
+	step := shrunkSide / side
+	at := func(cell, tap int) int { return min(max(cell*step+step/2-2+tap, 0), shrunkSide-1) }
+	for i := range side * side {
+		sum := 32
+		for dy, wy := range weights {
+			for dx, wx := range weights {
+				sum += wy * wx * int(channel[4*(at(i/side, dy)*shrunkSide+at(i%side, dx))])
+			}
+		}
+		dst[i] = uint8(sum / 64)
+	}
 }
 
 // shrink returns the upright picture at 16×16, with Y, Cb and Cr in place of red, green and blue.
 func shrink(img image.Image) *image.NRGBA {
-	small := image.NewNRGBA(image.Rect(0, 0, lumaSide, lumaSide))
+	small := image.NewNRGBA(image.Rect(0, 0, shrunkSide, shrunkSide))
 	size := img.Bounds().Size()
 	switch img := img.(type) {
 	case *datasets.Oriented:
@@ -72,19 +80,19 @@ func shrink(img image.Image) *image.NRGBA {
 // stride bytes apart, and its pixels step bytes. Of a large plane it reads an even sample.
 func shrinkPlane(dst, plane []uint8, stride, step int, size image.Point) {
 	const samples = 10 // Across a cell.
-	var columns [lumaSide * samples]int
+	var columns [shrunkSide * samples]int
 	for i := range columns {
 		columns[i] = (2*i + 1) * size.X / (2 * len(columns)) * step
 	}
-	var sums [lumaCells]int
+	var sums [shrunkSide * shrunkSide]int
 	for i := range len(columns) {
 		row := plane[(2*i+1)*size.Y/(2*len(columns))*stride:]
-		for cell := range lumaSide {
+		for cell := range shrunkSide {
 			sum := 0
 			for _, x := range columns[cell*samples:][:samples] {
 				sum += int(row[x])
 			}
-			sums[i/samples*lumaSide+cell] += sum
+			sums[i/samples*shrunkSide+cell] += sum
 		}
 	}
 	for i, sum := range sums {
