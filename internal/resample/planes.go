@@ -1,0 +1,63 @@
+package resample
+
+import (
+	"image"
+	"image/draw"
+)
+
+// plane is one component of a picture.
+type plane struct {
+	pix                []byte
+	rowStride, spacing int         // bytes between rows, and between the samples of a row
+	step               image.Point // pixels to a sample
+}
+
+var chromaSteps = map[image.YCbCrSubsampleRatio]image.Point{
+	image.YCbCrSubsampleRatio444: {1, 1}, image.YCbCrSubsampleRatio422: {2, 1}, image.YCbCrSubsampleRatio420: {2, 2},
+	image.YCbCrSubsampleRatio440: {1, 2}, image.YCbCrSubsampleRatio411: {4, 1}, image.YCbCrSubsampleRatio410: {4, 2},
+}
+
+// planesOf returns a picture's grey plane, its red, green and blue, or its Y, Cb and Cr.
+func planesOf(img image.Image) (planes []plane, ycc bool) {
+	full := image.Pt(1, 1)
+	interleaved := func(pix []byte, stride int) []plane {
+		return []plane{{pix, stride, 4, full}, {pix[1:], stride, 4, full}, {pix[2:], stride, 4, full}}
+	}
+	switch img := img.(type) {
+	case *image.YCbCr:
+		if step := chromaSteps[img.SubsampleRatio]; min(img.Rect.Min.X, img.Rect.Min.Y) >= 0 {
+			return []plane{{img.Y, img.YStride, 1, full}, {img.Cb, img.CStride, 1, step}, {img.Cr, img.CStride, 1, step}}, true
+		}
+	case *image.Gray:
+		return []plane{{img.Pix, img.Stride, 1, full}}, false
+	case *image.RGBA:
+		return interleaved(img.Pix, img.Stride), false
+	case *image.NRGBA:
+		return interleaved(img.Pix, img.Stride), false
+	}
+	rgba := image.NewRGBA(img.Bounds())
+	draw.Draw(rgba, rgba.Rect, img, rgba.Rect.Min, draw.Src)
+	return interleaved(rgba.Pix, rgba.Stride), false
+}
+
+// read converts the samples of a row, from the given one on.
+func (p plane) read(dst []float32, row, first int) {
+	src := p.pix[row*p.rowStride+first*p.spacing:]
+	if p.spacing == 1 {
+		for ; len(dst) >= 8 && len(src) >= 8; dst, src = dst[8:], src[8:] {
+			dst[0], dst[1], dst[2], dst[3] = asFloat[src[0]], asFloat[src[1]], asFloat[src[2]], asFloat[src[3]]
+			dst[4], dst[5], dst[6], dst[7] = asFloat[src[4]], asFloat[src[5]], asFloat[src[6]], asFloat[src[7]]
+		}
+	}
+	for i := range dst {
+		dst[i] = asFloat[src[i*p.spacing]]
+	}
+}
+
+// asFloat is quicker than the processor's scalar conversion.
+var asFloat = func() (table [256]float32) {
+	for i := range table {
+		table[i] = float32(i)
+	}
+	return table
+}()
