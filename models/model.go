@@ -1,28 +1,22 @@
 // Package models turns an ONNX file or a Hugging Face name into something that maps an image to a vector.
+//
+// [Open] finds the layer that holds the features, the form of the input and the preprocessing.
+// Each core then takes a [Stream] of its own, adds images to it and runs them.
 package models
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"image"
+
+	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
-// Options override what Open would find by itself. The zero value is a good default.
-type Options struct {
-	Layer      string // a tensor, node or block that Inspect lists
-	Preprocess string // one of Conventions
-	Size       int    // side of the input in pixels, for models that leave it free
-	Fit        string // "crop", "pad" or "squash"
-	Engine     string // "go" or "onnxruntime"
-	Device     string // "cpu", "cuda" or "coreml"
-	Precision  string // "float32" or "bf16"
-
-	// Downloads is the folder that keeps models from the hub.
-	Downloads string
-	// Progress, if set, follows a download in bytes.
-	Progress func(file string, done, total int64)
-}
+// version is part of every Key. It changes whenever this package would give the same engine
+// another graph or another tensor.
+const version = 1
 
 // Origin says where a choice came from.
 type Origin string
@@ -40,8 +34,8 @@ type Info struct {
 	Name           string `json:"name"`
 	SHA256         string `json:"sha256"`             // of the file and its external weights
 	Revision       string `json:"revision,omitempty"` // the commit, for a model from the hub
-	Layer          string `json:"layer"`
-	LayerRule      string `json:"layer_rule"` // why this layer, in words that don't depend on node names
+	Layer          string `json:"layer"`              // as Options.Layer would name it
+	LayerRule      string `json:"layer_rule"`         // why this layer, in words that don't depend on node names
 	LayerFrom      Origin `json:"layer_from"`
 	Preprocess     string `json:"preprocess"` // one of Conventions, or a mean and deviation
 	PreprocessFrom Origin `json:"preprocess_from"`
@@ -58,37 +52,132 @@ type Info struct {
 // Model maps images to feature vectors. It is safe for concurrent use.
 type Model struct {
 	Info Info
+
+	net *network
+	pre preprocessing
+	fit string // as the user gave it
 }
 
-// Open reads an ONNX file, or downloads a Hugging Face model named owner/name.
+// Open reads an ONNX file or a folder that holds a repository, or downloads a Hugging Face model named owner/name.
 // It finds the layer and checks the operators, but compiles nothing until the first NewStream.
-func Open(_ context.Context, name string, _ Options) (*Model, error) {
-	return nil, fmt.Errorf("%s: %w", name, errors.ErrUnsupported)
+func Open(ctx context.Context, name string, o Options) (*Model, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	s, err := load(ctx, name, o)
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.open(o)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return m, nil
 }
 
 // Parse is Open for the bytes of an ONNX file that holds its own weights.
-func Parse(name string, _ []byte, _ Options) (*Model, error) {
-	return nil, fmt.Errorf("%s: %w", name, errors.ErrUnsupported)
+func Parse(name string, file []byte, o Options) (m *Model, err error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	whole, err := onnx.Parse(file)
+	if err == nil {
+		m, err = (&source{name: name, graph: whole, digest: whole.Digest}).open(o)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return m, nil
+}
+
+func (s *source) open(o Options) (*Model, error) {
+	digest := make(chan string, 1)
+	go func() { digest <- s.digest() }()
+
+	config, from, err := s.config(o)
+	if err != nil {
+		return nil, err
+	}
+	net, err := newNetwork(index(s.graph), o, config.size)
+	if err != nil {
+		return nil, err
+	}
+	if o.Eager {
+		if _, err := net.compile(); err != nil {
+			return nil, err
+		}
+	}
+	m := &Model{net: net, fit: o.Fit, Info: Info{
+		Name: s.name, SHA256: <-digest, Revision: s.revision,
+		Layer: cmp.Or(o.Layer, net.layer.tensor), LayerRule: net.layer.rule, LayerFrom: Detected,
+		Width: net.input.width, Height: net.input.height, Dimension: net.dimension, Parameters: parameters(net.graph),
+		Engine: net.backend.name(), Precision: cmp.Or(o.Precision, precisionFull),
+	}}
+	if o.Layer != "" {
+		m.Info.LayerFrom = FromFlag
+	}
+	switch {
+	case o.Preprocess != "" && !o.namesConfig():
+		return m.with(convention(o.Preprocess, net.input), FromFlag), nil
+	case net.input.bytes && from == ByDefault:
+		return m.with(convention("raw", net.input), Detected), nil
+	case net.input.bytes: // The network normalises for itself.
+		config.normalisation = convention("raw", net.input).normalisation
+	case from == ByDefault:
+		config = convention("imagenet", net.input)
+	}
+	return m.with(config, from), nil
+}
+
+// config returns the preprocessing that a file describes, and ByDefault if none does.
+func (s *source) config(o Options) (preprocessing, Origin, error) {
+	p, err := findConfig(s.configs)
+	from := FromFile
+	if o.namesConfig() {
+		p, err = readConfig(o.Preprocess)
+		from = FromFlag
+		if p == nil && err == nil {
+			err = fmt.Errorf("%s says nothing of preprocessing", o.Preprocess)
+		}
+	} else if o.Preprocess != "" {
+		err = nil // The flag replaces a broken file.
+	}
+	if p == nil {
+		return preprocessing{}, ByDefault, err
+	}
+	return *p, from, nil
+}
+
+func (m *Model) with(p preprocessing, from Origin) *Model {
+	changed := *m
+	changed.pre = p.withFit(m.fit)
+	changed.Info.Preprocess, changed.Info.PreprocessFrom = p.name, from
+	changed.Info.Fit, changed.Info.Resize = changed.pre.fit, changed.pre.describeResize(m.net.input)
+	return &changed
+}
+
+// Candidates returns the model under each normalisation that is worth a try when nothing says
+// which is right, ImageNet's first. They share one compiled network.
+func (m *Model) Candidates() []*Model {
+	var candidates []*Model
+	for _, name := range []string{"imagenet", "symmetric", "unit", "raw", "caffe"} {
+		candidates = append(candidates, m.with(convention(name, m.net.input), Detected))
+	}
+	return candidates
 }
 
 // Key is a hexadecimal digest of everything but the image that decides a vector.
-func (m *Model) Key() string { return m.Info.SHA256 }
+func (m *Model) Key() string {
+	p, in := m.pre, m.net.input
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %q %v %q %s %v %s %s %v %t", version,
+		m.Info.SHA256, m.net.layer.tensor, m.net.layer.scale, m.Info.Engine, m.Info.Precision,
+		p.format(in), p.filter, p.fit, p.target(in), p.roundDown)))
+}
 
 // View returns the picture as the model sees it, before normalisation.
-func (m *Model) View(img image.Image) image.Image { return img }
+func (m *Model) View(img image.Image) image.Image {
+	return m.pre.view(img, m.net.input)
+}
 
-// Close frees the compiled network. A later NewStream compiles it again.
-func (m *Model) Close() {}
-
-// Stream is one core's share of a model. It is not safe for concurrent use.
-type Stream struct{}
-
-// NewStream compiles the model, once, and returns a stream with its own memory.
-func (m *Model) NewStream() (*Stream, error) { return nil, errors.ErrUnsupported }
-
-// Add resizes an upright, opaque image into the next batch, and keeps no reference to it.
-// It reports whether the batch is now full, and must be run before the next Add.
-func (s *Stream) Add(image.Image) (full bool) { return true }
-
-// Run returns a vector for each image added since the last Run. They are valid until the next Run.
-func (s *Stream) Run() ([][]float32, error) { return nil, errors.ErrUnsupported }
+// Close lets go of the compiled network. A later NewStream compiles it again.
+func (m *Model) Close() { m.net.release() }
