@@ -1,0 +1,216 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/models"
+)
+
+// Input names models and the images to run them on, or files of features, or both.
+type Input struct {
+	Models   []string // ONNX files, folders of them, or Hugging Face names
+	Layers   []string // each model is opened at each of them; none for the layer that is found by itself
+	Data     string   // a folder or a manifest
+	Features []string // .npz files, folders of them, or patterns
+
+	Model      models.Options
+	Dataset    datasets.Options
+	Extraction features.Options
+	// Notify, if set, hears in a sentence of each choice that was made for the user.
+	Notify func(message string)
+}
+
+// Failure is a model that gave no features.
+type Failure struct {
+	Name string
+	Err  error
+}
+
+// Opened is images and models that are ready to run, with their normalisations chosen.
+type Opened struct {
+	Source *datasets.Source // nil without models
+	Models []*models.Model
+	Failed []Failure
+}
+
+// Loaded is a set for each of Models, in order, followed by those of the feature files.
+type Loaded struct {
+	Opened
+	Sets []*features.Set
+}
+
+// Open lists the images and opens the models. Broken models are an error only if nothing else is left.
+func (in Input) Open(ctx context.Context) (*Opened, error) {
+	switch {
+	case len(in.Models) == 0 && len(in.Features) == 0:
+		return nil, errors.New("give --model and --data, or --features")
+	case len(in.Models) == 0 && in.Data != "":
+		return nil, errors.New("--data needs --model; a feature file brings its own labels")
+	case len(in.Models) == 0:
+		return &Opened{}, nil
+	case in.Data == "":
+		return nil, errors.New("--model needs images: give --data, a folder or a CSV manifest")
+	}
+	source, err := datasets.Open(in.Data, in.Dataset)
+	if err != nil {
+		return nil, err
+	}
+	return in.OpenModels(ctx, source)
+}
+
+// OpenModels is Open for images that come from elsewhere than Data.
+func (in Input) OpenModels(ctx context.Context, source *datasets.Source) (*Opened, error) {
+	if err := in.Model.Validate(); err != nil {
+		return nil, err
+	}
+	requests := in.requests()
+	options := in.Model
+	options.Eager = len(requests) == 1 && in.Extraction.Cache == ""
+	parallel.For(len(requests), func(i int) {
+		r, options := &requests[i], options
+		options.Layer = r.layer
+		r.model, r.err = models.Open(ctx, r.path, options)
+	})
+	opened := &Opened{Source: source}
+	for _, r := range requests {
+		if name := r.name(requests); r.err != nil {
+			opened.Failed = append(opened.Failed, Failure{name, r.err})
+		} else {
+			r.model.Info.Name = name
+			opened.Models = append(opened.Models, r.model)
+		}
+	}
+	if err := cmp.Or(ctx.Err(), in.allFailed(opened)); err != nil {
+		return nil, err
+	}
+	return opened, in.chooseNormalisations(ctx, source, opened.Models)
+}
+
+// Load reads the feature files, and extracts the features of every model.
+func (in Input) Load(ctx context.Context) (*Loaded, error) {
+	read, err := in.ReadFeatures()
+	if err != nil {
+		return nil, err
+	}
+	opened, err := in.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := in.Extract(ctx, opened)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Sets = append(loaded.Sets, read...)
+	return loaded, nil
+}
+
+// Extract runs opened models on their images. Those that fail move from Models to Failed.
+func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
+	loaded := &Loaded{Opened: Opened{Source: opened.Source, Failed: slices.Clip(opened.Failed)}}
+	if len(opened.Models) == 0 {
+		return loaded, nil
+	}
+	results, err := features.Extract(ctx, opened.Source, opened.Models, in.Extraction)
+	if err != nil {
+		return nil, err
+	}
+	for i, m := range opened.Models {
+		m.Close()
+		if results[i].Err != nil {
+			loaded.Failed = append(loaded.Failed, Failure{m.Info.Name, results[i].Err})
+		} else {
+			loaded.Models, loaded.Sets = append(loaded.Models, m), append(loaded.Sets, results[i].Set)
+		}
+	}
+	return loaded, in.allFailed(&loaded.Opened)
+}
+
+// ReadFeatures reads the feature files alone.
+func (in Input) ReadFeatures() ([]*features.Set, error) {
+	if len(in.Features) == 0 {
+		return nil, nil
+	}
+	sets, err := features.ReadAll(in.Features...)
+	for i := 0; i < len(sets) && err == nil; i++ {
+		err = sets[i].Restrict(in.Dataset)
+	}
+	return sets, err
+}
+
+func (in Input) allFailed(o *Opened) (err error) {
+	if len(o.Models) > 0 || len(in.Features) > 0 {
+		return nil
+	}
+	for _, failure := range o.Failed {
+		err = errors.Join(err, failure.Err)
+	}
+	return err
+}
+
+// request is one model at one layer.
+type request struct {
+	path, layer string
+	model       *models.Model
+	err         error
+}
+
+func (in Input) requests() (requests []request) {
+	layers := in.Layers
+	if len(layers) == 0 {
+		layers = []string{in.Model.Layer}
+	}
+	for _, name := range in.Models {
+		for _, path := range expand(name) {
+			for _, layer := range layers {
+				if r := (request{path: path, layer: layer}); !slices.Contains(requests, r) {
+					requests = append(requests, r)
+				}
+			}
+		}
+	}
+	return requests
+}
+
+// expand lists the models in a folder. Anything else, a folder that is itself one repository too, stands for itself.
+func expand(name string) (paths []string) {
+	for _, pattern := range []string{"[^.]*.[oO][nN][nN][xX]", "[^.]*/model.onnx", "[^.]*/onnx/model.onnx"} {
+		files, _ := fs.Glob(os.DirFS(name), pattern) // The patterns are well formed.
+		for _, file := range files {
+			paths = append(paths, filepath.Join(name, file))
+		}
+	}
+	if len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool {
+		return path == filepath.Join(name, "onnx", "model.onnx")
+	}) {
+		return []string{name}
+	}
+	return paths
+}
+
+// name is the shortest end of the model's path that tells it from the others, with the layer if it has several.
+func (r request) name(all []request) string {
+	name, folder := filepath.Base(r.path), filepath.Dir(r.path)
+	if r.model != nil && r.model.Info.Revision != "" {
+		name, folder = r.path, "."
+	}
+	shared := func(other request) bool {
+		return filepath.Clean(other.path) != filepath.Clean(r.path) && strings.HasSuffix("/"+filepath.ToSlash(other.path), "/"+name)
+	}
+	for ; slices.ContainsFunc(all, shared) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		name = filepath.Base(folder) + "/" + name
+	}
+	if slices.ContainsFunc(all, func(other request) bool { return other.layer != r.layer }) {
+		name += ":" + r.layer
+	}
+	return name
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/models"
+)
+
+// inputFlags say which features a command works on.
+type inputFlags struct {
+	in      analysis.Input
+	noCache bool
+}
+
+// addInputFlags adds the flags that name models and images, and --features.
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	f := addExtractionFlags(cmd)
+	cmd.Flags().StringArrayVar(&f.in.Features, "features", nil, "read features from `FILE.npz`, or from all its shards, instead of running a model")
+	return f
+}
+
+// addExtractionFlags adds the flags that name models and images.
+func addExtractionFlags(cmd *cobra.Command) *inputFlags {
+	f := &inputFlags{}
+	flags, in := cmd.Flags(), &f.in
+	flags.StringArrayVar(&in.Models, "model", nil, "the backbone: an ONNX `FILE`, or a Hugging Face name such as timm/resnet50.a1_in1k")
+	flags.StringVar(&in.Data, "data", "", "the images: a `DIR` with a folder for each class, or a CSV manifest")
+	flags.StringArrayVar(&in.Layers, "layer", nil, "take features from the layer `NAME`, as inspect lists it (default the penultimate)")
+	flags.IntVar(&in.Dataset.MaxPerClass, "max-per-class", 0, "use at most `N` images of each class")
+	flags.StringVar(&in.Dataset.Groups, "groups", "", "keep pictures of one object in one fold, by a manifest column or a `PATTERN` on file names")
+	flags.StringVar(&in.Model.Device, "device", "cpu", "with --engine onnxruntime, run on `DEVICE`: cpu, cuda or coreml")
+	flags.StringVar(&in.Model.Precision, "precision", "float32", "compute in `TYPE`: float32, or the faster bf16 where the CPU has it")
+	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor keep cached features")
+	offer(cmd, "device", "cpu", "cuda", "coreml")
+	offer(cmd, "precision", "float32", "bf16")
+	addModelFlags(cmd, &in.Model)
+	return f
+}
+
+// addModelFlags adds the flags that say how a model is read.
+func addModelFlags(cmd *cobra.Command, o *models.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Preprocess, "preprocess", "",
+		"normalise as `NAME`: "+strings.Join(models.Conventions(), ", ")+", or a .json file (default from beside the model, else detected)")
+	flags.IntVar(&o.Size, "size", 0, "run at `N`×N pixels, if the model leaves its size free")
+	flags.StringVar(&o.Fit, "fit", "", "make pictures fit by `HOW`: crop, pad or squash (default as the model was trained, else crop)")
+	flags.StringVar(&o.Engine, "engine", "go", "run on `ENGINE`: go, or onnxruntime for GPUs and rare operators")
+	offer(cmd, "preprocess", models.Conventions()...)
+	offer(cmd, "fit", "crop", "pad", "squash")
+	offer(cmd, "engine", "go", "onnxruntime")
+}
+
+// offer lists a flag's values for shell completion.
+func offer(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// input returns what the flags say, with progress and notes going to standard error.
+func (f *inputFlags) input() (analysis.Input, error) {
+	in := f.in
+	if in.Dataset.MaxPerClass < 0 {
+		return in, fmt.Errorf("--max-per-class is %d; give a positive number, or leave it out", in.Dataset.MaxPerClass)
+	}
+	cache, err := features.DefaultCache()
+	if err != nil && !f.noCache && len(in.Models) > 0 {
+		status.warnf("%v", err)
+	}
+	if !f.noCache {
+		in.Extraction.Cache = cache
+	}
+	in.Model = withDownloads(in.Model, cache)
+	in.Extraction.Progress = status.progress
+	in.Extraction.Warn = func(message string) { status.warnf("%s", message) }
+	in.Notify = func(message string) { status.notef("%s", message) }
+	return in, in.Model.Validate()
+}
+
+func withDownloads(o models.Options, cache features.Cache) models.Options {
+	if cache != "" {
+		o.Downloads = filepath.Join(string(cache), "hub")
+	}
+	o.Progress = func(file string, done, total int64) {
+		status.progress("Downloading "+file+" (MB)", int(done/1e6), int(total/1e6))
+	}
+	return o
+}
