@@ -133,7 +133,7 @@ func (t *tuned) probe(ctx context.Context, all Samples) (*Probe, error) {
 			break
 		}
 	}
-	p.Score = newScore(p.scored, all, p.Predicted, "it needs two or more independent images")
+	p.Score = newScore(p.scored, all, p.Predicted, tooSmall)
 	if t.n >= max(minPilot, minPerClass*t.k) {
 		p.curve = newCurve(t, p.Folds, soft)
 	}

@@ -19,6 +19,9 @@ type Samples struct {
 // ErrTooFew means that the samples don't hold two classes that a probe could be scored on.
 var ErrTooFew = errors.New("a probe needs two classes with two or more independent images each")
 
+// tooSmall is why a class that lies within one group has no score.
+const tooSmall = "it needs two or more independent images"
+
 // Subset returns the samples at the given indices. It shares their vectors.
 func (s Samples) Subset(indices []int) Samples {
 	return Samples{Rows: pick(s.Rows, indices), Labels: pick(s.Labels, indices), Classes: s.Classes, Groups: pick(s.Groups, indices)}
@@ -66,6 +69,17 @@ func (s Samples) counts() []int {
 		}
 	}
 	return counts
+}
+
+// classMembers returns the samples of each class.
+func (s Samples) classMembers() [][]int {
+	members := make([][]int, len(s.Classes))
+	for i, a := range s.Labels {
+		if a >= 0 {
+			members[a] = append(members[a], i)
+		}
+	}
+	return members
 }
 
 // members returns the labelled samples of each group, in order of first appearance.

@@ -36,13 +36,7 @@ type Unscored struct {
 
 // newScore scores the predictions for the labelled samples of s. The classes of all that s lacks get the reason.
 func newScore(s, all Samples, predicted []int, reason string) Score {
-	hits := hits(s.Labels, predicted)
-	byClass := make([][]int, len(s.Classes))
-	for i, a := range s.Labels {
-		if a >= 0 {
-			byClass[a] = append(byClass[a], i)
-		}
-	}
+	hits, byClass := hits(s.Labels, predicted), s.classMembers()
 	k, n := present(s.counts())
 	overall := s.balancedMean(hits)
 	score := Score{Accuracy: overall.mean, Interval: overall.wilson(), Chance: 1 / float64(k), Samples: n}
