@@ -1,11 +1,15 @@
 package main
 
 import (
-	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/rmtfeat/rmtfeat/reports"
 )
@@ -19,23 +23,42 @@ type outputFlags struct {
 func (o *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.dir, "out", "rmtfeat-report", "write report.html and report.json to `DIR`")
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the JSON instead of the summary")
+	_ = cmd.MarkFlagDirname("out") // It fails only for a flag that doesn't exist.
+	cmd.PreRunE = func(*cobra.Command, []string) error { return o.checkWritable() }
+}
+
+// checkWritable finds out before the work, and not after it, that the report can't be saved. It leaves nothing behind.
+func (o *outputFlags) checkWritable() error {
+	dir := filepath.Clean(o.dir)
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); !os.IsNotExist(err) {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	probe, err := os.MkdirTemp(dir, ".rmtfeat-")
+	if err != nil {
+		return fmt.Errorf("can't write the report to %s: %w; name another folder with --out", o.dir, errors.Unwrap(err))
+	}
+	return os.Remove(probe)
 }
 
 // publish writes a result's files, and prints its summary or its JSON.
 func (o *outputFlags) publish(cmd *cobra.Command, result any) error {
-	var encoded bytes.Buffer
-	if err := reports.JSON(&encoded, result); err != nil {
+	status.endProgress()
+	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(o.dir, 0o777); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(o.dir, "report.json"), encoded.Bytes(), 0o666); err != nil {
+	if err := reports.Save(o.dir, result); err != nil {
 		return err
 	}
 	if o.json {
 		return printJSON(cmd, result)
 	}
+	if err := reports.Text(cmd.OutOrStdout(), result, terminalOf(cmd.OutOrStdout())); err != nil {
+		return err
+	}
+	printf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(o.dir, reports.PageName))
 	return nil
 }
 
@@ -43,4 +66,15 @@ func (o *outputFlags) publish(cmd *cobra.Command, result any) error {
 func printJSON(cmd *cobra.Command, value any) error {
 	status.endProgress()
 	return reports.JSON(cmd.OutOrStdout(), value)
+}
+
+func terminalOf(w io.Writer) reports.Terminal {
+	if !isTerminal(w) {
+		return reports.Terminal{}
+	}
+	const readableWidth = 110
+	width, _, _ := term.GetSize(int(w.(*os.File).Fd())) // An unknown width is 0, which wraps nothing.
+	// Windows' old console prints the codes of colours; Windows Terminal, which sets WT_SESSION, obeys them.
+	ansi := runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != ""
+	return reports.Terminal{Width: min(width, readableWidth), Color: ansi && os.Getenv("NO_COLOR") == ""}
 }

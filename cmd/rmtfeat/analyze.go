@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/cluster"
+)
+
+func init() { commands = append(commands, analyzeCommand) }
+
+func analyzeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "analyze --model M --data DIR",
+		Aliases: []string{"analyse"},
+		Short:   "See what a model's features look like, with the theory beside them",
+		Long: `Analyze runs a model on images and reports how well its features separate the classes, with labels and
+without, what more labels would buy, and whether random matrix theory predicts what is observed.
+
+It writes report.html, report.json and clusters.csv. Images need no labels.`,
+		Example: `  rmtfeat analyze --model resnet50.onnx --data photos/
+  rmtfeat analyze --features photos.npz --kernel laplacian --target-n 5000`,
+		Args: cobra.NoArgs,
+	}
+	var (
+		options = analysis.AnalyzeOptions{Progress: status.progress}
+		moments string
+		out     outputFlags
+		input   = addInputFlags(cmd)
+		flags   = cmd.Flags()
+	)
+	flags.StringVar(&options.Normalize, "normalize", "center", "prepare the features by `HOW`: center, l2 or none")
+	flags.StringVar(&options.Kernel, "kernel", "gaussian", "cluster with `KERNEL`: "+strings.Join(cluster.KernelNames(), ", ")+"; gaussian:0.5 halves the bandwidth")
+	flags.IntVar(&options.Clusters, "clusters", 0, "make `N` clusters (default one a class, or as many as the spectrum suggests)")
+	flags.IntVar(&options.TargetN, "target-n", 0, "forecast the accuracy with `N` labelled images")
+	flags.Uint64Var(&options.Seed, "seed", 0, "split and sample with seed `N`")
+	flags.StringVar(&moments, "moments", "", "write the class means and covariances to `FILE.npz`")
+	offer(cmd, "normalize", "center", "l2", "none")
+	offer(cmd, "kernel", cluster.KernelNames()...)
+	out.register(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		in, err := input.input()
+		if err != nil {
+			return err
+		}
+		result, err := analyze(cmd.Context(), in, options, moments)
+		if err != nil {
+			return err
+		}
+		return out.publish(cmd, result)
+	}
+	return cmd
+}
+
+// analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
+func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
+	sets, err := in.ReadFeatures()
+	if err != nil {
+		return nil, err
+	}
+	opened, err := in.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if given := len(sets) + len(opened.Models) + len(opened.Failed); given != 1 {
+		return nil, fmt.Errorf("analyze takes one model, layer or set of features, not %d; 'rmtfeat rank' compares several", given)
+	}
+	if len(sets) == 0 {
+		loaded, err := in.Extract(ctx, opened)
+		if err != nil {
+			return nil, err
+		}
+		sets, options.Images, options.Model = loaded.Sets, loaded.Source, loaded.Models[0]
+	}
+	result, err := analysis.Analyze(ctx, sets[0], options)
+	if err == nil && moments != "" {
+		err = sets[0].WriteMoments(moments)
+	}
+	return result, err
+}

@@ -1,0 +1,92 @@
+package reports
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+)
+
+func analysisPage(a *analysis.Analysis) page {
+	p := page{
+		Command: "analyze",
+		Subject: append(dataSubject(a.Samples, a.Classes), counted(a.Dimension, "feature")),
+		Stats:   analysisStats(a),
+		Notes:   slices.Concat(a.Notes, skippedNotes(a.Skipped)),
+	}
+	if a.Model != nil {
+		p.Subject = slices.Insert(p.Subject, 0, a.Model.Name)
+	}
+	if len(a.Summary) > 0 {
+		p.Headline, p.Answers = a.Summary[0], a.Summary[1:]
+	}
+	omitted := omissions(maps.Clone(a.Omitted))
+	prediction := omitted.explain(predictionSection(a), "clustering.held_out", "kernels")
+	p.add(
+		omitted.explain(probeSection(a.Probe), "probe"),
+		omitted.explain(clusteringSection(a), "clustering"),
+		prediction,
+		omitted.explain(gaussianSection(a.Concentration), "concentration"),
+		omitted.explain(gramSection(a.Gram), "gram"),
+		omitted.explain(kernelSection(a), "taylor", "hermite"),
+		omitted.explain(inputSection(seenStrips("the model", a.Seen), a.Classes, a.Skipped), ""),
+		methodSection(a),
+	)
+	return p
+}
+
+// omissions maps the JSON path of each missing part of an analysis to the reason.
+type omissions map[string]string
+
+// explain moves into a section the reasons whose paths start with one of the prefixes.
+func (o omissions) explain(s section, prefixes ...string) section {
+	for _, path := range slices.Sorted(maps.Keys(o)) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
+			if !slices.Contains(s.Text, o[path]) {
+				s.say(o[path])
+			}
+			delete(o, path)
+		}
+	}
+	return s
+}
+
+func analysisStats(a *analysis.Analysis) (stats []stat) {
+	if a.Probe != nil {
+		stats = append(stats, probeStat(a.Probe))
+	}
+	if a.Clustering != nil {
+		stats = append(stats, clusteringStat(a.Clustering))
+	}
+	switch {
+	case a.Clustering != nil && a.Clustering.HeldOut != nil:
+		stats = append(stats, predictionStats(a.Clustering.HeldOut)...)
+	case a.Gram != nil && a.Gram.DeltaError != nil:
+		stats = append(stats, stat{"Theory's error", percent(*a.Gram.DeltaError), "on the spectrum of held-out images"})
+	}
+	if a.Concentration != nil {
+		stats = append(stats, gaussianStat(a.Concentration))
+	}
+	return stats
+}
+
+func methodSection(a *analysis.Analysis) section {
+	provenance := append(modelFacts(a.Model), fact{"Normalisation", a.Normalize}, seedFact(a.Seed))
+	return section{Name: "Method", Title: "Formulas and provenance", Panels: []panel{
+		{Title: "Formulas", Facts: formulas, Caption: "X holds n samples of p features, nₐ of them in class a, " +
+			"whose mean is μₐ and covariance Σₐ. M = [μ₁ … μₖ], and J marks each sample's class."},
+		{Title: "Provenance", Facts: known(provenance...)},
+	}}
+}
+
+var formulas = []fact{
+	{"Probe", probeMethod},
+	{"Gram matrix", "G = XᵀX/p, with the resolvent Q(z) = (G + zI)⁻¹"},
+	{"δ", "δₐ = tr(Σₐ R)/p, where R = (∑ₐ (nₐ/p) Σₐ/(1 + δₐ) + zI)⁻¹"},
+	{"Ω", "Ω = −D W (I + diag(nₐ/p) D W)⁻¹ D, where W = MᵀRM and D = diag(1/(1 + δₐ))"},
+	{"Prediction", "E Q(z) ≈ diag(1/(1 + δ))/z + J Ω Jᵀ/(pz)"},
+	{"Spikes", "x is an eigenvalue of ∑ₐ (nₐ/p) (Σₐ + μₐμₐᵀ)/(1 + δₐ(−x))"},
+	{"Alignment", "∑ₐ (Jᵀu)ₐ²/nₐ, for a unit eigenvector u"},
+	{"Gaussian twin", "Samples of N(μₐ, Σₐ), put through the same algorithm"},
+}

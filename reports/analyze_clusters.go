@@ -1,0 +1,148 @@
+package reports
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+)
+
+func clusteringStat(c *analysis.Clustering) stat {
+	switch {
+	case c.Accuracy != nil:
+		return stat{"Accuracy without labels", percent(*c.Accuracy), "by clustering; chance is " + optional(c.Chance, percent)}
+	case c.Proposed:
+		return stat{"Clusters", count(c.Count), "proposed; --clusters overrides it"}
+	}
+	return stat{"Clusters", count(c.Count), "as asked"}
+}
+
+func clusteringSection(a *analysis.Analysis) section {
+	s := section{Name: "Clusters", Title: "Which groups appear without labels?"}
+	c := a.Clustering
+	if c == nil {
+		return s
+	}
+	text := fmt.Sprintf("Spectral clustering with the kernel %s made %s.", c.Kernel, counted(c.Count, "cluster"))
+	if c.Accuracy != nil {
+		text += fmt.Sprintf(" Matched to the classes, they put %s of the images in the right one (NMI %s, ARI %s).",
+			percent(*c.Accuracy), optional(c.NMI, number), optional(c.ARI, number))
+	}
+	s.say(text + " The file clusters.csv gives each image's cluster.")
+	s.show(embeddingPanel(c, a.Classes))
+	if len(c.Confusion) > 0 {
+		s.show(confusionPanel(c.Confusion, a.Classes))
+	} else {
+		s.show(sizesPanel(c.Clusters))
+	}
+	s.show(thumbnailPanels(c.Clusters, a.Classes)...)
+	return s
+}
+
+func className(classes []analysis.ClassCount, class int) string {
+	if class < 0 || class >= len(classes) {
+		return "no label"
+	}
+	return classes[class].Name
+}
+
+func clusterName(cluster int) string { return "cluster " + strconv.Itoa(cluster) }
+
+// embeddingPanel colours the images by class if they have one, and by cluster if not.
+func embeddingPanel(c *analysis.Clustering, classes []analysis.ClassCount) panel {
+	byClass, colour := len(classes) > 1, "cluster"
+	series := make([]figure.Series, len(c.Clusters))
+	if byClass {
+		series, colour = make([]figure.Series, len(classes)+1), "class"
+	}
+	for _, point := range c.Embedding {
+		group, name, tip := point.Cluster, clusterName(point.Cluster), point.Path
+		if byClass {
+			group, name, tip = (point.Class+len(series))%len(series), className(classes, point.Class), tip+", "+name
+		}
+		s := &series[group]
+		s.Name, s.Style, s.Mark, s.Tips = name, figure.Nth(group), figure.Cloud, append(s.Tips, tip)
+		s.X, s.Y = append(s.X, float64(point.At[0])), append(s.Y, float64(point.At[1]))
+	}
+	return panel{Title: "A map of the images", Figure: embeddingPlot(series),
+		Caption: "Each mark is an image, coloured by " + colour + "; similar images lie close together. " +
+			"Groups that overlap here may still part in further dimensions."}
+}
+
+func embeddingPlot(series []figure.Series) figure.Plot {
+	return figure.Plot{
+		X:      figure.Axis{Label: "first eigenvector", Bare: true},
+		Y:      figure.Axis{Label: "second eigenvector", Bare: true},
+		Series: series,
+	}
+}
+
+func confusionPanel(confusion [][]int, classes []analysis.ClassCount) panel {
+	confusion, cut := first(confusion, maxRows)
+	m := figure.Matrix{RowTitle: "class", ColumnTitle: "cluster"}
+	for cluster := range min(len(confusion[0]), maxRows) {
+		m.Columns = append(m.Columns, strconv.Itoa(cluster))
+	}
+	for class, row := range confusion {
+		m.Rows, m.Values = append(m.Rows, className(classes, class)), append(m.Values, floats(row))
+	}
+	return panel{Title: "Where each class went", Figure: m,
+		Caption: "Images of each class in each cluster. Perfect clusters would fill only the diagonal." + cut}
+}
+
+func sizesPanel(clusters []analysis.ClusterSummary) panel {
+	clusters, cut := first(clusters, maxClassRows)
+	rows := figure.Rows{Axis: figure.Axis{Label: "images", Zero: true, Whole: true}}
+	for i, cluster := range clusters {
+		rows.Add(clusterName(i), figure.Estimate{Style: figure.Nth(i), Value: float64(cluster.Size)})
+	}
+	return panel{Title: "Sizes of the clusters", Figure: rows, Caption: "A tiny cluster often holds outliers or copies." + cut}
+}
+
+func thumbnailPanels(clusters []analysis.ClusterSummary, classes []analysis.ClassCount) (panels []panel) {
+	var typical, strays []strip
+	for i, cluster := range clusters {
+		label := capitalised(clusterName(i))
+		if cluster.Class >= 0 {
+			label += ", matched to " + className(classes, cluster.Class)
+		}
+		typical = appendStrip(typical, label+" ("+counted(cluster.Size, "image")+")", cluster.Typical, classes)
+		strays = appendStrip(strays, label, cluster.Strays, classes)
+	}
+	if len(typical) > 0 {
+		panels = append(panels, panel{Title: "Typical images", Strips: typical, Wide: len(strays) == 0,
+			Caption: "The images nearest to each cluster's centre."})
+	}
+	if len(strays) > 0 {
+		panels = append(panels, panel{Title: "Images that fell with another class", Strips: strays,
+			Caption: "Hover for each one's own class. Look here for wrong labels, and for what the features confuse."})
+	}
+	return panels
+}
+
+// appendStrip adds a strip of the thumbnails that have a picture, if any do.
+func appendStrip(strips []strip, label string, thumbnails []analysis.Thumbnail, classes []analysis.ClassCount) []strip {
+	s := strip{Label: label}
+	for _, t := range thumbnails {
+		name := t.Path
+		if t.Class >= 0 && len(classes) > 0 {
+			name = className(classes, t.Class) + ": " + name
+		}
+		if t.JPEG != nil {
+			s.Pictures = append(s.Pictures, picture{name, t.JPEG})
+		}
+	}
+	if len(s.Pictures) == 0 {
+		return strips
+	}
+	return append(strips, s)
+}
+
+func floats[T int | float32](values []T) []float64 {
+	converted := make([]float64, len(values))
+	for i, value := range values {
+		converted[i] = float64(value)
+	}
+	return converted
+}

@@ -1,0 +1,99 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+)
+
+func gramSection(g *analysis.Gram) section {
+	s := section{Name: "Spectrum", Title: "Does the theory explain the spectrum?"}
+	if g == nil {
+		return s
+	}
+	s.say(g.Verdict)
+	s.show(spectrumPanel("Eigenvalues of the Gram matrix", g.Spectrum))
+	if len(g.Resolvent) > 0 {
+		s.show(deltaPanel(g))
+	}
+	s.show(spikePanels("", g.Spectrum, len(g.Classes) > 1)...)
+	if len(g.Classes) > 1 {
+		if len(g.Resolvent) > 0 {
+			s.show(omegaPanels(g)...)
+		}
+		for i, vector := range g.Eigenvectors {
+			s.show(eigenvectorPanel(i, vector, g))
+		}
+	}
+	return s
+}
+
+func deltaPanel(g *analysis.Gram) panel {
+	plot := figure.Plot{X: figure.Axis{Label: "z, the scale of the eigenvalues", Log: true}, Y: figure.Axis{Label: "δ(z)", Log: true}}
+	var observations []figure.Series
+	for a, class := range g.Classes {
+		predicted := figure.Series{Name: "predicted", Style: figure.Predicted, Mark: figure.Line}
+		observed := figure.Series{Name: "observed", Style: figure.Observed, Mark: figure.Points}
+		for _, point := range g.Resolvent {
+			predicted.X, predicted.Tips = append(predicted.X, point.Z), append(predicted.Tips, class)
+			predicted.Y, observed.Y = append(predicted.Y, point.Delta[a]), append(observed.Y, point.DeltaObserved[a])
+			predicted.Range = append(predicted.Range, around(point.Delta[a], point.DeltaSpread[a]))
+			observed.Range = append(observed.Range, around(point.DeltaObserved[a], point.DeltaObservedSpread[a]))
+		}
+		observed.X, observed.Tips = predicted.X, predicted.Tips
+		plot.Series, observations = append(plot.Series, predicted), append(observations, observed)
+	}
+	plot.Series = append(plot.Series, observations...)
+	return panel{Title: "δ: how varied each class is", Figure: plot,
+		Caption: "One line a class: δ is how much of an image the other images can't account for. " +
+			"Points on the lines mean that the theory holds; the mean error is " + optional(g.DeltaError, percent) + "."}
+}
+
+// omegaPanels shows Ω at the z nearest to 1, predicted and observed on one scale.
+func omegaPanels(g *analysis.Gram) []panel {
+	point := slices.MinFunc(g.Resolvent, func(a, b analysis.ResolventPoint) int {
+		return cmp.Compare(math.Abs(math.Log(a.Z)), math.Abs(math.Log(b.Z)))
+	})
+	matrix := func(values [][]float64) figure.Matrix {
+		return figure.Matrix{RowTitle: "class", ColumnTitle: "class", Rows: g.Classes, Columns: g.Classes,
+			Values: values, Limit: figure.Largest(point.Omega, point.OmegaObserved)}
+	}
+	return []panel{
+		{Title: "Ω predicted", Figure: matrix(point.Omega), Caption: "Ω is the imprint of the classes on the Gram matrix, here at z = " +
+			number(point.Z) + ". The stronger a cell of the diagonal, the more that class stands apart."},
+		{Title: "Ω observed", Figure: matrix(point.OmegaObserved), Caption: "The two should look alike. Over all z they differ by " +
+			optional(g.OmegaError, percent) + "."},
+	}
+}
+
+func eigenvectorPanel(rank int, vector []float32, g *analysis.Gram) panel {
+	positions := make([]float64, len(vector))
+	for i := range positions {
+		positions[i] = float64(i)
+	}
+	return panel{Title: fmt.Sprint("Eigenvector ", rank+1, " by class"),
+		Figure: figure.Plot{
+			X:      figure.Axis{Label: "held-out images, in order of class", Whole: true},
+			Y:      figure.Axis{Label: "entry"},
+			Series: classClouds(g.Classes, g.Counts, positions, floats(vector)),
+		},
+		Caption: "Steps from one class to the next mean that this direction tells them apart."}
+}
+
+// classClouds makes a series for each class from samples that are in order of class, thinned to keep the page small.
+func classClouds(classes []string, counts []int, x, y []float64) (clouds []figure.Series) {
+	const maxPoints = 600
+	start := 0
+	for a, size := range counts {
+		s := figure.Series{Name: classes[a], Style: figure.Nth(a), Mark: figure.Cloud}
+		for i := start; i < start+size; i += 1 + len(x)/maxPoints {
+			s.X, s.Y = append(s.X, x[i]), append(s.Y, y[i])
+		}
+		clouds, start = append(clouds, s), start+size
+	}
+	return clouds
+}

@@ -1,0 +1,82 @@
+package reports
+
+import (
+	"fmt"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+)
+
+func kernelSection(a *analysis.Analysis) section {
+	s := section{Name: "Kernel", Title: "What does the kernel add?"}
+	if t := a.Taylor; t != nil {
+		s.say(fmt.Sprintf("In high dimension distances are nearly equal, so a kernel acts like a simple quadratic. "+
+			"Here they vary by %s, and that quadratic is %s away from the kernel %s.", percent(t.DistanceSpread), percent(t.Error), t.Kernel))
+		if t.Spectrum != nil {
+			s.show(spectrumPanel("Eigenvalues of the kernel matrix", *t.Spectrum))
+		}
+		if t.Signal != nil {
+			s.show(signalPanel(t.Signal))
+		}
+		if t.Spectrum != nil {
+			s.show(spikePanels(" of the kernel", *t.Spectrum, len(t.Traces) > 1)...)
+		}
+	}
+	if h := a.Hermite; h != nil {
+		s.say(h.Verdict)
+		s.show(hermitePanel(h))
+	}
+	if facts := coefficients(a.Taylor, a.Hermite); len(facts) > 0 {
+		s.show(panel{Title: "Coefficients", Facts: facts})
+	}
+	if a.Taylor != nil && a.Gram != nil && len(a.Taylor.Traces) == len(a.Gram.Classes) {
+		s.show(covariancePanel(a.Taylor, a.Gram.Classes))
+	}
+	return s
+}
+
+func signalPanel(shares *analysis.SignalShares) panel {
+	rows := figure.Rows{Axis: figure.Axis{Label: "share of the class signal", Percent: true, Zero: true}}
+	rows.Add("means", figure.Estimate{Style: figure.Predicted, Value: shares.Means})
+	rows.Add("sizes of covariances", figure.Estimate{Style: figure.Predicted, Value: shares.Traces})
+	rows.Add("shapes of covariances", figure.Estimate{Style: figure.Predicted, Value: shares.Shapes})
+	return panel{Title: "What tells the classes apart", Figure: rows,
+		Caption: "A linear method sees only the means. The rest is what the kernel adds."}
+}
+
+func hermitePanel(h *analysis.Hermite) panel {
+	plot := densityPlot(&h.Density,
+		eigenvalues{"observed", figure.Observed, h.Eigenvalues},
+		eigenvalues{"linear model", figure.Twin, h.Linear})
+	return panel{Title: "Eigenvalues of the kernel " + h.Kernel, Figure: plot,
+		Caption: fmt.Sprintf("On %s, whitened. An inner-product kernel should have the spectrum of a linear one plus noise.",
+			counted(h.Dimension, "principal component"))}
+}
+
+func coefficients(t *analysis.Taylor, h *analysis.Hermite) (facts []fact) {
+	if t != nil {
+		facts = append(facts,
+			fact{"Taylor expansion", t.Kernel},
+			fact{"τ", number(t.Tau) + ", the mean of ‖x − y‖²/p"},
+			fact{"f, f′, f″", number(t.Derivatives[0]) + ", " + number(t.Derivatives[1]) + ", " + number(t.Derivatives[2])},
+			fact{"κ", number(t.Kappa) + ", the shift of the spectrum"},
+			fact{"‖K − K̃‖/‖K‖", percent(t.Error)})
+	}
+	if h != nil {
+		facts = append(facts,
+			fact{"Hermite expansion", h.Kernel},
+			fact{"a₀, a₁, a₂", number(h.A0) + ", " + number(h.A1) + ", " + number(h.A2)},
+			fact{"ν", number(h.Nu)},
+			fact{"Linear model", "a₁XᵀX/p + √(ν − a₁²) Z/√p, less its diagonal"})
+	}
+	return facts
+}
+
+func covariancePanel(t *analysis.Taylor, classes []string) panel {
+	rows := &table{Head: []string{"Class", "Size, tₐ", "Shape, Tₐₐ", "Spread of ψ"}}
+	for a, class := range classes {
+		rows.add(class, number(t.Traces[a]), number(t.Products[a][a]), number(t.PsiSpread[a]))
+	}
+	return panel{Title: "Covariances by class", Table: rows, Folded: true,
+		Caption: "tₐ = tr(Σₐ − Σ°)/√p and Tₐₐ = tr(Σₐ²)/p, where Σ° is the pooled covariance; ψ = (‖x − μₐ‖² − tr Σₐ)/p."}
+}

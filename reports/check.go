@@ -1,0 +1,123 @@
+package reports
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+var outcomes = map[transfer.Outcome]outcome{
+	transfer.Pass:         {"pass", "✓", "Passed"},
+	transfer.Fail:         {"fail", "✗", "Failed"},
+	transfer.Inconclusive: {"unsure", "?", "Inconclusive"},
+	transfer.Updated:      {"pass", "✓", "Updated"},
+}
+
+func checkPage(c *analysis.CheckResult) page {
+	p := page{
+		Command:  "check",
+		Subject:  []string{counted(c.Samples, "image")},
+		Outcome:  new(outcomes[c.Outcome]),
+		Headline: c.Summary,
+		Stats:    checkStats(c),
+		Notes:    slices.Concat(c.Notes, skippedNotes(c.Skipped)),
+	}
+	if c.Model != nil {
+		p.Subject = slices.Insert(p.Subject, 0, c.Model.Name)
+	}
+	if len(c.Tests) > 0 {
+		p.Table = &table{Head: []string{"Test", "Result", "Why"}, Text: []int{1, 2}}
+		for _, test := range c.Tests {
+			o := outcomes[test.Outcome]
+			p.Table.add(capitalised(test.Name), o.Sign+" "+strings.ToLower(o.Word), test.Message)
+		}
+	}
+	evidence := probeSection(c.Probe)
+	if c.Overall != nil {
+		evidence = changeSection(c)
+	}
+	p.add(evidence, inputSection(nil, nil, c.Skipped), baselineSection(c))
+	return p
+}
+
+func checkStats(c *analysis.CheckResult) []stat {
+	if c.Overall == nil {
+		if c.Probe == nil {
+			return nil
+		}
+		return []stat{probeStat(c.Probe)}
+	}
+	return []stat{
+		{"Accuracy", percent(c.Overall.Today), percent(c.Overall.Baseline) + " in the baseline"},
+		{"Change, in points", points(c.Overall.Change), "95% interval " + between(c.Overall.Interval, points)},
+		{"Smallest detectable drop", strings.TrimPrefix(points(c.Detectable), "+"), "points, on " + counted(c.Overall.Count, "image")},
+		{"Effective rank", number(c.EffectiveRank.Today), number(c.EffectiveRank.Baseline) + " in the baseline"},
+	}
+}
+
+func changeSection(c *analysis.CheckResult) section {
+	classes := slices.SortedStableFunc(slices.Values(c.Classes), func(a, b transfer.Change) int { return cmp.Compare(a.Change, b.Change) })
+	overall := *c.Overall
+	overall.Name = "all classes"
+	changes := figure.Rows{Axis: figure.Axis{Label: "change in accuracy, in points"}, Rules: []figure.Rule{{Name: "no change"}}}
+	levels := figure.Rows{Axis: figure.Axis{Label: "accuracy", Percent: true}}
+	worst, cut := first(classes, maxClassRows)
+	for _, change := range slices.Concat([]transfer.Change{overall}, worst) {
+		e := figure.Estimate{Name: "passes", Style: figure.Observed, Value: 100 * change.Change,
+			Interval: [2]float64{100 * change.Interval[0], 100 * change.Interval[1]}}
+		if change.Failed {
+			e.Name, e.Style = "fails", figure.Predicted
+		}
+		changes.Add(change.Name, e)
+		levels.Add(change.Name,
+			figure.Estimate{Name: "today", Style: figure.Observed, Value: change.Today},
+			figure.Estimate{Name: "baseline", Style: figure.Twin, Value: change.Baseline})
+	}
+	return section{Name: "Changes", Title: "What changed, and where?", Panels: []panel{
+		{Title: "Change by class", Figure: changes, Caption: "Largest drop first, with 95% intervals. A drop fails when it is beyond chance and over " +
+			number(100*c.Limits.Tolerance) + " overall, or " + number(100*c.Limits.ClassTolerance) + " in a class." + cut},
+		{Title: "Today and the baseline", Figure: levels, Caption: "The accuracy of a linear classifier on the old features and on the new."},
+		changesTable(classes, c.Paired),
+	}}
+}
+
+func changesTable(classes []transfer.Change, paired bool) panel {
+	classes, cut := first(classes, maxListed)
+	t := &table{Head: []string{"Class", "Images", "Baseline", "Today", "Change", "95% interval", "p"}}
+	if paired {
+		t.Head = append(t.Head, "Now wrong", "Now right")
+	}
+	for _, c := range classes {
+		row := []string{c.Name, count(c.Count), percent(c.Baseline), percent(c.Today), points(c.Change),
+			between(c.Interval, points), number(c.P), count(c.Lost), count(c.Gained)}
+		t.add(row[:len(t.Head)]...)
+	}
+	return panel{Title: "The classes in numbers", Table: t, Folded: true, Caption: "p is one-sided, with Holm's correction." + cut}
+}
+
+func baselineSection(c *analysis.CheckResult) section {
+	s := section{Name: "Provenance", Title: "What was compared"}
+	if facts := modelFacts(c.Model); len(facts) > 0 {
+		s.show(panel{Title: "Today's model", Facts: facts})
+	}
+	if m := c.BaselineModel; m != nil {
+		s.show(panel{Title: "The baseline's model", Facts: known(fact{"Model", m.Name}, fact{"SHA-256", m.SHA256},
+			fact{"Layer", explained(m.Layer, m.LayerRule)}, fact{"Preprocessing", m.Preprocess})})
+	}
+	if c.Outcome != transfer.Updated {
+		s.show(panel{Title: "Images and features", Facts: known(
+			fact{"Images", count(c.Data.Shared) + " shared with the baseline, " + count(c.Data.Added) + " added, " +
+				count(c.Data.Removed) + " removed, " + count(c.Data.Relabelled) + " relabelled"},
+			fact{"Classes added", strings.Join(c.Data.AddedClasses, ", ")},
+			fact{"Classes removed", strings.Join(c.Data.RemovedClasses, ", ")},
+			fact{"Features", number(c.Dimension.Today) + " today, " + number(c.Dimension.Baseline) + " in the baseline"},
+			fact{"Feature space", string(c.Space)},
+		)})
+	}
+	s.show(panel{Title: "Method", Facts: []fact{{"Probe", probeMethod}}})
+	return s
+}

@@ -1,0 +1,84 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+const probeMethod = "Ridge regression on one-hot labels, with the same weight for each class, scored on held-out folds. " +
+	"Its accuracy is the mean recall of the classes, and intervals are 95%."
+
+func probeStat(p *transfer.Probe) stat {
+	return stat{"Accuracy with labels", percent(p.Accuracy), between(p.Interval, percent) + "; chance is " + percent(p.Chance)}
+}
+
+func probeSection(p *transfer.Probe) section {
+	s := section{Name: "With labels", Title: "How accurate is a classifier on these features?"}
+	if p == nil {
+		return s
+	}
+	s.say(fmt.Sprintf("A linear classifier scores %s (%s) on images that it wasn't trained on, counting each class equally.",
+		percent(p.Accuracy), between(p.Interval, percent)))
+	if p.Split != nil {
+		s.say(fmt.Sprintf("On the given test split of %s it scores %s (%s).",
+			counted(p.Split.Samples, "image"), percent(p.Split.Accuracy), between(p.Split.Interval, percent)))
+	}
+	s.say(p.Notes...)
+	if len(p.Forecast) > 0 {
+		s.show(panel{Title: "What more labels would buy",
+			Figure: learningPlot(forecastSeries("forecast", figure.Predicted, p), measuredSeries("measured", figure.Observed, p)),
+			Caption: "The point is measured; the line and its 95% band are forecast. " +
+				"Where the line flattens, a better backbone will help more than more labels."})
+	}
+	s.show(recallPanel(p))
+	if unscored, cut := first(p.Unscored, maxListed); len(unscored) > 0 {
+		t := &table{Head: []string{"Class", "Reason"}, Text: []int{1}}
+		for _, class := range unscored {
+			t.add(class.Name, class.Reason)
+		}
+		s.show(panel{Title: "Classes that weren't scored", Table: t, Folded: true, Caption: cut})
+	}
+	return s
+}
+
+func learningPlot(series ...figure.Series) figure.Plot {
+	return figure.Plot{
+		X:      figure.Axis{Label: "labelled images", Log: true, Whole: true},
+		Y:      figure.Axis{Label: "accuracy", Percent: true},
+		Series: series,
+	}
+}
+
+func forecastSeries(name string, style figure.Style, p *transfer.Probe) figure.Series {
+	s := figure.Series{Name: name, Style: style, Mark: figure.Line}
+	for _, point := range p.Forecast {
+		s.X, s.Y, s.Range = append(s.X, float64(point.N)), append(s.Y, point.Accuracy), append(s.Range, point.Interval)
+	}
+	return s
+}
+
+func measuredSeries(name string, style figure.Style, p *transfer.Probe) figure.Series {
+	return figure.Series{Name: name, Style: style, Mark: figure.Points,
+		X: []float64{float64(p.Samples)}, Y: []float64{p.Accuracy}, Range: [][2]float64{p.Interval}}
+}
+
+// maxClassRows is how many of the worst classes a figure shows.
+const maxClassRows = 15
+
+func recallPanel(p *transfer.Probe) panel {
+	classes, cut := first(slices.SortedStableFunc(slices.Values(p.Classes), func(a, b transfer.ClassScore) int {
+		return cmp.Compare(a.Accuracy, b.Accuracy)
+	}), maxClassRows)
+	rows := figure.Rows{
+		Axis:  figure.Axis{Label: "share of the class that is recognised", Percent: true},
+		Rules: []figure.Rule{{Name: "mean of all classes", At: p.Accuracy}},
+	}
+	for _, class := range classes {
+		rows.Add(class.Name, figure.Estimate{Style: figure.Observed, Value: class.Accuracy, Interval: class.Interval})
+	}
+	return panel{Title: "Accuracy by class", Figure: rows, Caption: "Hardest first, with 95% intervals." + cut}
+}

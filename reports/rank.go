@@ -1,0 +1,157 @@
+package reports
+
+import (
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+)
+
+func rankingPage(r *analysis.Ranking) page {
+	p := page{
+		Command:  "rank",
+		Subject:  append(dataSubject(r.Samples, r.Classes), counted(len(r.Ranking), "candidate"), "ordered by "+r.OrderedBy),
+		Headline: r.Recommendation,
+		Table:    candidateTable(r.Ranking, leadingColumns(r)),
+		Notes:    slices.Concat(r.Notes, skippedNotes(r.Skipped)),
+	}
+	for _, failure := range r.Failed {
+		p.Notes = append(p.Notes, failure.Name+" is left out: "+failure.Reason)
+	}
+	var seen []strip
+	provenance := section{Name: "Method", Title: "Method and provenance", Panels: []panel{
+		{Title: "Method", Wide: true, Facts: []fact{{"Probe", probeMethod}, {"Scope", "This measures frozen features, not fine-tuning."}, seedFact(r.Seed)}},
+	}}
+	for _, c := range r.Ranking {
+		strips := seenStrips(c.Name, c.Seen)
+		seen = append(seen, strips[min(len(seen), len(strips), 1):]...) // The whole images are shown once.
+		if facts := modelFacts(c.Model); len(facts) > 0 {
+			provenance.show(panel{Title: c.Name, Facts: facts, Folded: true})
+		}
+	}
+	p.add(comparisonSection(r), measuresSection(r), inputSection(seen, r.Classes, r.Skipped), provenance)
+	return p
+}
+
+// A column describes a candidate, or gives missing where it can't.
+type column struct {
+	head string
+	text bool
+	cell func(c analysis.Candidate) string
+}
+
+// candidateTable leaves out the columns that are empty for every candidate.
+func candidateTable(candidates []analysis.Candidate, columns []column) *table {
+	t := &table{Head: []string{"Candidate"}}
+	for _, c := range candidates {
+		t.add(c.Name)
+	}
+	for _, col := range columns {
+		if !slices.ContainsFunc(candidates, func(c analysis.Candidate) bool { return col.cell(c) != missing }) {
+			continue
+		}
+		if col.text {
+			t.Text = append(t.Text, len(t.Head))
+		}
+		t.Head = append(t.Head, col.head)
+		for i, c := range candidates {
+			t.Rows[i] = append(t.Rows[i], col.cell(c))
+		}
+	}
+	return t
+}
+
+func leadingColumns(r *analysis.Ranking) []column {
+	columns := []column{
+		{head: "Accuracy", cell: probed(func(c analysis.Candidate) string { return percent(c.Accuracy) })},
+		{head: "95% interval", cell: probed(func(c analysis.Candidate) string { return between(c.Interval, percent) })},
+		{head: "At " + counted(r.TargetN, "label"), cell: probed(func(c analysis.Candidate) string {
+			if c.AtTarget == nil {
+				return missing
+			}
+			return percent(c.AtTarget.Accuracy)
+		})},
+		{head: "Labels for " + percent(r.TargetAccuracy), cell: probed(func(c analysis.Candidate) string {
+			if c.LabelsNeeded == nil {
+				return missing
+			}
+			return c.LabelsNeeded.Text
+		})},
+	}
+	if len(r.Classes) == 0 {
+		columns = labelFreeColumns
+	}
+	return slices.Concat(columns, []column{
+		{head: "Images/s", cell: func(c analysis.Candidate) string { return ifKnown(c.ImagesPerSecond, number) }},
+		{head: "Parameters", cell: func(c analysis.Candidate) string { return ifKnown(c.Parameters, millions) }},
+		{head: "Verdict", text: true, cell: standing},
+	})
+}
+
+var labelFreeColumns = []column{
+	{head: "RankMe", cell: func(c analysis.Candidate) string { return number(c.RankMe) }},
+	{head: "Exponent α", cell: func(c analysis.Candidate) string { return optional(c.Exponent, number) }},
+	{head: "Features", cell: func(c analysis.Candidate) string { return count(c.Dimension) }},
+}
+
+// probed guards a cell that needs a probe.
+func probed(cell func(analysis.Candidate) string) func(analysis.Candidate) string {
+	return func(c analysis.Candidate) string {
+		if c.Probe == nil {
+			return missing
+		}
+		return cell(c)
+	}
+}
+
+// ifKnown formats a number that is 0 when it is unknown.
+func ifKnown[T int64 | float64](x T, format func(T) string) string {
+	if x == 0 {
+		return missing
+	}
+	return format(x)
+}
+
+func standing(c analysis.Candidate) string {
+	var words string
+	switch {
+	case c.Probe == nil:
+		return missing
+	case c.Behind == nil:
+		words = "best"
+	case c.TiedWithBest:
+		words = "tied"
+	default:
+		words = points(-c.Behind.Difference) + " points"
+	}
+	switch {
+	case c.Recommended:
+		return words + ", recommended"
+	case c.Dropped:
+		return words + ", dropped at " + counted(c.Samples, "image")
+	}
+	return words
+}
+
+func measuresSection(r *analysis.Ranking) section {
+	s := section{Name: "Other measures", Title: "What do other measures say?"}
+	if len(r.Classes) == 0 {
+		rows := figure.Rows{Axis: figure.Axis{Label: "RankMe", Zero: true}}
+		for _, c := range r.Ranking {
+			rows.Add(c.Name, figure.Estimate{Style: figure.Observed, Value: c.RankMe})
+		}
+		s.Name, s.Title = "Without labels", "What can be said without labels?"
+		s.show(panel{Title: "Directions in use", Figure: rows,
+			Caption: "RankMe counts the directions that the features use. It catches a collapse, but wide layers score high whatever they are worth."})
+		return s
+	}
+	s.show(panel{Title: "Transferability scores", Wide: true,
+		Table: candidateTable(r.Ranking, slices.Concat([]column{
+			{head: "kNN accuracy", cell: func(c analysis.Candidate) string { return optional(c.KNN, percent) }},
+			{head: "LogME", cell: func(c analysis.Candidate) string { return optional(c.LogME, number) }},
+			{head: "H-score", cell: func(c analysis.Candidate) string { return optional(c.HScore, number) }},
+		}, labelFreeColumns)),
+		Caption: "For comparison only: they don't decide the order. Higher is better for kNN, LogME and H-score. RankMe counts " +
+			"the directions in use, and α is how fast the covariance's eigenvalues fall."})
+	return s
+}
