@@ -66,13 +66,6 @@ func pngExif(file []byte) []byte {
 	return nil
 }
 
-func webpExif(file []byte) []byte {
-	for chunk := file[12:]; len(chunk) >= 8; chunk = after(chunk, 8+(int(binary.LittleEndian.Uint32(chunk[4:]))+1)&^1) {
-		if string(chunk[:4]) == "EXIF" {
-			return chunk[8:]
-		}
-	}
-	return nil
-}
+func webpExif(file []byte) []byte { return webpChunk(file, "EXIF") }
 
 func after(data []byte, n int) []byte { return data[min(n, len(data)):] }

@@ -54,13 +54,13 @@ func (f *folder) each(visit func(*entry)) {
 }
 
 // branches returns the first folders below f that divide its images, or nil if they lie together.
-// It passes through a lone folder, unless that is a known class, and past a few stray images.
+// It passes through a lone folder, unless that is a known class (in lower case), and past a few stray images.
 func (f *folder) branches(known map[string]bool) map[string]*folder {
 	if len(f.children) == 0 || 2*len(f.files) > f.total {
 		return nil
 	}
 	for name, child := range f.children {
-		if len(f.children) == 1 && !known[name] {
+		if len(f.children) == 1 && !known[strings.ToLower(name)] {
 			return child.branches(known)
 		}
 	}
@@ -77,7 +77,7 @@ func (l *listing) findLayout() {
 	known := map[string]bool{}
 	for name := range splits {
 		for class := range top[name].branches(nil) {
-			known[class] = true
+			known[strings.ToLower(class)] = true
 		}
 	}
 	for name, split := range splits {
