@@ -6,59 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-)
+	"sync"
 
-// A Simulation is the result of [Simulate].
-type Simulation struct {
-	Schema      int          `json:"schema"`
-	Seed        uint64       `json:"seed"`
-	Experiments []Experiment `json:"experiments"`
-}
-
-// An Experiment draws one result of the theory over a simulation of it.
-type Experiment struct {
-	Name     string    `json:"name"` // selects it in Simulate
-	Title    string    `json:"title"`
-	Text     string    `json:"text"`    // what was simulated, and what the theory expects
-	Finding  string    `json:"finding"` // what came out, in a sentence
-	Measures []Measure `json:"measures"`
-	Figures  []Figure  `json:"figures"`
-}
-
-// A Measure is a number that an experiment found.
-type Measure struct {
-	Name     string   `json:"name"`
-	Observed float64  `json:"observed"`
-	Expected *float64 `json:"expected,omitempty"` // the theory's value, where it has one
-}
-
-// A Figure is several series on one pair of axes.
-type Figure struct {
-	Title   string   `json:"title"`
-	Caption string   `json:"caption"` // how to read it
-	XLabel  string   `json:"x_label"`
-	YLabel  string   `json:"y_label"`
-	LogX    bool     `json:"log_x,omitempty"`
-	LogY    bool     `json:"log_y,omitempty"`
-	Series  []Series `json:"series"`
-}
-
-// A Series is a list of points and the way to draw them.
-type Series struct {
-	Name string     `json:"name"`
-	Kind SeriesKind `json:"kind"`
-	X    []float64  `json:"x"`
-	Y    []float64  `json:"y"`
-}
-
-// SeriesKind says how a series is drawn.
-type SeriesKind string
-
-// The kinds of series.
-const (
-	SeriesLine      SeriesKind = "line"
-	SeriesPoints    SeriesKind = "points"
-	SeriesHistogram SeriesKind = "histogram" // X holds the centres of equal bins, and Y their densities
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
 // SimulateOptions say what Simulate runs.
@@ -68,14 +18,21 @@ type SimulateOptions struct {
 	Progress   func(stage string, done, total int) // may be nil
 }
 
-type experiment struct {
+var experiments = []struct {
 	name string
-	run  func(context.Context, *rand.Rand) (Experiment, error)
+	run  func(*lab) (Experiment, error)
+}{
+	{"marchenko-pastur", (*lab).marchenkoPastur},
+	{"spike", (*lab).spike},
+	{"resolvent", (*lab).resolvent},
+	{"scaling", (*lab).scaling},
+	{"distances", (*lab).distances},
+	{"taylor", (*lab).taylor},
+	{"pixels", (*lab).pixels},
+	{"hermite", (*lab).hermite},
 }
 
-var experiments = []experiment{}
-
-// ExperimentNames lists the experiments in the order that Simulate runs them.
+// ExperimentNames lists the experiments in the order that Simulate returns them.
 func ExperimentNames() []string {
 	names := make([]string, len(experiments))
 	for i, e := range experiments {
@@ -84,30 +41,38 @@ func ExperimentNames() []string {
 	return names
 }
 
-// Simulate reproduces the experiments of the two talks that the theory comes from. Each one gives
-// the same result alone as among the others.
+// Simulate reproduces the experiments of the two talks that the theory comes from, Seddik's of 2019
+// and Liao's of 2024. Each gives the same result alone as among the others.
 func Simulate(ctx context.Context, options SimulateOptions) (*Simulation, error) {
-	first, last := 0, len(experiments)
-	if options.Experiment != "" {
-		if first = slices.Index(ExperimentNames(), strings.ToLower(options.Experiment)); first < 0 {
-			return nil, fmt.Errorf("unknown experiment %q: choose one of %s, or none for all", options.Experiment, strings.Join(ExperimentNames(), ", "))
+	first, count := 0, len(experiments)
+	if name := options.Experiment; name != "" {
+		if first, count = slices.Index(ExperimentNames(), strings.ToLower(name)), 1; first < 0 {
+			return nil, fmt.Errorf("unknown experiment %q: choose one of %s, or none for all", name, strings.Join(ExperimentNames(), ", "))
 		}
-		last = first + 1
 	}
-	simulation := &Simulation{Schema: 1, Seed: options.Seed}
-	for i, e := range experiments[first:last] {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	var mutex sync.Mutex
+	done := 0
+	advance := func(by int) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done += by; options.Progress != nil {
+			options.Progress("simulating", done, count)
 		}
-		if options.Progress != nil {
-			options.Progress("simulating", i, last-first)
+	}
+	advance(0)
+	results, errs := make([]Experiment, count), make([]error, count)
+	parallel.For(count, func(i int) {
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			e := experiments[first+i]
+			results[i], errs[i] = e.run(&lab{ctx, rand.New(rand.NewPCG(options.Seed, uint64(first+i)))})
+			results[i].Name = e.name
+			advance(1)
 		}
-		result, err := e.run(ctx, rand.New(rand.NewPCG(options.Seed, uint64(first+i))))
+	})
+	for i, err := range errs {
 		if err != nil {
-			return nil, fmt.Errorf("experiment %s: %w", e.name, err)
+			return nil, fmt.Errorf("experiment %s: %w", experiments[first+i].name, err)
 		}
-		result.Name = e.name
-		simulation.Experiments = append(simulation.Experiments, result)
 	}
-	return simulation, nil
+	return &Simulation{Schema: 1, Seed: options.Seed, Experiments: results}, nil
 }
