@@ -1,11 +1,18 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 
+	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/rmt"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // AnalyzeOptions says how to analyse features. The zero value gives the defaults.
@@ -23,7 +30,124 @@ type AnalyzeOptions struct {
 	Progress func(stage string, done, total int)
 }
 
-// Analyze sets random matrix theory beside what the features really do.
+// Validate reports a mistake in the options, so that a caller can find it before extracting any features.
+func (o AnalyzeOptions) Validate() error {
+	switch {
+	case o.Normalize != "" && o.Normalize != "center" && o.Normalize != "l2" && o.Normalize != "none":
+		return fmt.Errorf("unknown normalisation %q: use center, l2 or none", o.Normalize)
+	case o.Clusters < 0:
+		return fmt.Errorf("can't make %d clusters: ask for 1 or more", o.Clusters)
+	}
+	_, err := cluster.ParseKernel(o.Kernel, 1)
+	return err
+}
+
+// An analyzer holds what the stages of one analysis share.
+type analyzer struct {
+	AnalyzeOptions
+	set    *features.Set
+	result *Analysis
+
+	x      *normalised
+	kernel cluster.Kernel
+	found  []int // each row's cluster
+
+	split     *split
+	rotations []*rotation  // nil when the theory can't be tried
+	density   *rmt.Density // of the first rotation's Gram matrix
+}
+
+// Analyze sets random matrix theory beside what the features really do. The same features and seed
+// give the same result on any number of cores.
 func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*Analysis, error) {
-	return &Analysis{Schema: 1, Samples: set.Len(), Dimension: set.Dimension, Seed: options.Seed}, ctx.Err()
+	a, err := newAnalyzer(set, options)
+	if err != nil {
+		return nil, err
+	}
+	stages := []struct {
+		path, name string // path is where the stage's part lies in the JSON
+		run        func(context.Context) error
+	}{
+		{"probe", "Scoring the probe", a.probe},
+		{"clustering", "Clustering", a.cluster},
+		{"gram", "Estimating moments", a.gram},
+		{"gram.resolvent", "Solving for δ and Ω", a.resolvents},
+		{"kernels", "Predicting the kernels", a.kernels},
+		{"hermite", "Linearising", a.hermite},
+		{"concentration", "Checking concentration", a.concentration},
+		{"seen", "Making thumbnails", a.pictures},
+	}
+	for _, stage := range stages {
+		if options.Progress != nil {
+			options.Progress(stage.name, 0, 0)
+		}
+		err := stage.run(ctx)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		a.omit(stage.path, err)
+	}
+	a.conclude()
+	return a.result, nil
+}
+
+func newAnalyzer(set *features.Set, options AnalyzeOptions) (*analyzer, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	if options.Clusters > set.Len() {
+		return nil, fmt.Errorf("can't make %d clusters of %d images: ask for fewer", options.Clusters, set.Len())
+	}
+	a := &analyzer{AnalyzeOptions: options, set: set, result: &Analysis{
+		Schema: 1, Samples: set.Len(), Dimension: set.Dimension, Seed: options.Seed,
+		Normalize: cmp.Or(options.Normalize, "center"), Classes: []ClassCount{}, Omitted: map[string]string{},
+		Skipped: append([]datasets.Skip{}, set.Skipped...), Notes: append([]string{}, set.Notes...),
+	}}
+	for class, count := range set.Counts() {
+		a.result.Classes = append(a.result.Classes, ClassCount{set.Classes[class], count})
+	}
+	if model := set.Model; model != (models.Info{}) {
+		a.result.Model = &model
+	}
+	var err error
+	if a.x, err = normalise(set, a.result.Normalize); err != nil {
+		return nil, err
+	}
+	a.kernel, err = cluster.ParseKernel(options.Kernel, a.x.tau)
+	return a, err
+}
+
+// omit records why the part at a JSON path is missing, if there is an error, and reports whether there was.
+func (a *analyzer) omit(path string, err error) bool {
+	if err != nil {
+		a.result.Omitted[path] = asSentence(err)
+	}
+	return err != nil
+}
+
+func asSentence(err error) string {
+	text := err.Error()
+	if text[0] >= 'a' && text[0] <= 'z' {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text + "."
+}
+
+var errNoClasses = errors.New("this needs labels with two classes or more")
+
+// label returns a row's class, or -1 without labels.
+func (a *analyzer) label(row int) int {
+	if a.set.Labels == nil {
+		return -1
+	}
+	return a.set.Labels[row]
+}
+
+func (a *analyzer) probe(ctx context.Context) (err error) {
+	if len(a.set.Classes) < 2 {
+		return errNoClasses
+	}
+	samples, test := samplesOf(a.set), testSplit(a.set)
+	a.result.Probe, err = transfer.CrossValidate(ctx, samples, transfer.Options{Seed: a.Seed, TargetN: a.TargetN, Test: test})
+	return err
 }

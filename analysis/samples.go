@@ -1,0 +1,30 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+// samplesOf views a set as the probe's input.
+func samplesOf(set *features.Set) transfer.Samples {
+	rows := slices.Collect(slices.Chunk(set.Values, set.Dimension))
+	return transfer.Samples{Rows: rows, Labels: set.Labels, Classes: set.Classes, Groups: set.Groups}
+}
+
+// testSplit marks the rows of the data's own test split, or failing that of its validation split.
+// It is nil when there is neither.
+func testSplit(set *features.Set) []bool {
+	for _, name := range []string{datasets.Test, datasets.Validation} {
+		if slices.Contains(set.Splits, name) {
+			test := make([]bool, set.Len())
+			for i, split := range set.Splits {
+				test[i] = split == name
+			}
+			return test
+		}
+	}
+	return nil
+}
