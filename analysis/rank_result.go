@@ -16,6 +16,11 @@ type Ranking struct {
 	Pairs     []CandidatePair `json:"pairs"`   // Every pair, the better one first. Empty without labels.
 	Failed    []Unranked      `json:"failed"`  // Candidates that could not be run or scored.
 
+	// Expected is the best candidate's figure by that order. It is nil without labels.
+	Expected *transfer.Point `json:"expected,omitempty"`
+	// MeasuredOn is how many images, the same for every candidate, LogME and the other measures were taken on.
+	MeasuredOn int `json:"measured_on"`
+
 	Samples        int             `json:"samples"` // The images at hand; a candidate may have needed fewer.
 	Classes        []ClassCount    `json:"classes"` // Empty without labels.
 	Skipped        []datasets.Skip `json:"skipped"`
@@ -36,7 +41,6 @@ type Candidate struct {
 	Dropped      bool                 `json:"dropped"`          // It lost clearly before the others were finished.
 	Recommended  bool                 `json:"recommended"`      // The best, or a much cheaper one that ties with it.
 
-	// Measures of all the candidates are taken on the same images.
 	transfer.Measures
 
 	Dimension       int          `json:"dimension"`

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/reports"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+func init() { commands = append(commands, checkCommand) }
+
+type checkFlags struct {
+	input                     *inputFlags
+	out                       outputFlags
+	baseline, junit, markdown string
+	update                    bool
+	seed                      uint64
+	limits                    transfer.Limits
+}
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Fail if the features are worse than a baseline's",
+		Long: `Check compares today's features with a baseline that you commit to git. It exits 1 if probe
+accuracy has dropped significantly, overall or in a class, or if the features have collapsed.
+It exits 2 if it can't tell.`,
+		Example: `  rmtfeat check --baseline baseline.json --update --model model.onnx --data photos/
+  rmtfeat check --baseline baseline.json --model model.onnx --data photos/ --junit junit.xml
+  rmtfeat check --baseline baseline.json --features today.npz --tolerance 2% --same-space`,
+		Args: cobra.NoArgs,
+	}
+	f := &checkFlags{input: addInputFlags(cmd), limits: transfer.DefaultLimits()}
+	f.out.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.baseline, "baseline", "", "compare with the baseline in `FILE.json`")
+	flags.BoolVar(&f.update, "update", false, "write the baseline instead of comparing with it")
+	flags.Uint64Var(&f.seed, "seed", 0, "with --update, deal the folds by `N`; a check takes the baseline's")
+	flags.Var((*accuracyFlag)(&f.limits.Tolerance), "tolerance", "the largest harmless drop in accuracy")
+	flags.Var((*accuracyFlag)(&f.limits.ClassTolerance), "class-tolerance", "the largest harmless drop in one class")
+	flags.Var((*accuracyFlag)(&f.limits.MinAccuracy), "min-accuracy", "fail under this accuracy, such as 0.85 or 85%")
+	flags.Var((*accuracyFlag)(&f.limits.MinClassAccuracy), "min-class-accuracy", "fail if any class is under this accuracy")
+	flags.Float64Var(&f.limits.MinRank, "min-rank", 0, "fail under the effective rank `R`")
+	flags.BoolVar(&f.limits.SameSpace, "same-space", false, "fail if a head or an index built on the old features would break")
+	flags.StringVar(&f.junit, "junit", "", "write the tests as JUnit XML to `FILE`")
+	flags.StringVar(&f.markdown, "markdown", "", "write a job summary as Markdown to `FILE`")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command) error {
+	if f.baseline == "" {
+		return errors.New("give --baseline FILE.json; with --update, check writes that file")
+	}
+	result, err := f.check(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if f.junit != "" {
+		err = atomicfile.Write(f.junit, func(w io.Writer) error { return reports.JUnit(w, result) })
+	}
+	if f.markdown != "" && err == nil {
+		err = atomicfile.Write(f.markdown, func(w io.Writer) error { return reports.Markdown(w, result) })
+	}
+	switch err = errors.Join(err, f.out.publish(cmd, result)); {
+	case err != nil:
+		return err
+	case result.Outcome == transfer.Fail:
+		return errCheckFailed
+	case result.Outcome == transfer.Inconclusive:
+		return fmt.Errorf("the check can't tell. %s", result.Summary)
+	}
+	return nil
+}
+
+func (f *checkFlags) check(ctx context.Context) (*analysis.CheckResult, error) {
+	in, err := f.input.input()
+	if err != nil {
+		return nil, err
+	}
+	if !f.update {
+		baseline, err := transfer.ReadBaseline(f.baseline)
+		if err != nil {
+			return nil, err
+		}
+		return analysis.Check(ctx, in, baseline, f.limits)
+	}
+	baseline, result, err := analysis.NewBaseline(ctx, in, f.seed, f.limits)
+	if baseline != nil {
+		err = baseline.Write(f.baseline)
+	}
+	return result, err
+}
