@@ -92,8 +92,8 @@ func decode(data []byte) (img image.Image, err error) {
 		return nil, f.explain(err)
 	case size.Width < 1 || size.Height < 1:
 		return nil, errors.New("it has no pixels")
-	case size.Width > MaxPixels/size.Height:
-		return nil, fmt.Errorf("%d×%d pixels is over the limit of %d million; shrink it", size.Width, size.Height, MaxPixels/1_000_000)
+	case max(size.Width, size.Height) > MaxSide || size.Width*size.Height > MaxPixels:
+		return nil, fmt.Errorf("%d×%d pixels is over the limit of %d million, or %d a side; shrink it", size.Width, size.Height, MaxPixels/1_000_000, MaxSide)
 	case f.name == "TIFF" && tiffTag(data, planarTag) == 2 && tiffTag(data, samplesTag) > 1: // The decoder would scramble it.
 		return nil, f.explain(errors.New("its colours lie in separate planes"))
 	}

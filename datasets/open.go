@@ -15,6 +15,7 @@ import (
 const (
 	MaxImages    = 20_000_000  // In a source or a feature file.
 	MaxPixels    = 250_000_000 // In one image.
+	MaxSide      = 65_535      // Pixels across or down.
 	MaxFileBytes = 1 << 30     // Of one image or manifest.
 )
 

@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"sync"
 
@@ -36,6 +34,9 @@ func DefaultCache() (Cache, error) {
 	}
 	return Cache(filepath.Join(dir, "rmtfeat")), nil
 }
+
+// Downloads is the folder in the cache for models from the hub.
+func (c Cache) Downloads() string { return filepath.Join(string(c), "hub") }
 
 // entryVersion changes whenever decoding, the sketch or the layout of an entry does.
 const entryVersion = 1
@@ -133,57 +134,4 @@ func (e entry) parse(data []byte, checksum uint32) bool {
 	}
 	copy(e.sketch[:], data[n:])
 	return true
-}
-
-// Usage is what a cache holds for one model, layer and preprocessing.
-type Usage struct {
-	Model  models.Info `json:"model"`
-	Images int         `json:"images"`
-	Bytes  int64       `json:"bytes"`
-}
-
-// Usage lists what the cache holds.
-func (c Cache) Usage() ([]Usage, error) {
-	dirs, err := c.shelves()
-	usages := make([]Usage, len(dirs))
-	for i, dir := range dirs {
-		usage := &usages[i]
-		if data, err := os.ReadFile(filepath.Join(dir, "model.json")); err != nil || json.Unmarshal(data, &usage.Model) != nil {
-			usage.Model.Name = "unknown"
-		}
-		files, _ := fs.Glob(os.DirFS(dir), "??/*")
-		for _, name := range files {
-			if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				usage.Images++
-				usage.Bytes += info.Size()
-			}
-		}
-	}
-	return usages, err
-}
-
-// Clear deletes the cached features, and nothing else that the folder may hold.
-func (c Cache) Clear() error {
-	dirs, err := c.shelves()
-	for _, dir := range dirs {
-		err = errors.Join(err, os.RemoveAll(dir))
-	}
-	return err
-}
-
-var shelfName = regexp.MustCompile(`^[0-9a-f]{32}$`)
-
-func (c Cache) shelves() ([]string, error) {
-	root := filepath.Join(string(c), "features")
-	entries, err := os.ReadDir(root)
-	if c == "" || errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var dirs []string
-	for _, entry := range entries {
-		if entry.IsDir() && shelfName.MatchString(entry.Name()) {
-			dirs = append(dirs, filepath.Join(root, entry.Name()))
-		}
-	}
-	return dirs, err
 }

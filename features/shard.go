@@ -117,9 +117,10 @@ func orderShards(units [][]*file) error {
 	slices.SortStableFunc(incomplete, func(a, b []*file) int { return cmp.Compare(len(b), len(a)) })
 	unit := incomplete[0]
 	err := fmt.Errorf("the shards that go with %s are incomplete: %s missing; run `rmtfeat extract --shard` for them, and give all to --features", unit[0].path, missing(unit))
-	if len(incomplete) > 1 {
-		other := incomplete[1][0]
-		return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, other.path, unit[0].path, mismatch(other, unit[0]))
+	for _, others := range slices.Concat(incomplete[1:], units) {
+		if other := others[0]; other.shard != nil && other != unit[0] {
+			return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, unit[0].path, other.path, mismatch(unit[0], other))
+		}
 	}
 	return err
 }

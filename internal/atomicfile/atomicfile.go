@@ -3,69 +3,116 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Write replaces the file at path with what fill writes, creating its folder if need be.
 // On any error, or if the process dies, the earlier file stays as it was.
 // A link is followed, and a device or a pipe is written in place.
 func Write(path string, fill func(io.Writer) error) error {
-	if err := replace(path, fill); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
+	s, err := stage(path, fill)
+	defer s.discard()
+	if err != nil {
+		return err
+	}
+	return s.commit()
+}
+
+// WriteBytes is [Write] for content that is already in memory.
+func WriteBytes(path string, data []byte) error { return WriteAll(map[string][]byte{path: data}) }
+
+// WriteAll writes files that belong together, by path. It replaces none until all are on the disk.
+func WriteAll(files map[string][]byte) error {
+	var all []staged
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		s, err := stage(path, func(w io.Writer) error {
+			_, err := w.Write(files[path])
+			return err
+		})
+		defer s.discard()
+		if err != nil {
+			return err
+		}
+		all = append(all, s)
+	}
+	for _, s := range all {
+		if err := s.commit(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// WriteBytes is [Write] for content that is already in memory.
-func WriteBytes(path string, data []byte) error {
-	return Write(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
+// Check finds out, before long work, whether path could be written. It leaves nothing behind.
+func Check(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return failure(path, errors.New("it is a folder"))
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	dir := filepath.Dir(path)
+	for _, err := os.Lstat(dir); os.IsNotExist(err) && dir != filepath.Dir(dir); _, err = os.Lstat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	probe, err := os.MkdirTemp(dir, temporaryPrefix)
+	if err != nil {
+		return failure(path, err)
+	}
+	return os.Remove(probe)
 }
 
-func replace(path string, fill func(io.Writer) error) error {
+const temporaryPrefix = ".rmtfeat-"
+
+// staged is complete content that waits under a temporary name. It has none if it was written in place.
+type staged struct{ path, temporary string }
+
+func stage(path string, fill func(io.Writer) error) (staged, error) {
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists && !old.Mode().IsRegular() {
-		return writeInPlace(path, fill)
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err == nil {
+			err = cmp.Or(buffered(file, fill), file.Close())
+		}
+		return staged{}, failure(path, err)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+		return staged{}, failure(path, err)
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".rmtfeat-"+rand.Text()+".tmp")
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	s := staged{path, filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()+".tmp")}
+	file, err := os.OpenFile(s.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return cause(err)
+		return staged{}, failure(path, err)
 	}
-	defer os.Remove(temporary)
 	if exists {
 		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no modes.
 	}
-	if err = buffered(file, fill); err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		return cause(err)
-	}
-	return os.Rename(temporary, path)
+	return s, failure(path, cmp.Or(buffered(file, fill), file.Sync(), file.Close()))
 }
 
-func writeInPlace(path string, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return cause(err)
+func (s staged) commit() error {
+	if s.temporary == "" {
+		return nil
 	}
-	return cause(errors.Join(buffered(file, fill), file.Close()))
+	return failure(s.path, os.Rename(s.temporary, s.path))
+}
+
+func (s staged) discard() {
+	if s.temporary != "" {
+		_ = os.Remove(s.temporary) // After a commit it is gone already.
+	}
 }
 
 func buffered(file io.Writer, fill func(io.Writer) error) error {
@@ -76,10 +123,13 @@ func buffered(file io.Writer, fill func(io.Writer) error) error {
 	return w.Flush()
 }
 
-// cause drops the temporary file's name, which means nothing to the user.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
+// failure names the user's file in place of the temporary one.
+func failure(path string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("can't write %s: %w", path, err)
 }

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/words"
+)
+
+func init() { commands = append(commands, extractCommand) }
+
+func extractCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "extract --model M --data DIR --out F.npz",
+		Short: "Save a model's features of some images",
+		Long: `Extract runs a model on images and saves the features, labels and paths in a file that
+numpy.load opens, and that analyze, rank and check read with --features.
+
+A run that is stopped resumes from the cache. To share the work between machines, give each its
+--shard, and then all the files, or their folder, to --features.`,
+		Example: `  rmtfeat extract --model resnet50.onnx --data photos/ --out photos.npz
+  rmtfeat extract --model resnet50.onnx --data photos/ --shard 0/4 --out shards/0.npz`,
+		Args: cobra.NoArgs,
+	}
+	input := addExtractionFlags(cmd)
+	out := cmd.Flags().String("out", "", "write the features to `FILE.npz`")
+	shard := cmd.Flags().String("shard", "", "take only part `I/N` of the images, with I counted from 0")
+	asJSON := cmd.Flags().Bool("json", false, "print the summary as JSON")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		in, err := input.input()
+		if err == nil && cmd.Flags().Changed("shard") {
+			in.Extraction.Shard, err = features.ParseShard(*shard)
+		}
+		if err != nil {
+			return err
+		}
+		set, err := extract(cmd.Context(), in, *out)
+		if err != nil {
+			return err
+		}
+		status.endProgress()
+		reportInput(set)
+		if *asJSON {
+			return printJSON(cmd, map[string]any{
+				"schema": 1, "samples": set.Len(), "dimension": set.Dimension, "computed": set.Computed,
+				"model": set.Model, "skipped": append([]datasets.Skip{}, set.Skipped...),
+			})
+		}
+		printf(cmd.OutOrStdout(), "Wrote %s: %s in %s, %s each; %s computed, the rest cached.\n", *out,
+			words.Plural(set.Len(), "image", "images"), words.Plural(len(set.Classes), "class", "classes"),
+			words.Plural(set.Dimension, "feature", "features"), words.Count(set.Computed))
+		return nil
+	}
+	return cmd
+}
+
+func extract(ctx context.Context, in analysis.Input, out string) (*features.Set, error) {
+	switch {
+	case len(in.Models) == 0:
+		return nil, errors.New("give --model, --data and --out")
+	case !strings.HasSuffix(out, ".npz"): // Also keeps a slip from overwriting the model or the manifest.
+		return nil, errors.New("give --out the name of a file that ends in .npz")
+	}
+	if err := atomicfile.Check(out); err != nil {
+		return nil, err
+	}
+	opened, err := in.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if given := len(opened.Models) + len(opened.Failed); given != 1 {
+		return nil, fmt.Errorf("extract takes one model and layer, not %d; run it for each", given)
+	}
+	loaded, err := in.Extract(ctx, opened)
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Sets[0], loaded.Sets[0].Write(out)
+}
+
+// reportInput tells how the images were read, and which were left out.
+func reportInput(set *features.Set) {
+	const shown = 20
+	for _, note := range set.Notes {
+		status.notef("%s", note)
+	}
+	for _, skip := range set.Skipped[:min(shown, len(set.Skipped))] {
+		status.notef("Skipped %s: %s", skip.Path, skip.Reason)
+	}
+	if len(set.Skipped) > shown {
+		status.notef("Skipped %s files in all; --json lists them.", words.Count(len(set.Skipped)))
+	}
+}
