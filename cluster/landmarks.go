@@ -19,7 +19,7 @@ import (
 // principal components of CT. C is made twice, a block at a time, and never held.
 func embedByLandmarks(ctx context.Context, x mat.Matrix, kernel Kernel, dims, m int, seed uint64) (*Embedding, error) {
 	n, _ := x.Dims()
-	landmarks := pickRows(x, rand.New(rand.NewPCG(seed, 0)).Perm(n)[:min(m, n)])
+	landmarks := sampleRows(x, m, seed)
 	m, _ = landmarks.Dims()
 	t, err := inverseRoot(kernel.Matrix(landmarks))
 	if err != nil {
@@ -93,6 +93,12 @@ func (k Kernel) columns(ctx context.Context, x mat.Matrix, landmarks *mat.Dense,
 		visit(first, c)
 	}
 	return ctx.Err()
+}
+
+// sampleRows copies up to count rows of x, chosen at random.
+func sampleRows(x mat.Matrix, count int, seed uint64) *mat.Dense {
+	n, _ := x.Dims()
+	return pickRows(x, rand.New(rand.NewPCG(seed, 0)).Perm(n)[:min(count, n)])
 }
 
 // pickRows copies the given rows of x.

@@ -1,32 +1,32 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
-// mostProposed is the largest number of clusters that Spectral proposes by itself.
-const mostProposed = 20
+const (
+	mostProposed = 20 // the largest number of clusters that Spectral proposes by itself
+	spareDims    = 10 // how many more eigenvectors than clusters it refines them on
+)
 
 // A Clustering is the outcome of spectral clustering. It has len(Sizes) clusters.
 type Clustering struct {
 	*Partition
-	Embedding *Embedding // has at least three coordinates to draw, where the data do
+	Embedding *Embedding
 }
 
-// Spectral groups the rows of x into k clusters. With k = 0 it proposes the number itself.
+// Spectral groups the rows of x into k clusters, as [Embedding.Cluster] does, and then refines them by
+// k-means on a few more eigenvectors. With k = 0 it proposes the number itself.
 func Spectral(ctx context.Context, x mat.Matrix, kernel Kernel, k int, seed uint64) (*Clustering, error) {
-	dims := max(k-1, 3)
-	if k == 0 {
-		dims = mostProposed
-	} else if n, _ := x.Dims(); k < 0 || k > n {
+	if n, _ := x.Dims(); k < 0 || k > n {
 		return nil, countError(k, n)
 	}
-	embedding, err := Embed(ctx, x, kernel, dims, seed)
+	embedding, err := Embed(ctx, x, kernel, cmp.Or(k, mostProposed)+spareDims, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,30 @@ func Spectral(ctx context.Context, x mat.Matrix, kernel Kernel, k int, seed uint
 	if err != nil {
 		return nil, err
 	}
-	return &Clustering{partition, embedding}, nil
+	return &Clustering{embedding.refine(partition), embedding}, ctx.Err()
+}
+
+// refine goes on from a partition by Lloyd's algorithm, with eigenvector j weighted by √(1 − λ_last/λ_j).
+// On a Gaussian mixture the spare ones are noise, level with the last, and count for little. On real
+// features they hold some of the classes, and this gains about two points of accuracy.
+func (e *Embedding) refine(p *Partition) *Partition {
+	k := len(p.Sizes)
+	last := k + spareDims - 1
+	if last >= len(e.Values) || e.Values[last] > (1-1e-6)*e.Values[0] {
+		return p
+	}
+	weights := make([]float64, last)
+	for j := range weights {
+		weights[j] = math.Sqrt(1 - e.Values[last]/e.Values[j])
+	}
+	x, centres := mat.NewDense(len(p.Labels), last, nil), mat.NewDense(k, last, nil)
+	for i, c := range p.Labels {
+		floats.MulTo(x.RawRowView(i), weights, e.Vectors.RawRowView(i)[:last])
+		floats.AddScaled(centres.RawRowView(c), 1/float64(p.Sizes[c]), x.RawRowView(i))
+	}
+	refined := newPoints(x).lloyd(centres, 1e-6).Partition
+	refined.renumber()
+	return refined
 }
 
 // Propose returns the number of clusters, up to 20, that the embedding shows: 1 if it looks like noise.
@@ -48,7 +71,7 @@ func Spectral(ctx context.Context, x mat.Matrix, kernel Kernel, k int, seed uint
 func (e *Embedding) Propose(seed uint64) int {
 	n, dims := e.Vectors.Dims()
 	size := min(n, 2000)
-	sample := pickRows(e.Vectors, rand.New(rand.NewPCG(seed, 0)).Perm(n)[:size])
+	sample := sampleRows(e.Vectors, size, seed)
 	// Halving a Gaussian accounts for 2/π of it, give or take the sampling error.
 	best, highest := 1, 2/math.Pi-0.5+1.5/math.Sqrt(float64(size))
 	for k := 2; k <= min(dims+1, mostProposed, n/5); k++ {
