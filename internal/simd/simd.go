@@ -67,12 +67,19 @@ func vectorised(n int) bool { return active != &portable && n >= Lanes() }
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
-// Aligned returns n zeros that start on a cache line.
+// Aligned returns n zeros that start on a cache line, or on a page if they are many.
 func Aligned[T Float](n int) []T {
-	const line = 64
-	data := make([]T, n+line/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&data[0]))%line) / sizeOf[T]()
-	return data[skip : skip+n : skip+n]
+	const line, page, hugePage = 64, 64 << 10, 2 << 20
+	bytes, boundary := n*sizeOf[T](), line
+	if bytes >= hugePage {
+		boundary = page
+	}
+	memory := make([]byte, bytes+boundary)
+	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%uintptr(boundary):]
+	if bytes >= hugePage {
+		preferHugePages(memory[:bytes])
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n)
 }
 
 // Rows is a matrix whose rows are contiguous and Step elements apart. A Step of 0 repeats one row.

@@ -59,13 +59,29 @@ func (w *Winograd) Output(image *Image, planes Rows[float32], channels, top, lef
 		&w.pixels[0], &w.addends[0], 4*planes.Step, 4*(channels-Lanes()), finish.Lo, finish.Hi)
 }
 
-// WinogradWeights returns the 36×9 matrix G⊗G, which takes a 3×3 filter to its planes.
-func WinogradWeights() Matrix[float32] {
+// PackWinograd returns the weights of each plane, G f Gᵀ, for filters f in the order output, input, row, column.
+func PackWinograd(inputs, outputs int, filters, scale []float32) []Packed[float32] {
+	const taps = 9
 	g := [6][3]float64{{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6}, {1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1}}
-	product := make([]float32, WinogradPlanes*9)
-	for i := range product {
-		plane, tap := i/9, i%9
-		product[i] = float32(g[plane/6][tap/3] * g[plane%6][tap%3])
+	transform := make([]float32, WinogradPlanes*taps)
+	for i := range transform {
+		plane, tap := i/taps, i%taps
+		transform[i] = float32(g[plane/6][tap/3] * g[plane%6][tap%3])
 	}
-	return Matrix[float32]{product, 9, 1}
+	// Packing is linear, so the planes are sums of the packed taps.
+	var p Packed[float32]
+	p.plan(1, inputs, outputs)
+	size := len(p.data)
+	byTap, byPlane := make([]float32, taps*size), Aligned[float32](WinogradPlanes*size)
+	for tap := range taps {
+		p.data = byTap[tap*size:]
+		p.fill(inputs, Matrix[float32]{filters[tap:], taps, taps * inputs}, 1, scale)
+	}
+	Gemm(WinogradPlanes, size, taps, 1, Matrix[float32]{transform, taps, 1}, Matrix[float32]{byTap, size, 1}, Rows[float32]{byPlane, size}, false)
+	planes := make([]Packed[float32], WinogradPlanes)
+	for i := range planes {
+		p.data = byPlane[i*size:] // with the later planes, so that each prefetches the next
+		planes[i] = p
+	}
+	return planes
 }
