@@ -26,6 +26,8 @@ type Input struct {
 	Model      models.Options
 	Dataset    datasets.Options
 	Extraction features.Options
+	// Assume, if set, is the normalisation of a model for which neither a flag nor a file gives one. It is then not detected.
+	Assume string
 	// Notify, if set, hears in a sentence of each choice that was made for the user.
 	Notify func(message string)
 }

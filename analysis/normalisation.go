@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
@@ -23,21 +24,22 @@ const (
 	trialMinClass  = 4
 
 	// clearlyLower is by how much a normalisation's probe loss must beat that of ImageNet's.
-	clearlyLower = 0.03
+	// In trials a wrong one won by 0.03 at most, and a right one that mattered by 0.07 or more.
+	clearlyLower = 0.05
 )
 
 // chooseNormalisations replaces each model for which nothing says how to normalise by the best of its candidates.
 // The layers of one network share the choice that its deepest layer makes.
 func (in Input) chooseNormalisations(ctx context.Context, source *datasets.Source, opened []*models.Model) error {
-	var samples []*datasets.Source
+	samples := []func() *datasets.Source{
+		sync.OnceValue(func() *datasets.Source { return trialSample(source) }),
+		sync.OnceValue(func() *datasets.Source { return trialSample(demo.Images()) }),
+	}
 	for _, m := range slices.SortedStableFunc(slices.Values(opened), func(a, b *models.Model) int {
 		return cmp.Compare(b.Info.Parameters, a.Info.Parameters)
 	}) {
 		if m.Info.PreprocessFrom != models.ByDefault || !slices.Contains(opened, m) {
 			continue
-		}
-		if samples == nil {
-			samples = []*datasets.Source{trialSample(source), trialSample(demo.Images())}
 		}
 		best, err := in.bestCandidate(ctx, m, samples)
 		if err != nil {
@@ -54,10 +56,13 @@ func (in Input) chooseNormalisations(ctx context.Context, source *datasets.Sourc
 
 // bestCandidate judges by the first sample that can tell: the user's images, or else the built-in ones.
 // The trial's features are cached like any others, so a second run repeats only the arithmetic.
-func (in Input) bestCandidate(ctx context.Context, m *models.Model, samples []*datasets.Source) (best int, err error) {
+func (in Input) bestCandidate(ctx context.Context, m *models.Model, samples []func() *datasets.Source) (best int, err error) {
 	candidates := m.Candidates()
+	if assumed := slices.IndexFunc(candidates, func(c *models.Model) bool { return c.Info.Preprocess == in.Assume }); assumed >= 0 {
+		return assumed, nil
+	}
 	for i, sample := range samples {
-		losses := in.trialLosses(ctx, sample, candidates)
+		losses := in.trialLosses(ctx, sample(), candidates)
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
@@ -70,7 +75,7 @@ func (in Input) bestCandidate(ctx context.Context, m *models.Model, samples []*d
 		}
 		if in.Notify != nil {
 			in.Notify(fmt.Sprintf("%s: normalising as %s, after trying %d conventions on %d %s; --preprocess overrides it",
-				m.Info.Name, candidates[best].Info.Preprocess, len(candidates), len(sample.Items),
+				m.Info.Name, candidates[best].Info.Preprocess, len(candidates), len(sample().Items),
 				[]string{"of your images", "built-in images"}[i]))
 		}
 		break

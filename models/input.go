@@ -76,8 +76,8 @@ func (in input) imageSize() int { return in.channels * in.height * in.width }
 // describe lists inputs or outputs with their types and shapes.
 func describe(values []onnx.Value) string {
 	var parts []string
-	for _, v := range values {
-		parts = append(parts, fmt.Sprintf("%s (%s %s)", v.Name, v.Type, formatShape(v.Dims)))
+	for _, t := range tensors(values) {
+		parts = append(parts, fmt.Sprintf("%s (%s)", t.Name, t))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no input")
 }

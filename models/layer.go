@@ -35,7 +35,7 @@ var (
 	pools       = strings.Fields("GlobalAveragePool AveragePool ReduceMean QLinearGlobalAveragePool")
 	activations = strings.Fields("Relu Clip LeakyRelu HardSwish Gelu")
 
-	namesEmbedding = regexp.MustCompile(`(?i)embed|pool(er|ed)|feat`).MatchString
+	namesEmbedding = regexp.MustCompile(`(?i)(^|[^a-z])(embed|poole[rd]|feat)`).MatchString
 	namesClasses   = regexp.MustCompile(`(?i)logit|prob|score|class`).MatchString
 )
 

@@ -40,7 +40,23 @@ func addExtractionFlags(cmd *cobra.Command) *inputFlags {
 	offer(cmd, "device", "cpu", "cuda", "coreml")
 	offer(cmd, "precision", "float32", "bf16")
 	addModelFlags(cmd, &in.Model)
+	cmd.Args = f.acceptWildcards
 	return f
+}
+
+// acceptWildcards takes the further files that a shell makes of "--features *.npz" or "--model *.onnx".
+func (f *inputFlags) acceptWildcards(cmd *cobra.Command, args []string) error {
+	for _, arg := range args {
+		switch extension := strings.ToLower(filepath.Ext(arg)); {
+		case extension == ".npz" && len(f.in.Features) > 0:
+			f.in.Features = append(f.in.Features, arg)
+		case extension == ".onnx" && len(f.in.Models) > 0:
+			f.in.Models = append(f.in.Models, arg)
+		default:
+			return fmt.Errorf("%q follows no flag; see '%s --help'", arg, cmd.CommandPath())
+		}
+	}
+	return nil
 }
 
 // addModelFlags adds the flags that say how a model is read.
@@ -83,7 +99,7 @@ func (f *inputFlags) input() (analysis.Input, error) {
 
 func withDownloads(o models.Options, cache features.Cache) models.Options {
 	if cache != "" {
-		o.Downloads = filepath.Join(string(cache), "hub")
+		o.Downloads = cache.Downloads()
 	}
 	o.Progress = func(file string, done, total int64) {
 		status.progress("Downloading "+file+" (MB)", int(done/1e6), int(total/1e6))

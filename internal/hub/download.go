@@ -93,10 +93,10 @@ func (r *Repository) resume(ctx context.Context, file, partial string) (checksum
 	}
 	defer response.Body.Close()
 	switch checksum = checksumOf(response); {
-	case checksum == "":
-		return "", refusalError{errors.New("the server gives no checksum to verify it by; check HF_ENDPOINT")}
 	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 		return checksum, nil
+	case checksum == "":
+		return "", refusalError{errors.New("the server gives no checksum to verify it by; check HF_ENDPOINT")}
 	case response.StatusCode == http.StatusOK:
 		done = 0
 	}
