@@ -48,9 +48,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "linalg")
         subprocess.run(["go", "build", "-o", program, "."], cwd=Path(__file__).with_suffix(""), check=True)
-        print(
-            f"| operation | order | rmtfeat, ms | NumPy {np.__version__}, ms | time over NumPy's |\n|---|---|---|---|---|"
-        )
+        print(f"| operation | order | rmtfeat, ms | NumPy {np.__version__}, ms | time over NumPy's |")
+        print("|---|---|---|---|---|")
         for n in args.orders:
             x = np.random.default_rng(0).normal(size=(n, n))
             a = x @ x.T + np.eye(n)
