@@ -19,6 +19,16 @@ import (
 // Credit goes wherever the images are shown.
 const Credit = "The images are a sample of Fashion-MNIST, © 2017 Zalando SE, under the MIT licence."
 
+// Backbone is an ONNX classifier of 28×28 grey images from 0 to 1, with 256 features.
+//
+//go:embed assets/backbone.onnx
+var Backbone []byte
+
+// Generator is an ONNX file from "rmtfeat gan train", with the classes of [Images].
+//
+//go:embed assets/generator.onnx
+var Generator []byte
+
 //go:embed assets/images
 var sheets embed.FS
 
