@@ -151,7 +151,7 @@ func measuresSection(r *analysis.Ranking) section {
 			{head: "LogME", cell: func(c analysis.Candidate) string { return optional(c.LogME, number) }},
 			{head: "H-score", cell: func(c analysis.Candidate) string { return optional(c.HScore, number) }},
 		}, labelFreeColumns)),
-		Caption: "For comparison only: they don't decide the order. Higher is better for kNN, LogME and H-score. RankMe counts " +
+		Caption: "Taken on " + counted(r.MeasuredOn, "image") + ", for comparison only: they don't decide the order. Higher is better for kNN, LogME and H-score. RankMe counts " +
 			"the directions in use, and α is how fast the covariance's eigenvalues fall."})
 	return s
 }

@@ -25,6 +25,9 @@ const PageName = "report.html"
 func Save(dir string, result any) error {
 	writers := map[string]func(io.Writer, any) error{PageName: HTML, "report.json": JSON}
 	a, _ := result.(*analysis.Analysis)
+	if g, ok := result.(*analysis.GeneratorAnalysis); ok {
+		a = g.Analysis
+	}
 	if a != nil && len(a.Assignments) > 0 {
 		writers["clusters.csv"] = func(w io.Writer, _ any) error { return Clusters(w, a) }
 	}
@@ -36,12 +39,7 @@ func Save(dir string, result any) error {
 		}
 		files[filepath.Join(dir, name)] = content.Bytes()
 	}
-	for path, content := range files {
-		if err := atomicfile.WriteBytes(path, content); err != nil {
-			return err
-		}
-	}
-	return nil
+	return atomicfile.WriteAll(files)
 }
 
 // JSON writes a result as indented JSON.
@@ -55,6 +53,8 @@ func layOut(result any) (page, error) {
 	switch result := result.(type) {
 	case *analysis.Analysis:
 		return analysisPage(result), nil
+	case *analysis.GeneratorAnalysis:
+		return generatorPage(result), nil
 	case *analysis.Ranking:
 		return rankingPage(result), nil
 	case *analysis.CheckResult:

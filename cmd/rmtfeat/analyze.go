@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/cluster"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 )
 
 func init() { commands = append(commands, analyzeCommand) }
@@ -23,15 +25,16 @@ without, what more labels would buy, and whether random matrix theory predicts w
 
 It writes report.html, report.json and clusters.csv. Images need no labels.`,
 		Example: `  rmtfeat analyze --model resnet50.onnx --data photos/
-  rmtfeat analyze --features photos.npz --kernel laplacian --target-n 5000`,
-		Args: cobra.NoArgs,
+  rmtfeat analyze --features photos.npz --kernel laplacian --target-n 5000
+  rmtfeat analyze --model resnet50.onnx --data photos/ --generator generator.onnx`,
 	}
 	var (
-		options = analysis.AnalyzeOptions{Progress: status.progress}
-		moments string
-		out     outputFlags
-		input   = addInputFlags(cmd)
-		flags   = cmd.Flags()
+		options   = analysis.AnalyzeOptions{Progress: status.progress}
+		moments   string
+		out       outputFlags
+		input     = addInputFlags(cmd)
+		generator = addGeneratorFlags(cmd)
+		flags     = cmd.Flags()
 	)
 	flags.StringVar(&options.Normalize, "normalize", "center", "prepare the features by `HOW`: center, l2 or none")
 	flags.StringVar(&options.Kernel, "kernel", "gaussian", "cluster with `KERNEL`: "+strings.Join(cluster.KernelNames(), ", ")+"; gaussian:0.5 halves the bandwidth")
@@ -42,13 +45,19 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 	offer(cmd, "normalize", "center", "l2", "none")
 	offer(cmd, "kernel", cluster.KernelNames()...)
 	out.register(cmd)
+	cmd.MarkFlagsMutuallyExclusive("moments", "generator")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		in, err := input.input()
-		if err != nil {
+		if err = errors.Join(err, options.Validate()); err != nil {
 			return err
 		}
-		result, err := analyze(cmd.Context(), in, options, moments)
+		var result any
+		if generator.given() {
+			result, err = generator.analyze(cmd, in, options)
+		} else {
+			result, err = analyze(cmd.Context(), in, options, moments)
+		}
 		if err != nil {
 			return err
 		}
@@ -59,6 +68,11 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 
 // analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
 func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
+	if moments != "" {
+		if err := atomicfile.Check(moments); err != nil {
+			return nil, err
+		}
+	}
 	sets, err := in.ReadFeatures()
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/reports"
 )
 
@@ -27,20 +27,12 @@ func (o *outputFlags) register(cmd *cobra.Command) {
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.checkWritable() }
 }
 
-// checkWritable finds out before the work, and not after it, that the report can't be saved. It leaves nothing behind.
+// checkWritable finds out before the work, and not after it, that the report can't be saved.
 func (o *outputFlags) checkWritable() error {
-	dir := filepath.Clean(o.dir)
-	for dir != filepath.Dir(dir) {
-		if _, err := os.Lstat(dir); !os.IsNotExist(err) {
-			break
-		}
-		dir = filepath.Dir(dir)
+	if err := atomicfile.Check(filepath.Join(o.dir, reports.PageName)); err != nil {
+		return fmt.Errorf("%w; name another folder with --out", err)
 	}
-	probe, err := os.MkdirTemp(dir, ".rmtfeat-")
-	if err != nil {
-		return fmt.Errorf("can't write the report to %s: %w; name another folder with --out", o.dir, errors.Unwrap(err))
-	}
-	return os.Remove(probe)
+	return nil
 }
 
 // publish writes a result's files, and prints its summary or its JSON.

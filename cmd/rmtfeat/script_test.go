@@ -37,6 +37,7 @@ func scriptParams(dir string) testscript.Params {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("RMTFEAT_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("HF_HUB_OFFLINE", "1")
+			env.Values["T"] = env.T()
 			return nil
 		},
 	}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"encoding/xml"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+//go:embed testdata/audit.js
+var auditScript string
+
+func init() { scriptCommands["browse"] = browseCommand }
+
+// browseCommand is "browse REPORT.html...". It opens each page in Chromium, at a phone's width and a desktop's,
+// and fails on anything that a reader would trip over. The pages' visible text becomes stdout.
+// Without Chromium it skips the rest of the script, except in CI.
+func browseCommand(ts *testscript.TestScript, _ bool, pages []string) {
+	path, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") == "" {
+		ts.Value("T").(testscript.T).Skip("chromium is not on PATH")
+	}
+	ts.Check(err)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	// chromedp turns the sandbox off for root, and for no one else.
+	ctx, closeBrowser := chromedp.NewContext(ctx, chromedp.WithAllocatorOptions(chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true)))
+	defer closeBrowser()
+	b := &browser{ctx: ctx, ts: ts}
+	ts.Check(chromedp.Listen(ctx, b.hear))
+	for _, page := range pages {
+		b.audit(ts.MkAbs(page))
+	}
+}
+
+type browser struct {
+	ctx context.Context
+	ts  *testscript.TestScript
+
+	mu     sync.Mutex
+	faults []string
+}
+
+func (b *browser) fault(faults ...string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.faults = append(b.faults, faults...)
+}
+
+// hear notes whatever the page fetches or writes to the console.
+func (b *browser) hear(event any) {
+	switch event := event.(type) {
+	case *network.EventRequestWillBeSent:
+		if address := event.Request.URL; address != event.DocumentURL && !strings.HasPrefix(address, "data:") {
+			b.fault("fetched " + address)
+		}
+	case *log.EventEntryAdded:
+		b.fault("logged " + event.Entry.Text)
+	case *runtime.EventExceptionThrown:
+		b.fault("threw " + event.ExceptionDetails.Text)
+	case *runtime.EventConsoleAPICalled:
+		b.fault("wrote to the console")
+	}
+}
+
+func evaluate[T any](b *browser, expression string) T {
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	b.ts.Check(err)
+	return value
+}
+
+func (b *browser) audit(path string) {
+	if len(b.ts.ReadFile(path)) > 3e6 {
+		b.fault("the page is over 3 MB")
+	}
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(path)}
+	b.ts.Check(chromedp.Do(b.ctx, chromedp.Navigate(address.String())))
+	for _, width := range []int64{360, 1280} {
+		b.ts.Check(chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 720)))
+		b.fault(evaluate[[]string](b, auditScript)...)
+	}
+	_, _ = b.ts.Stdout().Write([]byte(evaluate[string](b, "document.body.innerText")))
+	b.hover()
+	b.save()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.faults) > 0 {
+		b.ts.Fatalf("%s:\n%s", path, strings.Join(b.faults, "\n"))
+	}
+}
+
+// hover moves the mouse to the last mark of the first figure, which nothing covers, and expects its values.
+func (b *browser) hover() {
+	mark := evaluate[struct {
+		X, Y float64
+		Tip  string
+	}](b, `(() => {
+		const mark = [...document.querySelector("svg").querySelectorAll("[data-tip]")].at(-1);
+		const box = mark.getBoundingClientRect();
+		return {X: box.x + box.width/2, Y: box.y + box.height/2, Tip: mark.dataset.tip};
+	})()`)
+	// A window as tall as this needs no scrolling, which hides the tip.
+	b.ts.Check(chromedp.Do(b.ctx, chromedp.EmulateViewport(1280, int64(mark.Y)+100), chromedp.MouseClickXY(mark.X, mark.Y)))
+	if shown := evaluate[string](b, `document.querySelector("#tip:not([hidden])")?.textContent ?? ""`); !strings.HasSuffix(shown, mark.Tip) {
+		b.fault("hovering shows " + shown + ", not " + mark.Tip)
+	}
+}
+
+// save presses the first figure's button, and expects SVG that needs no style sheet.
+func (b *browser) save() {
+	saved := evaluate[string](b, `(() => {
+		let address = "";
+		HTMLAnchorElement.prototype.click = function () { address = this.href };
+		document.querySelector("button.save").click();
+		return decodeURIComponent(address.slice(address.indexOf(",") + 1));
+	})()`)
+	var svg struct {
+		XMLName xml.Name `xml:"http://www.w3.org/2000/svg svg"`
+		Texts   []struct {
+			Fill string `xml:"fill,attr"`
+		} `xml:"text"`
+	}
+	if err := xml.Unmarshal([]byte(saved), &svg); err != nil || len(svg.Texts) == 0 || !strings.HasPrefix(svg.Texts[0].Fill, "rgb(") {
+		b.fault("the saved figure doesn't stand alone")
+	}
+}
