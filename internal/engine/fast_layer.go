@@ -107,7 +107,7 @@ func (l *layerPlan) direct(p *planner) step {
 			z := s.rows(l.out, first).From(pixel, 0)
 			for g, weights := range groups {
 				s.windows = simd.Windows[float32]{Data: input[g*depth:], Starts: b.starts, Taps: taps}
-				weights.Mul(m, z.From(0, g*columns), &s.windows, l.finish(s, first, pixel, g*columns))
+				s.sparse.Mul(weights, m, z.From(0, g*columns), &s.windows, l.finish(s, first, pixel, g*columns))
 			}
 			l.activate(m, z)
 		})

@@ -17,7 +17,7 @@ import (
 // essential matches the node tests that may not be refused; exempt, those among them that may.
 var (
 	essential = regexp.MustCompile(`^test_(basic_conv|conv_|gemm|matmul_|(max|average)pool_.*2d|global(max|average)|batchnorm|instancenorm|(layer|group|rms)_normalization)`)
-	exempt    = regexp.MustCompile(`training|expanded|_1d|_3d.*conv`)
+	exempt    = regexp.MustCompile(`training|expanded`)
 )
 
 // TestONNXNodeTests runs ONNX's own cases for our operators, plainly and compiled. Each passes or is refused.

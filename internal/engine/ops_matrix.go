@@ -30,8 +30,11 @@ func (g *graph) multiply(a, b *value) *value {
 	return g.derive(p, slices.Concat(stack, []int{p.m, p.n}), a, b)
 }
 
-func (n *node) matMul() *value {
-	a, b := n.in[0], n.in[1]
+func (n *node) matMul() *value { return n.multiplyAny(n.in[0], n.in[1]) }
+
+// multiplyAny is multiply for vectors too.
+func (n *node) multiplyAny(left, right *value) *value {
+	a, b := left, right
 	if a.rank() == 1 {
 		a = n.along(a, 1, 2)
 	}
@@ -40,25 +43,30 @@ func (n *node) matMul() *value {
 	}
 	result := n.multiply(a, b)
 	dims, last := slices.Clone(result.dims), result.rank()-1
-	if b != n.in[1] {
+	if b != right {
 		dims = dims[:last]
 	}
-	if a != n.in[0] {
+	if a != left {
 		dims = slices.Delete(dims, last-1, last)
 	}
 	return n.reshape(result, dims...)
 }
 
 func (n *node) gemm() *value {
-	oriented := func(x *value, transposed int) *value { return n.transpose(x, transposed, 1-transposed) }
+	oriented := func(x *value, transposed int) *value {
+		if transposed == 0 || x.rank() < 2 {
+			return x
+		}
+		return n.transpose(x, lastly(x.rank(), x.rank()-2)...)
+	}
 	scaled := func(x *value, by string) *value {
 		if n.float(by, 1) == 1 {
 			return x
 		}
 		return n.arithmetic(simd.Mul, x, scalar(n.float(by, 1)))
 	}
-	result := scaled(n.multiply(oriented(n.in[0], n.int("transA", 0)), oriented(n.in[1], n.int("transB", 0))), "alpha")
-	if c := n.optional(2); c != nil {
+	result := scaled(n.multiplyAny(oriented(n.in[0], n.int("transA", 0)), oriented(n.in[1], n.int("transB", 0))), "alpha")
+	if c := n.optional(2); c != nil && n.float("beta", 1) != 0 {
 		return n.arithmetic(simd.Add, result, scaled(c, "beta"))
 	}
 	return result

@@ -56,11 +56,15 @@ func (n *node) pad() *value {
 	chosen := chosenAxes(n.optional(3).ints(), x.rank())
 	for i, a := range chosen {
 		size, before, after := x.dims[a], pads[i], pads[i+len(chosen)]
+		if before < 0 || after < 0 {
+			size += min(before, 0) + min(after, 0)
+			x, before, after = n.slice(x, a, max(-before, 0), size, 1), max(before, 0), max(after, 0)
+		}
 		if before == 0 && after == 0 {
 			continue
 		}
 		x = n.resample(x, a, before+size+after, fill, func(i int) []tap { return padded(mode, i-before, size) })
-		if mode == "constant" && fill == 0 && before >= 0 && after >= 0 {
+		if mode == "constant" && fill == 0 {
 			x.does.(*resampling).zeros = &[2]int{before, after}
 		}
 	}

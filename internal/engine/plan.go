@@ -125,7 +125,7 @@ func (p *planner) eachSample(run func(s *Stream, sample int), touched ...tensor)
 // batchIfHeavy starts batching at the first layer that would otherwise wait for its weights: one with
 // many, each used for only a few rows of a sample.
 func (p *planner) batchIfHeavy(weights, rows int) {
-	if weights >= 1<<18 && rows <= 32 || weights >= 1<<20 && rows <= 64 {
+	if weights >= 1<<17 && rows <= 64 && weights/rows >= 1<<13 {
 		p.batch = batchSize
 	}
 }

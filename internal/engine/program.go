@@ -39,6 +39,7 @@ type Stream struct {
 	windows  simd.Windows[float32]
 	winograd *simd.Winograd
 	reducer  simd.Reducer
+	sparse   simd.Sparse
 }
 
 // NewStream allocates all that Run needs.

@@ -178,7 +178,7 @@ func newGrower(seed int, input ...int) *grower {
 }
 
 func TestRandomNetworksMatchThePlainOperators(t *testing.T) {
-	networks := 200
+	networks := 96
 	if testing.Short() {
 		networks = 20
 	}

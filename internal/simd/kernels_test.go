@@ -134,3 +134,22 @@ func TestReducer(t *testing.T) {
 		}
 	})
 }
+
+func TestSkippingZerosChangesNoBit(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		m, n, taps := 20+random.IntN(14), 32*(1+random.IntN(9))+random.IntN(2), 1+random.IntN(3)
+		depth := 32 * (1 + random.IntN(1<<random.IntN(6)))
+		a, _ := noiseWindows(t, random, m, taps, depth)
+		for i, v := range a.Data {
+			a.Data[i] = math.Float32frombits(roundBF16(max(v, 0))) // also valid as a pair of bfloat16
+		}
+		weights := Pack(taps, depth, n, noiseMatrix[float32](t, random, taps*depth, n), nil)
+		if HasBF16() && random.IntN(3) == 0 {
+			weights = PackBF16(taps, 2*depth, n, noiseMatrix[float32](t, random, 2*taps*depth, n), nil)
+		}
+		c, want := noiseRows[float32](t, random, m, n), Rows[float32]{make([]float32, m*n), n}
+		finish := Finish[float32]{noise[float32](t, random, n), c, -20, 10}
+		weights.Mul(m, want, a, finish)
+		expect(t, m, n, c, 0, func() { new(Sparse).Mul(weights, m, c, a, finish) }, want.at)
+	})
+}

@@ -20,6 +20,7 @@ type Packed[T Float] struct {
 	passes  []pass
 	panels  []panel
 	kernels []tileKernel[T]
+	sparse  sparseKernel
 }
 
 // pass is some whole taps, or a part of one.
@@ -54,7 +55,7 @@ func PackBF16(taps, depth, columns int, b Matrix[float32], scale []float32) *Pac
 		}
 	}
 	p := Pack(taps, half, columns, Matrix[float32]{pairs, 1, taps * half}, nil)
-	p.kernels = active.tileBF16
+	p.kernels, p.sparse = active.tileBF16, active.sparseBF16
 	return p
 }
 
@@ -66,16 +67,15 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 func (p *Packed[T]) plan(taps, depth, columns int) {
 	p.columns, p.lanes = columns, active.bytes/sizeOf[T]()
 	if kernels, ok := any(&active.tile32).(*[]tileKernel[T]); ok {
-		p.kernels = *kernels
+		p.kernels, p.sparse = *kernels, active.sparse32
 	} else {
 		p.kernels = *any(&active.tile64).(*[]tileKernel[T])
 	}
 	p.passes, p.panels = p.passes[:0], p.panels[:0]
 	together, parts := max(1, maxDepth/depth), ceilDiv(depth, maxDepth)
 	for tap := 0; tap < taps; tap += together {
-		for i := range parts {
-			start := i * depth / parts
-			p.passes = append(p.passes, pass{tap, min(together, taps-tap), start, (i+1)*depth/parts - start})
+		for start, part := 0, ceilDiv(depth, parts*maskBits)*maskBits; start < depth; start += part {
+			p.passes = append(p.passes, pass{tap, min(together, taps-tap), start, min(part, depth-start)})
 		}
 	}
 	vectors := ceilDiv(columns, p.lanes)

@@ -62,41 +62,51 @@ func AsIs[T Float]() Finish[T] { return Finish[T]{Lo: T(math.Inf(-1)), Hi: T(mat
 func (p *Packed[T]) Mul(m int, c Rows[T], a *Windows[T], finish Finish[T]) { p.mul(m, c, a, 1, finish) }
 
 func (p *Packed[T]) mul(m int, c Rows[T], a *Windows[T], aStep int, finish Finish[T]) {
-	size, data := sizeOf[T](), p.data
-	tiles := ceilDiv(m, TileRows)
+	data := p.data
 	for i, pass := range p.passes {
-		f := finish
-		if i > 0 {
-			f.Bias, f.Addend = nil, c
+		data = p.mulPanels(m, c, a, aStep, pass, p.panels, data, p.finishOf(i, c, finish))
+	}
+}
+
+// finishOf returns the part of a finish that belongs to the i-th pass.
+func (p *Packed[T]) finishOf(i int, c Rows[T], f Finish[T]) Finish[T] {
+	if i > 0 {
+		f.Bias, f.Addend = nil, c
+	}
+	if i < len(p.passes)-1 {
+		f.Lo, f.Hi = AsIs[T]().Lo, AsIs[T]().Hi
+	}
+	return f
+}
+
+// from returns the finish for the columns from one on.
+func (f Finish[T]) from(column int) Finish[T] {
+	f.Bias, f.Addend = Rows[T]{Data: f.Bias}.From(0, column).Data, f.Addend.From(0, column)
+	return f
+}
+
+// mulPanels runs one pass over some panels, which data starts with, and returns the rest of data.
+func (p *Packed[T]) mulPanels(m int, c Rows[T], a *Windows[T], aStep int, pass pass, panels []panel, data []T, f Finish[T]) []T {
+	const line = 64
+	size, tiles, taps := sizeOf[T](), ceilDiv(m, TileRows), a.Taps.bytes[pass.tap:][:pass.taps]
+	a.first(m, (pass.start+pass.depth-1)*aStep)
+	for _, panel := range panels {
+		width := panel.vectors * p.lanes
+		b := data[:pass.taps*pass.depth*width]
+		data = data[len(b):]
+		run := func(row, m int, c Rows[T], f Finish[T]) {
+			n := max(panel.columns, p.lanes)
+			p.kernels[panel.vectors-1](c.first(m, n), &a.Data[pass.start*aStep], &b[0], Rows[T]{Data: f.Bias}.first(1, n),
+				f.Addend.first(m, n), unsafe.SliceData(data), &a.Starts.bytes[row], &taps[0], m, pass.taps, pass.depth,
+				aStep*size, c.Step*size, f.Addend.Step*size, (n-p.lanes)*size, min(line, ceilDiv(width*size, tiles)), f.Lo, f.Hi)
 		}
-		if i < len(p.passes)-1 {
-			f.Lo, f.Hi = AsIs[T]().Lo, AsIs[T]().Hi
-		}
-		a.first(m, (pass.start+pass.depth-1)*aStep)
-		taps := a.Taps.bytes[pass.tap:][:pass.taps]
-		for _, panel := range p.panels {
-			width := panel.vectors * p.lanes
-			b := data[:pass.taps*pass.depth*width]
-			data = data[len(b):]
-			ahead := &p.data[0]
-			if len(data) > 0 {
-				ahead = &data[0]
-			}
-			run := func(row, m int, c Rows[T], f Finish[T]) {
-				n := max(panel.columns, p.lanes)
-				p.kernels[panel.vectors-1](c.first(m, n), &a.Data[pass.start*aStep], &b[0], Rows[T]{Data: f.Bias}.first(1, n),
-					f.Addend.first(m, n), ahead, &a.Starts.bytes[row], &taps[0], m, pass.taps, pass.depth,
-					aStep*size, c.Step*size, f.Addend.Step*size, (n-p.lanes)*size, min(64, ceilDiv(width*size, tiles)), f.Lo, f.Hi)
-			}
-			part := f
-			part.Bias, part.Addend = Rows[T]{Data: f.Bias}.From(0, panel.column).Data, f.Addend.From(0, panel.column)
-			if p.overlaps(panel) {
-				run(0, m, c.From(0, panel.column), part)
-			} else {
-				p.narrow(m, panel.columns, c.From(0, panel.column), part, run)
-			}
+		if p.overlaps(panel) {
+			run(0, m, c.From(0, panel.column), f.from(panel.column))
+		} else {
+			p.narrow(m, panel.columns, c.From(0, panel.column), f.from(panel.column), run)
 		}
 	}
+	return data
 }
 
 // narrow computes a panel of less than one vector, through scratch space.

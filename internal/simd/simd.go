@@ -19,6 +19,9 @@ type kernelSet struct {
 	tile32, tileBF16 []tileKernel[float32] // by width in vectors, less one
 	tile64           []tileKernel[float64]
 
+	findNonzeros         func(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
+	sparse32, sparseBF16 sparseKernel
+
 	windowSum, windowMax windowKernel
 
 	winogradInput  func(planes, scratch *float32, pixels *uintptr, planeStep, last int)

@@ -9,6 +9,8 @@ var avx2 = kernelSet{
 	bytes:          32,
 	tile32:         []tileKernel[float32]{tile32x1AVX2, tile32x2AVX2},
 	tile64:         []tileKernel[float64]{tile64x1AVX2, tile64x2AVX2},
+	findNonzeros:   findNonzerosAVX2,
+	sparse32:       sparse32AVX2,
 	windowSum:      windowSumAVX2,
 	windowMax:      windowMaxAVX2,
 	winogradInput:  winogradInputAVX2,
@@ -45,6 +47,12 @@ func tile64x1AVX2(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRow
 
 //go:noescape
 func tile64x2AVX2(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+
+//go:noescape
+func findNonzerosAVX2(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
+
+//go:noescape
+func sparse32AVX2(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
 
 //go:noescape
 func windowSumAVX2(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)

@@ -972,6 +972,156 @@ rows10:
 	VZEROUPPER
 	RET
 
+// func findNonzerosAVX2(masks *uint64, a *float32, rows *int, numRows int, numVectors int, masksRow int)
+// Requires: AVX, AVX2
+TEXT ·findNonzerosAVX2(SB), NOSPLIT, $0-48
+	MOVQ   rows+16(FP), BX
+	VXORPS Y1, Y1, Y1
+	MOVQ   numRows+24(FP), SI
+
+numRows1:
+	MOVQ masks+0(FP), DX
+	MOVQ a+8(FP), CX
+	ADDQ (BX), CX
+	MOVQ numVectors+32(FP), DI
+
+numVectors2:
+	VMOVUPS   (CX), Y0
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, AX
+	NOTL      AX
+	MOVB      AL, (DX)
+	ADDQ      $+32, CX
+	ADDQ      $+1, DX
+	DECQ      DI
+	JNZ       numVectors2
+	ADDQ      $+8, BX
+	MOVQ      masks+0(FP), DI
+	ADDQ      masksRow+40(FP), DI
+	MOVQ      DI, masks+0(FP)
+	DECQ      SI
+	JNZ       numRows1
+	VZEROUPPER
+	RET
+
+// func sparse32AVX2(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, lo float32, hi float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·sparse32AVX2(SB), NOSPLIT, $0-128
+	VBROADCASTSS lo+120(FP), Y9
+	VBROADCASTSS hi+124(FP), Y10
+	MOVQ         b+16(FP), SI
+	MOVQ         panelStep+104(FP), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         masks+56(FP), R9
+	MOVQ         c+0(FP), R10
+	MOVQ         start+24(FP), R11
+	MOVQ         addend+32(FP), R12
+	MOVQ         ahead+40(FP), R13
+	MOVQ         numRows+64(FP), R14
+
+numRows1:
+	MOVQ       (R9), AX
+	MOVQ       a+8(FP), DX
+	ADDQ       (R8), DX
+	VMOVUPS    (R11), Y0
+	VMOVUPS    32(R11), Y1
+	VMOVUPS    64(R11), Y2
+	VMOVUPS    96(R11), Y3
+	VMOVUPS    128(R11), Y4
+	VMOVUPS    160(R11), Y5
+	VMOVUPS    192(R11), Y6
+	VMOVUPS    224(R11), Y7
+	MOVQ       R13, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	ADDQ       aheadStep+112(FP), R13
+	TESTQ      AX, AX
+	JZ         summed3
+
+nonzero2:
+	TZCNTQ       AX, BX
+	VBROADCASTSS (DX)(BX*4), Y8
+	SHLQ         $0x06, BX
+	ADDQ         SI, BX
+	VFMADD231PS  (BX), Y8, Y0
+	VFMADD231PS  32(BX), Y8, Y1
+	ADDQ         DI, BX
+	VFMADD231PS  (BX), Y8, Y2
+	VFMADD231PS  32(BX), Y8, Y3
+	ADDQ         DI, BX
+	VFMADD231PS  (BX), Y8, Y4
+	VFMADD231PS  32(BX), Y8, Y5
+	ADDQ         DI, BX
+	VFMADD231PS  (BX), Y8, Y6
+	VFMADD231PS  32(BX), Y8, Y7
+	BLSRQ        AX, AX
+	JNZ          nonzero2
+
+summed3:
+	TESTQ   R12, R12
+	JZ      store4
+	VMOVUPS (R12), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 32(R12), Y8
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS 64(R12), Y8
+	VADDPS  Y8, Y2, Y2
+	VMOVUPS 96(R12), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 128(R12), Y8
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 160(R12), Y8
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS 192(R12), Y8
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS 224(R12), Y8
+	VADDPS  Y8, Y7, Y7
+	ADDQ    addendRow+88(FP), R12
+
+store4:
+	VMAXPS  Y0, Y9, Y0
+	VMINPS  Y0, Y10, Y0
+	VMOVUPS Y0, (R10)
+	VMAXPS  Y1, Y9, Y1
+	VMINPS  Y1, Y10, Y1
+	VMOVUPS Y1, 32(R10)
+	VMAXPS  Y2, Y9, Y2
+	VMINPS  Y2, Y10, Y2
+	VMOVUPS Y2, 64(R10)
+	VMAXPS  Y3, Y9, Y3
+	VMINPS  Y3, Y10, Y3
+	VMOVUPS Y3, 96(R10)
+	VMAXPS  Y4, Y9, Y4
+	VMINPS  Y4, Y10, Y4
+	VMOVUPS Y4, 128(R10)
+	VMAXPS  Y5, Y9, Y5
+	VMINPS  Y5, Y10, Y5
+	VMOVUPS Y5, 160(R10)
+	VMAXPS  Y6, Y9, Y6
+	VMINPS  Y6, Y10, Y6
+	VMOVUPS Y6, 192(R10)
+	VMAXPS  Y7, Y9, Y7
+	VMINPS  Y7, Y10, Y7
+	VMOVUPS Y7, 224(R10)
+	ADDQ    cRow+72(FP), R10
+	ADDQ    startRow+80(FP), R11
+	ADDQ    masksRow+96(FP), R9
+	ADDQ    $+8, R8
+	DECQ    R14
+	JNZ     numRows1
+	VZEROUPPER
+	RET
+
 // func windowSumAVX2(c *float32, a *float32, weights *float32, bias *float32, rows *int, taps *int, numRows int, numTaps int, weightsRow int, cRow int, last int, lo float32, hi float32)
 // Requires: AVX, FMA3
 TEXT ·windowSumAVX2(SB), NOSPLIT, $0-96

@@ -10,6 +10,9 @@ var avx512 = kernelSet{
 	tile32:         []tileKernel[float32]{tile32x1AVX512, tile32x2AVX512, tile32x3AVX512, tile32x4AVX512},
 	tile64:         []tileKernel[float64]{tile64x1AVX512, tile64x2AVX512, tile64x3AVX512, tile64x4AVX512},
 	tileBF16:       []tileKernel[float32]{tileBF16x1AVX512, tileBF16x2AVX512, tileBF16x3AVX512, tileBF16x4AVX512},
+	findNonzeros:   findNonzerosAVX512,
+	sparse32:       sparse32AVX512,
+	sparseBF16:     sparseBF16AVX512,
 	windowSum:      windowSumAVX512,
 	windowMax:      windowMaxAVX512,
 	winogradInput:  winogradInputAVX512,
@@ -71,6 +74,15 @@ func tileBF16x3AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, nu
 
 //go:noescape
 func tileBF16x4AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+
+//go:noescape
+func findNonzerosAVX512(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
+
+//go:noescape
+func sparse32AVX512(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
+
+//go:noescape
+func sparseBF16AVX512(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
 
 //go:noescape
 func windowSumAVX512(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)

@@ -3832,6 +3832,288 @@ rows10:
 	VZEROUPPER
 	RET
 
+// func findNonzerosAVX512(masks *uint64, a *float32, rows *int, numRows int, numVectors int, masksRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·findNonzerosAVX512(SB), NOSPLIT, $0-48
+	MOVQ   rows+16(FP), BX
+	VXORPS Z1, Z1, Z1
+	MOVQ   numRows+24(FP), SI
+
+numRows1:
+	MOVQ masks+0(FP), DX
+	MOVQ a+8(FP), CX
+	ADDQ (BX), CX
+	MOVQ numVectors+32(FP), DI
+
+numVectors2:
+	VMOVUPS  (CX), Z0
+	VPTESTMD Z0, Z0, K1
+	KMOVW    K1, (DX)
+	ADDQ     $+64, CX
+	ADDQ     $+2, DX
+	DECQ     DI
+	JNZ      numVectors2
+	ADDQ     $+8, BX
+	MOVQ     masks+0(FP), DI
+	ADDQ     masksRow+40(FP), DI
+	MOVQ     DI, masks+0(FP)
+	DECQ     SI
+	JNZ      numRows1
+	VZEROUPPER
+	RET
+
+// func sparse32AVX512(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, lo float32, hi float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparse32AVX512(SB), NOSPLIT, $0-128
+	VBROADCASTSS lo+120(FP), Z9
+	VBROADCASTSS hi+124(FP), Z10
+	MOVQ         b+16(FP), SI
+	MOVQ         panelStep+104(FP), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         masks+56(FP), R9
+	MOVQ         c+0(FP), R10
+	MOVQ         start+24(FP), R11
+	MOVQ         addend+32(FP), R12
+	MOVQ         ahead+40(FP), R13
+	MOVQ         numRows+64(FP), R14
+
+numRows1:
+	MOVQ       (R9), AX
+	MOVQ       a+8(FP), DX
+	ADDQ       (R8), DX
+	VMOVUPS    (R11), Z0
+	VMOVUPS    64(R11), Z1
+	VMOVUPS    128(R11), Z2
+	VMOVUPS    192(R11), Z3
+	VMOVUPS    256(R11), Z4
+	VMOVUPS    320(R11), Z5
+	VMOVUPS    384(R11), Z6
+	VMOVUPS    448(R11), Z7
+	MOVQ       R13, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	ADDQ       aheadStep+112(FP), R13
+	TESTQ      AX, AX
+	JZ         summed3
+
+nonzero2:
+	TZCNTQ       AX, BX
+	VBROADCASTSS (DX)(BX*4), Z8
+	SHLQ         $0x08, BX
+	ADDQ         SI, BX
+	VFMADD231PS  (BX), Z8, Z0
+	VFMADD231PS  64(BX), Z8, Z1
+	VFMADD231PS  128(BX), Z8, Z2
+	VFMADD231PS  192(BX), Z8, Z3
+	ADDQ         DI, BX
+	VFMADD231PS  (BX), Z8, Z4
+	VFMADD231PS  64(BX), Z8, Z5
+	VFMADD231PS  128(BX), Z8, Z6
+	VFMADD231PS  192(BX), Z8, Z7
+	BLSRQ        AX, AX
+	JNZ          nonzero2
+
+summed3:
+	TESTQ   R12, R12
+	JZ      store4
+	VMOVUPS (R12), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(R12), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 128(R12), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 192(R12), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 256(R12), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 320(R12), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS 384(R12), Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS 448(R12), Z8
+	VADDPS  Z8, Z7, Z7
+	ADDQ    addendRow+88(FP), R12
+
+store4:
+	VMAXPS  Z0, Z9, Z0
+	VMINPS  Z0, Z10, Z0
+	VMOVUPS Z0, (R10)
+	VMAXPS  Z1, Z9, Z1
+	VMINPS  Z1, Z10, Z1
+	VMOVUPS Z1, 64(R10)
+	VMAXPS  Z2, Z9, Z2
+	VMINPS  Z2, Z10, Z2
+	VMOVUPS Z2, 128(R10)
+	VMAXPS  Z3, Z9, Z3
+	VMINPS  Z3, Z10, Z3
+	VMOVUPS Z3, 192(R10)
+	VMAXPS  Z4, Z9, Z4
+	VMINPS  Z4, Z10, Z4
+	VMOVUPS Z4, 256(R10)
+	VMAXPS  Z5, Z9, Z5
+	VMINPS  Z5, Z10, Z5
+	VMOVUPS Z5, 320(R10)
+	VMAXPS  Z6, Z9, Z6
+	VMINPS  Z6, Z10, Z6
+	VMOVUPS Z6, 384(R10)
+	VMAXPS  Z7, Z9, Z7
+	VMINPS  Z7, Z10, Z7
+	VMOVUPS Z7, 448(R10)
+	ADDQ    cRow+72(FP), R10
+	ADDQ    startRow+80(FP), R11
+	ADDQ    masksRow+96(FP), R9
+	ADDQ    $+8, R8
+	DECQ    R14
+	JNZ     numRows1
+	VZEROUPPER
+	RET
+
+// func sparseBF16AVX512(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, lo float32, hi float32)
+// Requires: AVX, AVX512F, BMI, MMX+
+TEXT ·sparseBF16AVX512(SB), NOSPLIT, $0-128
+	VBROADCASTSS lo+120(FP), Z9
+	VBROADCASTSS hi+124(FP), Z10
+	MOVQ         b+16(FP), SI
+	MOVQ         panelStep+104(FP), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         masks+56(FP), R9
+	MOVQ         c+0(FP), R10
+	MOVQ         start+24(FP), R11
+	MOVQ         addend+32(FP), R12
+	MOVQ         ahead+40(FP), R13
+	MOVQ         numRows+64(FP), R14
+
+numRows1:
+	MOVQ       (R9), AX
+	MOVQ       a+8(FP), DX
+	ADDQ       (R8), DX
+	VMOVUPS    (R11), Z0
+	VMOVUPS    64(R11), Z1
+	VMOVUPS    128(R11), Z2
+	VMOVUPS    192(R11), Z3
+	VMOVUPS    256(R11), Z4
+	VMOVUPS    320(R11), Z5
+	VMOVUPS    384(R11), Z6
+	VMOVUPS    448(R11), Z7
+	MOVQ       R13, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	ADDQ       aheadStep+112(FP), R13
+	TESTQ      AX, AX
+	JZ         summed3
+
+nonzero2:
+	TZCNTQ       AX, BX
+	VBROADCASTSS (DX)(BX*4), Z8
+	SHLQ         $0x08, BX
+	ADDQ         SI, BX
+
+	// VDPBF16PS (BX), Z8, Z0
+	LONG $0x483ef262
+	WORD $0x4352
+	BYTE $0x00
+
+	// VDPBF16PS 64(BX), Z8, Z1
+	LONG $0x483ef262
+	WORD $0x4b52
+	BYTE $0x01
+
+	// VDPBF16PS 128(BX), Z8, Z2
+	LONG $0x483ef262
+	WORD $0x5352
+	BYTE $0x02
+
+	// VDPBF16PS 192(BX), Z8, Z3
+	LONG $0x483ef262
+	WORD $0x5b52
+	BYTE $0x03
+	ADDQ DI, BX
+
+	// VDPBF16PS (BX), Z8, Z4
+	LONG $0x483ef262
+	WORD $0x6352
+	BYTE $0x00
+
+	// VDPBF16PS 64(BX), Z8, Z5
+	LONG $0x483ef262
+	WORD $0x6b52
+	BYTE $0x01
+
+	// VDPBF16PS 128(BX), Z8, Z6
+	LONG $0x483ef262
+	WORD $0x7352
+	BYTE $0x02
+
+	// VDPBF16PS 192(BX), Z8, Z7
+	LONG  $0x483ef262
+	WORD  $0x7b52
+	BYTE  $0x03
+	BLSRQ AX, AX
+	JNZ   nonzero2
+
+summed3:
+	TESTQ   R12, R12
+	JZ      store4
+	VMOVUPS (R12), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 64(R12), Z8
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS 128(R12), Z8
+	VADDPS  Z8, Z2, Z2
+	VMOVUPS 192(R12), Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 256(R12), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 320(R12), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS 384(R12), Z8
+	VADDPS  Z8, Z6, Z6
+	VMOVUPS 448(R12), Z8
+	VADDPS  Z8, Z7, Z7
+	ADDQ    addendRow+88(FP), R12
+
+store4:
+	VMAXPS  Z0, Z9, Z0
+	VMINPS  Z0, Z10, Z0
+	VMOVUPS Z0, (R10)
+	VMAXPS  Z1, Z9, Z1
+	VMINPS  Z1, Z10, Z1
+	VMOVUPS Z1, 64(R10)
+	VMAXPS  Z2, Z9, Z2
+	VMINPS  Z2, Z10, Z2
+	VMOVUPS Z2, 128(R10)
+	VMAXPS  Z3, Z9, Z3
+	VMINPS  Z3, Z10, Z3
+	VMOVUPS Z3, 192(R10)
+	VMAXPS  Z4, Z9, Z4
+	VMINPS  Z4, Z10, Z4
+	VMOVUPS Z4, 256(R10)
+	VMAXPS  Z5, Z9, Z5
+	VMINPS  Z5, Z10, Z5
+	VMOVUPS Z5, 320(R10)
+	VMAXPS  Z6, Z9, Z6
+	VMINPS  Z6, Z10, Z6
+	VMOVUPS Z6, 384(R10)
+	VMAXPS  Z7, Z9, Z7
+	VMINPS  Z7, Z10, Z7
+	VMOVUPS Z7, 448(R10)
+	ADDQ    cRow+72(FP), R10
+	ADDQ    startRow+80(FP), R11
+	ADDQ    masksRow+96(FP), R9
+	ADDQ    $+8, R8
+	DECQ    R14
+	JNZ     numRows1
+	VZEROUPPER
+	RET
+
 // func windowSumAVX512(c *float32, a *float32, weights *float32, bias *float32, rows *int, taps *int, numRows int, numTaps int, weightsRow int, cRow int, last int, lo float32, hi float32)
 // Requires: AVX, AVX512F
 TEXT ·windowSumAVX512(SB), NOSPLIT, $0-96
