@@ -112,7 +112,7 @@ func score(ctx context.Context, s Snapshot, seed uint64) (*scored, error) {
 	if today.probe, err = CrossValidate(ctx, today.Samples, Options{Seed: seed}); err != nil {
 		return nil, err
 	}
-	today.probe.Score = newScore(today.Samples, all, today.probe.Predicted, tooSmall)
+	today.probe.Unscored = newScore(today.Samples, all, today.probe.Predicted, tooSmall).Unscored
 
 	mean, squares := newDesign(today.Samples, false).mean, make([]float64, len(kept))
 	parallel.For(len(kept), func(i int) {

@@ -37,38 +37,55 @@ type Needed struct {
 // training noise, and that γ falls as 1/n. Less noise widens the separation d between a sample's own score and
 // the others, in units of their deviation, and k classes turn a separation into an accuracy.
 type curve struct {
-	k         int
-	trained   float64 // samples that the probe had when a fold was held out
-	gamma     float64
-	explained float64 // R² of the held-out scores
-	pace      float64 // corrects the theory's gain in log d², as fitted on real features
+	k       int
+	trained float64 // samples that the probe had when a fold was held out
+	gamma   float64
+	ratio   float64 // of the residuals' variance to that of the scores within a class
+	pace    float64 // corrects the theory's gain in log d², as fitted on real features
 
 	soft  []float64 // by sample, a smoothed hit
 	start estimate  // their balanced mean
 }
 
 func newCurve(t *tuned, folds int, soft []float64) *curve {
-	// B = (AAᵀ + λI)⁻¹ less the constant direction, in which the effective penalty is κ = 1/tr B.
-	n, nulls := float64(t.n-1), float64(t.n-1-len(t.values))
-	trace, squares := nulls/t.penalty, nulls/(t.penalty*t.penalty)
-	for _, value := range t.values {
-		trace += 1 / (value + t.penalty)
-		squares += 1 / ((value + t.penalty) * (value + t.penalty))
-	}
+	n, f := float64(t.n-1), t.fit
+	trace, squares := t.traces(t.penalty)
 	c := &curve{
 		k: t.k, trained: float64(t.n) * (1 - 1/float64(folds)),
-		gamma: max(0, 1-trace*trace/(n*squares)), explained: min(max(t.fit.explained(), 1e-9), 1-1e-9),
+		gamma: max(0, 1-trace*trace/(n*squares)), ratio: (f.total - 2*f.cross + f.square) / f.within(),
 		soft: soft, start: t.balancedMean(soft),
 	}
-	// A signal spread evenly over the features' directions would have this ratio to the noise. One that does
-	// better lies in the leading directions, where it is learnt early, and leaves less for more labels to find.
-	even := max((t.penalty+floats.Sum(t.values)/n)*trace/n-1, 1e-9)
-	head := min(max(math.Log(c.explained/(1-c.explained)/even), -3), 2)
-	c.pace = math.Exp(-0.09*head) * math.Pow(float64(min(t.k, 100))/10, -0.16)
-	if c.start.wilson()[0] <= 1/float64(t.k) {
-		c.pace = 0 // nothing was learnt that could be extended
+	if f.cross <= 0 || c.widened(c.start).wilson()[0] <= 1/float64(t.k) {
+		return c // nothing was learnt that could be extended
 	}
+	// A signal spread evenly over the features' directions would have the ratio even to the noise, if this
+	// penalty suited it. One that does better lies in the leading directions, where it is learnt early.
+	penalty := t.penalty * min(1, f.square/f.cross)
+	trace, _ = t.traces(penalty)
+	even := max((penalty+floats.Sum(t.values)/n)*trace/n-1, 1e-9)
+	head := min(max(math.Log(f.cross*f.cross/f.total/f.within()/even), -3), 2)
+	c.pace = math.Exp(-0.09*head) * math.Pow(float64(min(t.k, 100))/10, -0.16)
 	return c
+}
+
+// traces returns tr B and tr B² for B = (AAᵀ + λI)⁻¹, less the constant direction. The effective penalty is 1/tr B.
+func (r *ridge) traces(penalty float64) (trace, squares float64) {
+	nulls := float64(max(0, r.n-1-len(r.values)))
+	trace, squares = nulls/penalty, nulls/(penalty*penalty)
+	for _, value := range r.values {
+		trace += 1 / (value + penalty)
+		squares += 1 / ((value + penalty) * (value + penalty))
+	}
+	return trace, squares
+}
+
+// dependence is the factor by which the variance of a cross-validated mean exceeds that of independent draws.
+// Each sample trains the others' probes, which matters the more the scores are training noise.
+func (c *curve) dependence() float64 { return 1 + min(1, c.gamma*c.ratio) }
+
+func (c *curve) widened(e estimate) estimate {
+	e.variance *= c.dependence()
+	return e
 }
 
 // softHit is a less noisy stand-in for a hit: the chance of one after a small part of the scores' own noise
@@ -78,7 +95,7 @@ func (t *tuned) softHit(scores []float64, label int) float64 {
 	swapped := 0.3 * min(1, math.Sqrt(400/float64(t.n)))
 	kept := math.Sqrt(1 - swapped*swapped)
 	lead := max(0, t.fit.cross/t.fit.total) // of the right class's score, on average
-	deviation := math.Sqrt(max(t.fit.square*(1-t.fit.explained()), 1e-30) / float64(t.k-1))
+	deviation := math.Sqrt(t.fit.within() / float64(t.k-1))
 	var sum float64
 	for a, score := range scores {
 		if a != label {
@@ -92,8 +109,7 @@ func (t *tuned) softHit(scores []float64, label int) float64 {
 // noise returns the share of the scores' within-class variance that is gone at n labels.
 func (c *curve) noise(n int) float64 {
 	later := c.gamma * c.trained / float64(n)
-	// The scores' variance within a class is R²(1 − R²), and the residual's is 1 − R².
-	return min((c.gamma-later)/(1-later)/c.explained, 0.75)
+	return min((c.gamma-later)/(1-later)*c.ratio, 0.75)
 }
 
 // advance maps today's accuracy to that at n labels.
@@ -112,14 +128,11 @@ type outlook struct {
 func (c *curve) at(n int) outlook {
 	const gainError, step = 0.12, 0.005
 	accuracy := c.advance(c.start.mean, n)
-	// Held-out outcomes are not independent, as each sample trains the others' probes, and the more so
-	// the more the probe depends on its training set.
-	spread := math.Sqrt(1 + c.noise(Horizon*int(c.trained)))
 	slope := (accuracy - c.advance(c.start.mean-step, n)) / step
 	o := outlook{influence: slices.Clone(c.soft), doubt: gainError * (accuracy - c.start.mean)}
-	floats.Scale(slope*spread, o.influence)
+	floats.Scale(slope*math.Sqrt(c.dependence()), o.influence)
 
-	ends := estimate{c.start.mean, c.start.variance * spread * spread, c.start.draws}.wilson()
+	ends := c.widened(c.start).wilson()
 	below := math.Hypot(accuracy-c.advance(ends[0], n), z95*o.doubt)
 	above := math.Hypot(c.advance(ends[1], n)-accuracy, z95*o.doubt)
 	o.Point = Point{n, accuracy, Interval{max(0, accuracy-below), min(1, accuracy+above)}}

@@ -141,7 +141,7 @@ func hScore(central *spectrum) float64 {
 	projected := linalg.Mul(central.means, central.vectors)
 	for a, count := range central.counts() {
 		for j, m := range projected.RawRowView(a) {
-			score += float64(count) / n * (1 - alpha) * m * m / ((1-alpha)*central.values[j]/n + alpha*level)
+			score += float64(count) / (n - 1) * (1 - alpha) * m * m / ((1-alpha)*central.values[j]/n + alpha*level)
 		}
 	}
 	return score

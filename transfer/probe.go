@@ -134,8 +134,10 @@ func (t *tuned) probe(ctx context.Context, all Samples) (*Probe, error) {
 		}
 	}
 	p.Score = newScore(p.scored, all, p.Predicted, tooSmall)
+	curve := newCurve(t, p.Folds, soft)
+	p.Interval = curve.widened(t.balancedMean(hits(t.Labels, p.Predicted))).wilson()
 	if t.n >= max(minPilot, minPerClass*t.k) {
-		p.curve = newCurve(t, p.Folds, soft)
+		p.curve = curve
 	}
 	return p, nil
 }

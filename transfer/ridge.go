@@ -20,6 +20,7 @@ import (
 type ridge struct {
 	*spectrum
 	k, n    int        // classes that have samples, and samples
+	sizes   []int      // of the classes
 	moments *mat.Dense // YᵀZ
 }
 
@@ -32,7 +33,7 @@ func newRidge(s Samples) (*ridge, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &ridge{spectrum: sp, k: k, n: n, moments: mat.NewDense(len(s.Classes), len(sp.values)+1, nil)}
+	r := &ridge{spectrum: sp, k: k, n: n, sizes: s.counts(), moments: mat.NewDense(len(s.Classes), len(sp.values)+1, nil)}
 	linalg.AddMul(r.withoutIntercept(r.moments), float64(n)/float64(k), sp.means, sp.vectors)
 	return r, nil
 }
@@ -88,41 +89,49 @@ func (r *ridge) heldOut(ctx context.Context, b *batch, penalty float64) (*mat.De
 		return nil, err
 	}
 	scores := mat.NewDense(len(b.samples), len(r.Classes), nil)
-	linalg.AddMul(scores, 1, b.z, scaleColumns(r.moments, r.shrinkage(penalty)).T())
+	weights := scaleColumns(r.moments, r.shrinkage(penalty))
+	linalg.AddMul(scores, 1, b.z, weights.T())
 	starts := make([]int, len(b.folds)+1)
 	for f, fold := range b.folds {
 		starts[f+1] = starts[f] + len(fold)
 	}
 	errs := make([]error, len(b.folds))
 	parallel.For(len(b.folds), func(f int) {
-		errs[f] = r.leaveOut(b.folds[f], sliceRows(b.z, starts[f], starts[f+1]), sliceRows(scores, starts[f], starts[f+1]), penalty)
+		errs[f] = r.leaveOut(b.folds[f], sliceRows(b.z, starts[f], starts[f+1]), sliceRows(scores, starts[f], starts[f+1]), weights, penalty)
 	})
 	return scores, errors.Join(errs...)
 }
 
-// leaveOut turns a fold's fitted values into its held-out scores, in place.
-func (r *ridge) leaveOut(fold []int, z, fitted *mat.Dense, penalty float64) error {
+// leaveOut turns a fold's fitted values into its held-out scores, in place. weights is (DZᵀY)ᵀ.
+func (r *ridge) leaveOut(fold []int, z, fitted, weights *mat.Dense, penalty float64) error {
 	residuals := mat.NewDense(len(fold), len(r.Classes), nil)
-	removed := make([]float64, len(r.Classes)) // the weight that each class loses
 	for row, i := range fold {
-		a, e := r.Labels[i], residuals.RawRowView(row)
-		root := math.Sqrt(r.weights[a])
+		root, e := math.Sqrt(r.weights[r.Labels[i]]), residuals.RawRowView(row)
 		floats.ScaleTo(e, -1, fitted.RawRowView(row))
 		floats.AddConst(-root/float64(r.k), e)
-		e[a] += root
-		removed[a] += r.weights[a]
+		e[r.Labels[i]] += root
 	}
 	shrinkage := r.shrinkage(penalty)
 	residuals, err := inflate(scaleColumns(z, func(j int) float64 { return math.Sqrt(shrinkage(j)) }), residuals)
 	if err != nil {
 		return err
 	}
-	// Taking off the training mean of the labels keeps a class from losing for having been held out.
-	left := float64(r.n) - floats.Sum(removed)
+	// Scores count from the prediction at x̄, or a class would lose just for having been held out.
+	// Without the fold, the weights are less by D Zᵀ times its held-out residuals.
+	centre, origin := r.centreWithout(fold, z), make([]float64, len(r.Classes))
+	for a := range origin {
+		origin[a] = floats.Dot(centre, weights.RawRowView(a))
+	}
+	for j := range centre {
+		centre[j] *= shrinkage(j)
+	}
+	for row := range fold {
+		floats.AddScaled(origin, -floats.Dot(centre, z.RawRowView(row)), residuals.RawRowView(row))
+	}
 	for row, i := range fold {
 		scores, root := fitted.RawRowView(row), math.Sqrt(r.weights[r.Labels[i]])
 		for a, e := range residuals.RawRowView(row) {
-			scores[a] = -e/root - (float64(r.n)/float64(r.k)-removed[a])/left
+			scores[a] = -1/float64(r.k) - e/root - origin[a]
 			if r.weights[a] == 0 {
 				scores[a] = math.Inf(-1)
 			}
@@ -130,6 +139,23 @@ func (r *ridge) leaveOut(fold []int, z, fitted *mat.Dense, penalty float64) erro
 		scores[r.Labels[i]]++
 	}
 	return nil
+}
+
+// centreWithout returns x̄, the mean of the class means of the samples outside a fold, as a row of Z of weight 1.
+func (r *ridge) centreWithout(fold []int, z *mat.Dense) []float64 {
+	left := slices.Clone(r.sizes)
+	for _, i := range fold {
+		left[r.Labels[i]]--
+	}
+	centre := make([]float64, len(r.values)+1)
+	for row, i := range fold {
+		if a := r.Labels[i]; left[a] > 0 {
+			floats.AddScaled(centre, 1/float64(r.n*left[a]), r.moments.RawRowView(a))
+			floats.AddScaled(centre, -1/float64(r.k*left[a])/math.Sqrt(r.weights[a]), z.RawRowView(row))
+		}
+	}
+	centre[len(r.values)] = 1
+	return centre
 }
 
 // inflate returns (I − GGᵀ)⁻¹E, the block formula for held-out residuals when GGᵀ is the fold's block of H.
@@ -178,6 +204,9 @@ func (f fit) explained() float64 {
 	}
 	return min(1, f.cross*f.cross/(f.square*f.total))
 }
+
+// within is the scores' variance about a multiple of the labels.
+func (f fit) within() float64 { return max(f.square*(1-f.explained()), 1e-30) }
 
 // tune returns the penalty whose held-out scores explain the most of the batch's labels.
 func (r *ridge) tune(ctx context.Context, b *batch) (penalty float64, _ fit, err error) {

@@ -66,6 +66,7 @@ func hits(labels, predicted []int) []float64 {
 type estimate struct {
 	mean, variance float64
 	draws          float64 // how many independent samples of equal weight the groups are worth, at the least
+	heaviest       float64 // the largest weight of a group
 }
 
 // balancedMean returns the mean of the class means of values. Its variance is that of resampling whole groups.
@@ -93,7 +94,7 @@ func (s Samples) balancedMean(values []float64) estimate {
 			weight += 1 / count / float64(k)
 		}
 		e.variance += deviation * deviation
-		squaredWeights += weight * weight
+		squaredWeights, e.heaviest = squaredWeights+weight*weight, max(e.heaviest, weight)
 	}
 	e.draws = 1 / squaredWeights
 	return e
@@ -101,7 +102,7 @@ func (s Samples) balancedMean(values []float64) estimate {
 
 // cautious returns the variance with one imagined draw more that could go either way, which keeps
 // a few samples that all agree from looking certain.
-func (e estimate) cautious() float64 { return e.variance + 1/(e.draws*e.draws) }
+func (e estimate) cautious() float64 { return e.variance + e.heaviest*e.heaviest }
 
 // wilson returns Wilson's interval for a proportion, at the sample size that would give its variance.
 func (e estimate) wilson() Interval {

@@ -1,0 +1,132 @@
+// Transfer validates the forecast, the ranking, early dropping and the check on real features, and prints
+// Markdown tables. Each folder is one data set, with a feature file for each backbone.
+//
+//	go run ./bench/transfer forecast|ranking|race|check [flags] FOLDER...
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+var (
+	runs      = flag.Int("runs", 20, "pilots, races or trials for each data set or backbone")
+	pilotSize = flag.Int("pilot", 400, "images in a pilot")
+	only      = flag.String("only", "", "take the backbones whose names match this expression")
+	work      = flag.String("work", "transfer-work", "folder of the references: logistic.py's, and those that this program keeps")
+	verbose   = flag.Bool("v", false, "add a row for each backbone")
+
+	ctx = context.Background()
+)
+
+// A dataSet is some backbones' features of the same images.
+type dataSet struct {
+	name      string
+	backbones []backbone
+}
+
+type backbone struct {
+	transfer.Samples
+	name, key string // key has the data set's name too
+}
+
+func main() {
+	log.SetFlags(0)
+	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "check": check}
+	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
+		log.Fatal("usage: transfer forecast|ranking|race|check [flags] FOLDER...")
+	}
+	stopOn(flag.CommandLine.Parse(os.Args[2:]))
+	var sets []dataSet
+	for _, folder := range flag.Args() {
+		sets = append(sets, load(folder))
+	}
+	experiments[os.Args[1]](sets)
+}
+
+func load(folder string) dataSet {
+	d := dataSet{name: filepath.Base(folder)}
+	for _, path := range must(filepath.Glob(filepath.Join(folder, "*.npz"))) {
+		name := strings.TrimSuffix(filepath.Base(path), ".npz")
+		if !must(regexp.MatchString(*only, name)) {
+			continue
+		}
+		set := must(features.Read(path))
+		s := transfer.Samples{Rows: slices.Collect(slices.Chunk(set.Values, set.Dimension)), Labels: set.Labels, Classes: set.Classes, Groups: set.Groups}
+		if len(d.backbones) > 0 {
+			if s.Groups = d.backbones[0].Groups; !slices.Equal(s.Labels, d.backbones[0].Labels) {
+				log.Fatalf("%s is not of the same images as the other files", path)
+			}
+		}
+		d.backbones = append(d.backbones, backbone{s, name, d.name + "/" + name})
+	}
+	return d
+}
+
+// remember keeps a reference that is slow to compute in the work folder.
+func remember[T any](key string, compute func() T) T {
+	path := filepath.Join(*work, key+".json")
+	if _, err := os.Stat(path); err != nil {
+		stopOn(atomicfile.WriteBytes(path, must(json.Marshal(compute()))))
+	}
+	return read[T](path)
+}
+
+func read[T any](path string) (value T) {
+	stopOn(json.Unmarshal(must(os.ReadFile(path)), &value))
+	return value
+}
+
+// A tally is named lists of numbers.
+type tally map[string][]float64
+
+// add appends a value to a list of each tally.
+func add(name string, value float64, tallies ...tally) {
+	for _, t := range tallies {
+		t[name] = append(t[name], value)
+	}
+}
+
+func (t tally) sum(name string) (sum float64) {
+	for _, value := range t[name] {
+		sum += value
+	}
+	return sum
+}
+
+// percent is 100 times a list's mean.
+func (t tally) percent(name string) float64 { return 100 * t.sum(name) / float64(len(t[name])) }
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func header(columns ...string) {
+	fmt.Printf("| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+}
+
+func must[T any](value T, err error) T {
+	stopOn(err)
+	return value
+}
+
+func stopOn(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

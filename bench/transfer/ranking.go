@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+// A size is an entry of sizes.json, in the work folder.
+type size struct {
+	Parameters float64 // millions, up to the layer
+	GMACs      float64 // billions of multiplications an image
+}
+
+func (b backbone) size() size {
+	return read[map[string]size](filepath.Join(*work, "sizes.json"))[b.name]
+}
+
+var methods = []string{"forecast", "probe", "LogME", "H-score", "kNN", "model size"}
+
+// ranking orders the backbones from each pilot by each method, against logistic regression on all the data.
+func ranking(sets []dataSet) {
+	header(append([]string{"wrong pairs, τ, regret"}, methods...)...)
+	row := func(name string, t tally) {
+		fmt.Printf("| %s (%d pairs) |", name, len(t["wrong probe"]))
+		for _, m := range methods {
+			fmt.Printf(" %.0f, %.2f, %.2f |", t.sum("wrong "+m), t.percent("tau "+m)/100, t.percent("regret "+m))
+		}
+		fmt.Println()
+	}
+	all := tally{}
+	for _, d := range sets {
+		data := tally{}
+		var truth []float64
+		for _, b := range d.backbones {
+			truth = append(truth, read[float64](filepath.Join(*work, b.key+"-logistic.json")))
+		}
+		for seed := range uint64(*runs) {
+			scores := tally{}
+			for _, b := range d.backbones {
+				b.scorePilot(seed, scores)
+			}
+			for _, m := range methods {
+				judge(m, scores[m], truth, all, data)
+			}
+		}
+		row(d.name, data)
+	}
+	row("all", all)
+}
+
+func (b backbone) scorePilot(seed uint64, scores tally) {
+	probe := must(transfer.CrossValidate(ctx, b.pilot(seed), transfer.Options{}))
+	measures := remember(fmt.Sprint(b.key, "-measures/", *pilotSize, "-", seed), func() transfer.Measures { return must(transfer.Measure(ctx, b.pilot(seed))) })
+	for i, score := range []float64{
+		probe.Forecast[len(probe.Forecast)-1].Accuracy, probe.Accuracy - 1e-9*probe.Loss, // as rank breaks ties
+		*measures.LogME, *measures.HScore, *measures.KNN, b.size().Parameters,
+	} {
+		add(methods[i], score, scores)
+	}
+}
+
+// judge counts the pairs a point or more apart that the scores put in the wrong order. A tie is half wrong.
+func judge(method string, scores, truth []float64, tallies ...tally) {
+	for i := range truth {
+		for j := range truth {
+			if truth[i]-truth[j] >= 0.01 {
+				add("wrong "+method, float64(1+cmp.Compare(scores[j], scores[i]))/2, tallies...)
+			}
+		}
+	}
+	add("tau "+method, stat.Kendall(scores, truth, nil), tallies...)
+	add("regret "+method, slices.Max(truth)-truth[floats.MaxIdx(scores)], tallies...)
+}
+
+// race draws five backbones, ranks them with early dropping, and compares the choice and the work with
+// running all five on every image.
+func race(sets []dataSet) {
+	header("data", "races", "within 0.5 points", "worst regret", "images saved", "multiplications saved")
+	row := func(name string, t tally) {
+		fmt.Printf("| %s | %d | %.0f | %.2f | %.1f× | %.1f× |\n", name, len(t["regret"]), t.sum("close"), 100*slices.Max(t["regret"]),
+			t.sum("all images")/t.sum("images"), t.sum("all work")/t.sum("work"))
+	}
+	all := tally{}
+	for _, d := range sets {
+		data := tally{}
+		for seed := range uint64(*runs) {
+			field := slices.Clone(d.backbones)
+			rand.New(rand.NewPCG(seed, 1)).Shuffle(len(field), func(i, j int) { field[i], field[j] = field[j], field[i] })
+			runRace(field[:min(5, len(field))], seed, all, data)
+		}
+		row(d.name, data)
+	}
+	row("all", all)
+}
+
+func runRace(field []backbone, seed uint64, tallies ...tally) {
+	order := field[0].Order(seed)
+	r := transfer.Race{Candidates: len(field), Images: len(order), Classes: len(field[0].Classes)}
+	standings := must(r.Run(ctx, func(candidates []int, size int) (samples []transfer.Samples, errs []error) {
+		for _, c := range candidates {
+			samples = append(samples, field[c].Subset(slices.Sorted(slices.Values(order[:size]))))
+		}
+		return samples, make([]error, len(samples))
+	}))
+	var regret float64
+	for _, s := range standings {
+		b := field[s.Candidate]
+		regret = math.Max(regret, b.exhaustive()-field[standings[0].Candidate].exhaustive())
+		add("images", float64(s.Probe.Samples), tallies...)
+		add("all images", float64(len(order)), tallies...)
+		add("work", b.size().GMACs*float64(s.Probe.Samples), tallies...)
+		add("all work", b.size().GMACs*float64(len(order)), tallies...)
+	}
+	add("regret", regret, tallies...)
+	add("close", indicator(regret <= 0.005), tallies...)
+}
+
+func (b backbone) exhaustive() float64 {
+	return remember(b.key+"-exhaustive", func() float64 { return must(transfer.CrossValidate(ctx, b.Samples, transfer.Options{})).Accuracy })
+}
