@@ -84,9 +84,6 @@ func (l *listing) findLayout() {
 		labelClasses(top[name].branches(known))
 		top[name].each(func(e *entry) { e.split = split })
 	}
-	if !slices.ContainsFunc(l.entries, func(e entry) bool { return e.class != "" }) {
-		l.notef("The images aren't sorted into two or more class folders, so they have no labels.")
-	}
 }
 
 // labelClasses also finds splits that lie inside the classes, as in cat/train and cat/test.

@@ -37,6 +37,9 @@ func (l *listing) source(fsys fs.FS, options Options) (*Source, error) {
 	})
 	labelled := l.entries[len(l.entries)-1].class != ""
 	s := &Source{Items: make([]Item, 0, len(l.entries))}
+	if !labelled {
+		l.notef("The images have no labels: those come from two or more class folders, or a manifest's label column.")
+	}
 	splits := map[string]int{}
 	for _, e := range l.entries {
 		if labelled && e.class == "" {
@@ -74,22 +77,22 @@ func (l *listing) noteSplits(s *Source, counts map[string]int) {
 	}
 }
 
-// unifySpellings makes one class of names that differ only in case, spacing or Unicode form, under the
-// commonest of them. Case still tells apart names of one or two letters, which are symbols.
+// unifySpellings makes one class of names that differ only in case, spacing, Unicode form or a full
+// stop, under the commonest of them. Case still tells apart names of one or two letters, which are symbols.
 func (l *listing) unifySpellings() {
 	counts := map[string]int{}
 	for _, e := range l.entries {
 		counts[e.class]++
 	}
 	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(b, a))
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(len(a), len(b)), strings.Compare(b, a))
 	})
 	chosen, spelling := map[string]string{}, map[string]string{}
 	for _, name := range names {
 		tidy := cmp.Or(norm.NFC.String(strings.Join(strings.Fields(name), " ")), name)
 		key := tidy
-		if utf8.RuneCountInString(tidy) > 2 && utf8.ValidString(tidy) {
-			key = strings.ToLower(tidy)
+		if word := strings.TrimSuffix(tidy, "."); utf8.RuneCountInString(word) > 2 && utf8.ValidString(word) {
+			key = strings.ToLower(norm.NFKC.String(word))
 		}
 		chosen[key] = cmp.Or(chosen[key], tidy)
 		if spelling[name] = chosen[key]; chosen[key] != tidy {

@@ -119,16 +119,14 @@ func (m *manifest) findLabels(rows []row) error {
 		}
 		m.label = c
 	}
-	if m.label < 0 {
-		m.notef("The manifest has no label column, so the images have no labels.")
-	} else if m.header.line > 0 {
+	if m.label >= 0 && m.header.line > 0 {
 		m.notef("The classes were read from the column %q.", m.header.cell(m.label))
 	}
 	return nil
 }
 
 func (m *manifest) add(r row) error {
-	e := entry{path: m.relative(r.cell(m.path)), class: r.value(m.label), group: r.value(m.group), split: SplitNamed(r.cell(m.split))}
+	e := entry{path: m.relative(r.cell(m.path)), class: r.value(m.label), group: strings.ToLower(r.value(m.group)), split: SplitNamed(r.cell(m.split))}
 	if !namedAsImage(e.path) && (r.cell(m.path) == "" || !m.exists(e)) {
 		if !strings.HasPrefix(r.cell(0), "#") {
 			m.skipped = append(m.skipped, Skip{fmt.Sprintf("line %d", r.line), fmt.Sprintf("%q names no image", r.cell(m.path))})

@@ -42,6 +42,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 		"absolute":        swap("x/", "$DIR/x/"),
 		"dotted":          swap("x/", "./x//"),
 		"typed case":      swap("3.jpg,cat", "3.jpg,Cat"),
+		"typed stop":      swap("3.jpg,cat", "3.jpg,ｃａｔ."),
 		"pandas":          ",species,file\n0,cat,x/3.jpg\n1,猫,x/2.jpg\n2,cat,x/1.jpg\n",
 		"quotes and more": "\"mask\",\"image\",\"label\",\"note\"\nm.png,x/1.jpg,cat,\"two\nlines\"\nm.png,x/2.jpg,猫\nm.png,x/3.jpg,cat,\n",
 		"inches":          "path;label;size\nx/1.jpg;cat;1,5\nx/2.jpg;猫;12\"\nx/3.jpg;cat;2,5\n",

@@ -1,0 +1,81 @@
+"""Write what Pillow and NumPy make of images and feature files, for the tests of datasets and features.
+
+Usage: RMTFEAT_CORPUS=DIR python tools/fixtures_data.py OUT
+"""
+
+import io
+import json
+import os
+import sys
+import tarfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+ROOT = Path(__file__).parent.parent
+
+
+def as_viewed(image: Image.Image) -> Image.Image:
+    """Return the first frame upright, in 8 bits, on white."""
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I;16"):  # Pillow would clip it.
+        samples = np.asarray(image)
+        grey = np.where(samples == image.info.get("transparency"), 255, samples >> 8)
+        image = Image.fromarray(grey.astype(np.uint8))
+    white = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+
+
+def write_pictures(out: Path) -> None:
+    with tarfile.open(Path(os.environ["RMTFEAT_CORPUS"], "data", "awkward.tar.gz")) as tar:
+        for member in tar:
+            file = tar.extractfile(member)
+            if file is None:
+                continue
+            try:
+                picture = as_viewed(Image.open(io.BytesIO(file.read())))
+            except (OSError, ValueError):
+                continue
+            target = out.joinpath(*Path(member.name + ".png").parts[-2:])
+            target.parent.mkdir(parents=True, exist_ok=True)
+            picture.save(target, icc_profile=None, transparency=None, exif=b"", compress_level=1)
+
+
+def write_features(out: Path) -> None:
+    """Write one table in every form that NumPy users save, and its moments."""
+    out.mkdir(parents=True, exist_ok=True)
+    x = np.random.default_rng(0).integers(-64, 64, (12, 5)) / 8  # Exact in float16.
+    y = np.arange(12) % 3
+    classes = np.array(["a,b", "cat", "猫"])
+    forms: dict[str, dict[str, Any]] = {
+        "float16": {"features": x.astype("f2")},
+        "float32": {"features": x.astype("f4")},
+        "big-endian": {"features": x.astype(">f4"), "labels": y.astype(">i2")},
+        "fortran": {"features": np.asfortranarray(x)},
+        "pooled-map": {"features": x[:, :, None, None]},
+        "label-column": {"labels": y[:, None].astype("u1")},
+        "float-labels": {"labels": y.astype("f4")},
+        "string-labels": {"labels": classes[y], "classes": None},
+        "byte-labels": {"labels": np.char.encode(classes[y], "utf-8"), "classes": None},
+    }
+    for name, change in forms.items():
+        merged = {"features": x, "labels": y, "classes": classes} | change
+        np.savez(out / f"good-{name}.npz", **{k: v for k, v in merged.items() if v is not None})
+    np.savez_compressed(out / "good-compressed.npz", features=x, labels=y, classes=classes)
+    np.savez(out / "pickled.npz", features=x, labels=classes[y].astype(object))
+    with np.load(ROOT / "features" / "testdata" / "format1.npz") as ours:
+        opened = {name: ours[name].tolist() for name in ("features", "labels", "classes", "paths")}
+    reference = {
+        "values": x.ravel().tolist(),
+        "means": np.ravel([x[y == a].mean(0) for a in range(3)]).tolist(),
+        "covariances": np.ravel([np.cov(x[y == a].T) for a in range(3)]).tolist(),
+        "format1": opened,
+    }
+    (out / "reference.json").write_text(json.dumps(reference))
+
+
+if __name__ == "__main__":
+    write_pictures(Path(sys.argv[1], "data", "awkward"))
+    write_features(Path(sys.argv[1], "data", "npz"))
