@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 // ErrNotPositive means that a matrix has no Cholesky factor.
@@ -68,12 +70,29 @@ func (c *Cholesky) Inverse() *mat.SymDense {
 	n := c.u.rows
 	lower := identity(n) // becomes L = U⁻ᵀ; both steps skip its zeros
 	inStrips(lower, func(left int, strip view) { c.forward(left, n, strip.slice(left, n, 0, strip.cols)) })
-	inverse := mat.NewSymDense(n, nil)
+	inverse := mat.NewSymDense(n, zeros(n*n))
 	inStrips(upperOf(inverse), func(left int, strip view) {
 		right := left + strip.cols
 		gemm(strip.slice(0, right, 0, strip.cols), 1, lower.slice(left, n, 0, right).t(), lower.slice(left, n, left, right))
 	})
 	return inverse
+}
+
+// InverseDiagonal returns the diagonal of A⁻¹, for half the work of Inverse.
+func (c *Cholesky) InverseDiagonal() []float64 {
+	n := c.u.rows
+	diagonal := make([]float64, n)
+	forRanges(n, 3*leaf, func(left, right int) {
+		strip := newView(n-left, right-left) // of U⁻ᵀ, below its zeros
+		strip.slice(0, strip.cols, 0, strip.cols).copy(identity(strip.cols))
+		c.forward(left, n, strip)
+		for i := range strip.rows {
+			for j, v := range strip.row(i) {
+				diagonal[left+j] += v * v
+			}
+		}
+	})
+	return diagonal
 }
 
 // inStrips gives the cores independent columns of b.
@@ -135,7 +154,9 @@ func (c *Cholesky) backward(from, to int, b view) {
 
 // replace sets b to a·b.
 func replace(b, a view) {
-	ab := newView(b.rows, b.cols)
-	gemm(ab, 1, a, b)
-	b.copy(ab)
+	if b.colStep == 1 { // Gemm packs all of so short a b before it writes
+		simd.Gemm(b.rows, b.cols, b.rows, 1, a.operand(), b.operand(), b.asRows(), false)
+		return
+	}
+	b.t().copy(product(b.t(), a.t()))
 }

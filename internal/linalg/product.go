@@ -15,7 +15,7 @@ import (
 func Mul(a, b mat.Matrix) *mat.Dense {
 	rows, _ := a.Dims()
 	_, cols := b.Dims()
-	c := mat.NewDense(rows, cols, nil)
+	c := mat.NewDense(rows, cols, zeros(rows*cols))
 	AddMul(c, 1, a, b)
 	return c
 }
@@ -39,7 +39,7 @@ func AddMul(c *mat.Dense, alpha float64, a, b mat.Matrix) {
 // Gram(alpha, a.T()) gives those of its columns.
 func Gram(alpha float64, a mat.Matrix) *mat.SymDense {
 	rows := viewOf(a)
-	g := mat.NewSymDense(rows.rows, nil)
+	g := mat.NewSymDense(rows.rows, zeros(rows.rows*rows.rows))
 	addMulUpper(upperOf(g), alpha, rows, rows.t())
 	return g
 }

@@ -22,8 +22,11 @@ func newView(rows, cols int) view {
 	if cols >= 64 {
 		step = ((cols+7)/8 | 1) * 8
 	}
-	return view{make([]float64, rows*step), rows, cols, step, 1}
+	return view{zeros(rows * step), rows, cols, step, 1}
 }
+
+// zeros allocates on a cache line, and large sizes on huge pages, which saves most page faults.
+func zeros(n int) []float64 { return simd.Aligned[float64](n) }
 
 func identity(n int) view {
 	v := newView(n, n)
@@ -106,7 +109,7 @@ func (v view) mirror() {
 
 // dense returns a copy whose rows follow each other with no gap.
 func (v view) dense() *mat.Dense {
-	d := mat.NewDense(v.rows, v.cols, nil)
+	d := mat.NewDense(v.rows, v.cols, zeros(v.rows*v.cols))
 	viewOf(d).copy(v)
 	return d
 }
