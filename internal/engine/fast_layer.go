@@ -48,17 +48,27 @@ func (l *layerPlan) finish(s *Stream, sample, pixel, channel int) simd.Finish[fl
 
 func (l *layerPlan) activate(m int, z rows) {
 	if l.activation != nil {
-		l.activation.Apply(m, l.out.channels, z, z)
+		applyCurve(l.activation, m, l.out.channels, z)
 	}
 }
 
-// filters returns weights as a matrix whose rows follow the first axes of order, and whose columns follow the rest.
-func filters(w *contents, order []int, columns int) matrix {
-	l := w.transpose(order)
-	if m, ok := l.reshape([]int{product(l.dims) / columns, columns}); ok {
-		return matrix{Data: w.floats[m.offset:], RowStep: m.strides[0], ColStep: m.strides[1]}
+// applyCurve works in place. Rows without gaps go as one, which suits vectors however few the channels.
+func applyCurve(c *simd.Curve, m, n int, z rows) {
+	if z.Step == n {
+		m, n = 1, m*n
 	}
-	return matrix{Data: gather[float32](l, w.floats), RowStep: columns, ColStep: 1}
+	c.Apply(m, n, z, z)
+}
+
+// filters returns weights with their axes in the given order, as a depth×columns matrix for each tap.
+func filters(w *contents, order []int, depth, columns int) simd.Taps[float32] {
+	l, data := w.transpose(order), w.floats
+	dims := []int{product(l.dims) / depth / columns, depth, columns}
+	m, ok := l.reshape(dims)
+	if !ok {
+		m, data = rowMajor(dims), gather[float32](l, data)
+	}
+	return simd.Taps[float32]{Matrix: matrix{Data: data[m.offset:], RowStep: m.strides[1], ColStep: m.strides[2]}, Count: dims[0], Step: m.strides[0]}
 }
 
 // widened returns the weights for groups merged so many at a time, with zeros between them.
@@ -85,12 +95,12 @@ func (l *layerPlan) direct(p *planner) step {
 	depth, columns := merged*l.inChannels, merged*l.outChannels
 	p.batchIfHeavy(product(l.weights.dims), l.out.count)
 
-	pack, stage, staged := simd.Pack[float32], l.normalise(), l.in.channels
+	pack, stage, staged := simd.Pack, l.normalise(), l.in.channels
 	if p.options.BF16 && l.groups == 1 && depth%2 == 0 && depth >= 2*simd.Lanes() {
 		pack, stage, staged = simd.PackBF16, l.pairUp(stage), depth/2
 	}
 	b, together := p.newBands(l.window, l.in, bandPixels, stage, staged), 1
-	if b.step == depth && staged == depth && l.in.channels == depth && l.x.dilation == 1 {
+	if depth < simd.Lanes() && b.step == depth && l.groups == 1 && l.x.dilation == 1 { // few channels: a row of the window is one run
 		together = l.x.kernel
 	}
 	taps, groups := b.taps(together), make([]*simd.Packed[float32], l.groups/merged)
@@ -98,7 +108,7 @@ func (l *layerPlan) direct(p *planner) step {
 		weights := *l.widened(merged)
 		for g := range groups {
 			part := contents{layout: weights.slice(0, g*columns, columns, 1), floats: weights.floats}
-			groups[g] = pack(l.taps()/together, depth*together, columns, filters(&part, []int{2, 3, 1, 0}, columns), l.after.scale[g*columns:])
+			groups[g] = pack(depth*together, columns, filters(&part, []int{2, 3, 1, 0}, depth*together, columns), l.after.scale[g*columns:])
 		}
 		l.weights = nil
 	})

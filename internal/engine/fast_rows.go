@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
@@ -22,55 +20,43 @@ func (p *planner) rowsOf(t tensor, size int) tensor {
 }
 
 func (r rowScaling) fast(p *planner, v *value) (tensor, bool) {
-	x := p.rowsOf(p.tensor(v.inputs[0]), r.size)
-	result := p.allocate(rowMajor(v.dims))
-	z, n := p.rowsOf(result, r.size), r.size
+	if !simd.Vectorised(r.size) {
+		return tensor{}, false
+	}
+	x, result, f := p.rowsOf(p.tensor(v.inputs[0]), r.size), p.allocate(rowMajor(v.dims)), simd.Standardise
+	if r.softmax {
+		f = simd.Softmax
+	}
+	z := p.rowsOf(result, r.size)
 	p.eachSample(func(s *Stream, sample int) {
-		from, to := asRows(s.matrixAt(x, sample, 0)), asRows(s.matrixAt(z, sample, 0))
-		for i := range x.dims[0] {
-			in, out := from.From(i, 0), to.From(i, 0)
-			first, second := simd.NewCurve(simd.Clamp), simd.NewCurve(simd.Clamp)
-			if r.softmax {
-				first.Shape, first.InShift = simd.Exp, -float64(s.reducer.Max(in.Data[:n]))
-				first.Apply(1, n, out, in)
-				second.InScale = 1 / float64(s.reducer.Sum(out.Data[:n]))
-			} else {
-				first.InShift = -float64(s.reducer.Sum(in.Data[:n])) / float64(n)
-				first.Apply(1, n, out, in)
-				second.InScale = 1 / math.Sqrt(float64(s.reducer.Dot(out.Data[:n], out.Data))/float64(n)+r.epsilon)
-			}
-			second.Apply(1, n, out, out)
-		}
+		f.Apply(x.dims[0], r.size, asRows(s.matrixAt(z, sample, 0)), asRows(s.matrixAt(x, sample, 0)), float32(r.epsilon))
 	}, x, z)
 	return result, true
 }
 
 func (r reduction) fast(p *planner, v *value) (tensor, bool) {
-	if r != sum && r != mean {
-		return tensor{}, false
-	}
-	x, z := p.tensor(v.inputs[0]), p.allocate(rowMajor(v.dims))
+	x := p.tensor(v.inputs[0])
 	m, n := x.dims[0], x.dims[1]
-	byColumns := x.strides[0] == 1 && m > 1 // as when pooling an image's channels
-	if !byColumns {
-		x = p.rowsOf(x, n)
-	}
-	scale := simd.NewCurve(simd.Clamp)
-	if r == mean {
+	switch {
+	case r != mean:
+	case x.strides[0] == 1 && simd.Vectorised(m): // as when pooling an image's channels
+		z, scale := p.allocate(rowMajor(v.dims)), simd.NewCurve(simd.Clamp)
 		scale.InScale = 1 / float64(n)
+		p.eachSample(func(s *Stream, sample int) {
+			from, sums := s.matrixAt(x, sample, 0), rows{Data: s.data(z.buffer, sample)[:m]}
+			clear(sums.Data)
+			simd.Add.Apply(n, m, sums, rows{Data: from.Data, Step: from.ColStep}, sums)
+			scale.Apply(1, m, sums, sums)
+		}, x, z)
+		return z, true
+	case simd.Vectorised(n):
+		x, z := p.rowsOf(x, n), p.allocate(rowMajor([]int{m, simd.Lanes()}))
+		p.eachSample(func(s *Stream, sample int) {
+			simd.Mean.Apply(m, n, asRows(s.matrixAt(z, sample, 0)), asRows(s.matrixAt(x, sample, 0)), 0)
+		}, x, z)
+		return tensor{layout{v.dims, []int{simd.Lanes()}, 0}, z.buffer}, true
 	}
-	p.eachSample(func(s *Stream, sample int) {
-		from, sums := s.matrixAt(x, sample, 0), rows{Data: s.data(z.buffer, sample)[:m]}
-		if clear(sums.Data); byColumns {
-			simd.Add.Apply(n, m, sums, sums, rows{Data: from.Data, Step: from.ColStep})
-		} else {
-			for i := range sums.Data {
-				sums.Data[i] = s.reducer.Sum(from.Data[i*from.RowStep:][:n])
-			}
-		}
-		scale.Apply(1, m, sums, sums)
-	}, x, z)
-	return z, true
+	return tensor{}, false
 }
 
 func (mp matrixProduct) fast(p *planner, v *value) (tensor, bool) {

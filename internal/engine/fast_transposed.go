@@ -15,7 +15,7 @@ func (l *layerPlan) scatter(p *planner) step {
 	taps, limits := b.taps(1), clamp(float64(l.after.lo), float64(l.after.hi))
 	var weights *simd.Packed[float32]
 	p.packing = append(p.packing, func() {
-		weights = simd.Pack(1, l.in.channels, patch, filters(l.weights, []int{0, 2, 3, 1}, patch), slices.Repeat(l.after.scale, l.taps()))
+		weights = simd.Pack(l.in.channels, patch, filters(l.weights, []int{0, 2, 3, 1}, l.in.channels, patch), slices.Repeat(l.after.scale, l.taps()))
 		l.weights = nil
 	})
 	return func(s *Stream, first, count int) {
@@ -27,13 +27,23 @@ func (l *layerPlan) scatter(p *planner) step {
 			for i := range m {
 				image := z.From((pixel+i)/l.outPixels()*l.inPixels(), 0)
 				l.each((pixel+i)%l.outPixels(), func(tap, target int) {
-					simd.Add.Apply(1, n, image.From(target, 0), image.From(target, 0), patches.From(i, tap*n))
+					accumulate(image.Data[target*image.Step:][:n], patches.Data[i*patch+tap*n:][:n])
 				})
 			}
 		})
 		if !l.after.unlimited() {
-			limits.Apply(count*l.out.count, n, z, z)
+			applyCurve(&limits, count*l.out.count, n, z)
 		}
 		l.activate(count*l.out.count, z)
+	}
+}
+
+func accumulate(sums, terms []float32) {
+	if simd.Vectorised(len(sums)) {
+		simd.Add.Apply(1, len(sums), rows{Data: sums}, rows{Data: sums}, rows{Data: terms})
+		return
+	}
+	for i, term := range terms {
+		sums[i] += term
 	}
 }

@@ -12,7 +12,7 @@ func (w window) tiles() (down, across int) {
 func (l layer) suitsWinograd() bool {
 	plain := func(s sweep) bool { return s.kernel == 3 && s.stride == 1 && s.dilation == 1 }
 	down, across := l.tiles()
-	return plain(l.y) && plain(l.x) && l.groups == 1 && !l.transposed && simd.HasWinograd(min(l.inChannels, l.outChannels)) &&
+	return plain(l.y) && plain(l.x) && l.groups == 1 && !l.transposed && simd.Vectorised(min(l.inChannels, l.outChannels)) &&
 		2*down*across*simd.WinogradPlanes <= l.taps()*l.outPixels()
 }
 

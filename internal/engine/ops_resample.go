@@ -56,7 +56,7 @@ func (n *node) pad() *value {
 	chosen := chosenAxes(n.optional(3).ints(), x.rank())
 	for i, a := range chosen {
 		size, before, after := x.dims[a], pads[i], pads[i+len(chosen)]
-		if before < 0 || after < 0 {
+		if mode != "constant" && min(before, after) < 0 { // what is cut off can't be repeated
 			size += min(before, 0) + min(after, 0)
 			x, before, after = n.slice(x, a, max(-before, 0), size, 1), max(before, 0), max(after, 0)
 		}
@@ -64,7 +64,7 @@ func (n *node) pad() *value {
 			continue
 		}
 		x = n.resample(x, a, before+size+after, fill, func(i int) []tap { return padded(mode, i-before, size) })
-		if mode == "constant" && fill == 0 {
+		if mode == "constant" && fill == 0 && min(before, after) >= 0 {
 			x.does.(*resampling).zeros = &[2]int{before, after}
 		}
 	}

@@ -39,6 +39,11 @@ func (w window) pointwise() bool {
 	return w.taps() == 1 && w.y.stride*w.x.stride == 1 && w.inPixels() == w.outPixels()
 }
 
+func (w window) coversImage() bool {
+	covers := func(s sweep) bool { return s.out == 1 && s.kernel == s.in && s.dilation == 1 && s.before == 0 }
+	return covers(w.y) && covers(w.x)
+}
+
 // each visits the taps of an output pixel that fall on the image.
 func (w window) each(output int, visit func(tap, input int)) {
 	for ky := range w.y.kernel {
@@ -138,6 +143,10 @@ func (n *node) convolve(size func(s *sweep, axis int), transposed bool) *value {
 	}
 	require(w.rank() == 4 && w.count() > 0 && x.dims[1] == takes && w.dims[0]%groups == 0,
 		"its weights, of shape %v, don't fit an input of shape %v", w.dims, x.dims)
+	if size := w.count() / w.dims[0]; !transposed && groups == 1 && c.coversImage() { // a linear layer in disguise
+		c.window, c.inChannels = pointwise(1), size
+		x, w = n.reshape(x, x.dims[0], size, 1, 1), n.reshape(w, w.dims[0], size, 1, 1)
+	}
 	result := n.derive(c, dims, x, w)
 	if bias := n.optional(2); bias != nil {
 		return n.arithmetic(simd.Add, result, n.along(bias, 1, 4))

@@ -38,7 +38,6 @@ type Stream struct {
 	operands [][]float64
 	windows  simd.Windows[float32]
 	winograd *simd.Winograd
-	reducer  simd.Reducer
 	sparse   simd.Sparse
 }
 

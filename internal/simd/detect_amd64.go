@@ -8,7 +8,7 @@ func detect() (sets []*kernelSet) {
 	if !cpu.X86.HasAVX512BF16 {
 		avx512.tileBF16 = nil
 	}
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW {
 		sets = append(sets, &avx512)
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 {

@@ -45,9 +45,9 @@ func (op Arithmetic) Of(x, y float64) float64 {
 	}
 }
 
-// Apply sets the m×n matrix z to x op y. Here and below, z may be x.
+// Apply sets the m×n matrix z to x op y. Here and below, z may be x or y.
 func (op Arithmetic) Apply(m, n int, z, x, y Rows[float32]) {
-	if vectorised(n) {
+	if Vectorised(n) {
 		active.binary[op].run(m, n, z, x, y, Rows[float32]{}, &Curve{})
 		return
 	}
@@ -58,7 +58,7 @@ func (op Arithmetic) Apply(m, n int, z, x, y Rows[float32]) {
 
 // Affine sets z to x·scale + shift, limited to [lo, hi], with a scale and a shift for each column.
 func Affine(m, n int, z, x Rows[float32], scale, shift []float32, lo, hi float32) {
-	if vectorised(n) {
+	if Vectorised(n) {
 		active.affine.run(m, n, z, x, Rows[float32]{Data: scale}, Rows[float32]{Data: shift}, &Curve{Lo: float64(lo), Hi: float64(hi)})
 		return
 	}
@@ -123,7 +123,7 @@ func (c *Curve) Of(x float64) float64 {
 
 // Apply sets z to the curve of x.
 func (c *Curve) Apply(m, n int, z, x Rows[float32]) {
-	if !vectorised(n) {
+	if !Vectorised(n) {
 		eachElement(m, n, z, x, func(x float32, _, _ int) float32 { return float32(c.Of(float64(x))) })
 		return
 	}

@@ -43,7 +43,7 @@ func Gemm[T Float](m, n, k int, alpha T, a, b Matrix[T], c Rows[T], accumulate b
 		depth := (pass+1)*k/passes - start
 		for j := 0; j < n; j += blockColumns {
 			w.packed.plan(1, depth, min(blockColumns, n-j))
-			w.packed.fill(depth, Matrix[T]{b.Data[start*b.RowStep+j*b.ColStep:], b.RowStep, b.ColStep}, alpha, nil)
+			w.packed.fillAll(Matrix[T]{b.Data[start*b.RowStep+j*b.ColStep:], b.RowStep, b.ColStep}, alpha, nil)
 			for i := 0; i < m; i += blockRows {
 				rows, finish := min(blockRows, m-i), AsIs[T]()
 				if accumulate || pass > 0 {

@@ -20,6 +20,10 @@ func noiseWindows(t *rapid.T, random *rand.Rand, m, taps, depth int) (*Windows[f
 	return w, func(i, tap, j int) float64 { return float64(w.Data[3*i+5*tap+j]) }
 }
 
+func asTaps(b Matrix[float32], taps, depth int) Taps[float32] {
+	return Taps[float32]{b, taps, depth * b.RowStep}
+}
+
 func TestMulOfWindows(t *testing.T) {
 	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
 		m, n, taps, depth := 1+random.IntN(14), 1+random.IntN(90), 1+random.IntN(4), 1+random.IntN(1<<random.IntN(11))
@@ -29,7 +33,7 @@ func TestMulOfWindows(t *testing.T) {
 		if random.IntN(2) == 0 {
 			finish.Addend = c
 		}
-		expect(t, m, n, c, 3e-4, func() { Pack(taps, depth, n, b, scale).Mul(m, c, a, finish) }, func(i, j int) (sum float64) {
+		expect(t, m, n, c, 3e-4, func() { Pack(depth, n, asTaps(b, taps, depth), scale).Mul(m, c, a, finish) }, func(i, j int) (sum float64) {
 			for l := range taps * depth {
 				sum += element(i, l/depth, l%depth) * b.at(l, j) * float64(scale[j])
 			}
@@ -52,7 +56,7 @@ func TestMulInBF16(t *testing.T) {
 			NewOffsets[float32](m, func(i int) int { return i * k / 2 }), NewOffsets[float32](1, func(int) int { return 0 }),
 		}
 		PairBF16(m, k, Rows[float32]{pairs.Data, k / 2}, a)
-		expect(t, m, n, c, 1e-4, func() { PackBF16(1, k, n, b, nil).Mul(m, c, pairs, AsIs[float32]()) }, func(i, j int) (sum float64) {
+		expect(t, m, n, c, 1e-4, func() { PackBF16(k, n, asTaps(b, 1, k), nil).Mul(m, c, pairs, AsIs[float32]()) }, func(i, j int) (sum float64) {
 			for l := range k {
 				sum += rounded(a.at(i, l)) * rounded(b.at(l, j))
 			}
@@ -120,32 +124,50 @@ func TestCurvesKeepNaNAndSaturate(t *testing.T) {
 	})
 }
 
-func TestReducer(t *testing.T) {
+func TestRowFunctions(t *testing.T) {
 	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
-		n := 1 + random.IntN(300)
-		x, y := noise[float32](t, random, n), noise[float32](t, random, n)
-		var sum, dot float64
-		for i, v := range x {
-			sum, dot = sum+float64(v), dot+float64(v)*float64(y[i])
+		m, n := 1+random.IntN(3), Lanes()+random.IntN(70)
+		if !Vectorised(n) {
+			return
 		}
-		var r Reducer
-		if math.Abs(float64(r.Sum(x))-sum) > 1e-4 || math.Abs(float64(r.Dot(x, y))-dot) > 1e-4 || r.Max(x) != slices.Max(x) {
-			t.Fatalf("got %v, %v, %v; want %v, %v, %v", r.Sum(x), r.Dot(x, y), r.Max(x), sum, dot, slices.Max(x))
+		average := func(x Rows[float32], i int, f func(float64) float64) (sum float64) {
+			for j := range n {
+				sum += f(x.at(i, j)) / float64(n)
+			}
+			return sum
 		}
+		x, means := noiseRows[float32](t, random, m, n), noiseRows[float32](t, random, m, Lanes())
+		mean := func(i, _ int) float64 { return average(x, i, func(v float64) float64 { return v }) }
+		expect(t, m, Lanes(), means, 1e-6, func() { Mean.Apply(m, n, means, x, 0) }, mean)
+		expect(t, m, n, x, 1e-6, func() { Standardise.Apply(m, n, x, x, 0.5) }, func(i, j int) float64 {
+			centre := mean(i, j)
+			return (x.at(i, j) - centre) / math.Sqrt(0.5+average(x, i, func(v float64) float64 { return (v - centre) * (v - centre) }))
+		})
+		expect(t, m, n, x, 1e-6, func() { Softmax.Apply(m, n, x, x, 0) }, func(i, j int) float64 {
+			return math.Exp(x.at(i, j)) / average(x, i, math.Exp) / float64(n)
+		})
+	})
+}
+
+func TestWiden(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, _ *rand.Rand) {
+		x := rapid.SliceOfN(rapid.Byte(), 1, 70).Draw(t, "x")
+		z := Rows[float32]{guarded[float32](t, len(x)), len(x)}
+		expect(t, 1, len(x), z, 0, func() { Widen(z.Data, x) }, func(_, j int) float64 { return float64(x[j]) })
 	})
 }
 
 func TestSkippingZerosChangesNoBit(t *testing.T) {
 	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
-		m, n, taps := 20+random.IntN(14), 32*(1+random.IntN(9))+random.IntN(2), 1+random.IntN(3)
-		depth := 32 * (1 + random.IntN(1<<random.IntN(6)))
+		m, n, taps := 20+random.IntN(14), 32*(1+random.IntN(6))+random.IntN(2), 1+random.IntN(3)
+		depth := 32 * (1 + random.IntN(1+18*(random.IntN(8)/7)) + random.IntN(3))
 		a, _ := noiseWindows(t, random, m, taps, depth)
 		for i, v := range a.Data {
 			a.Data[i] = math.Float32frombits(roundBF16(max(v, 0))) // also valid as a pair of bfloat16
 		}
-		weights := Pack(taps, depth, n, noiseMatrix[float32](t, random, taps*depth, n), nil)
+		weights := Pack(depth, n, asTaps(noiseMatrix[float32](t, random, taps*depth, n), taps, depth), nil)
 		if HasBF16() && random.IntN(3) == 0 {
-			weights = PackBF16(taps, 2*depth, n, noiseMatrix[float32](t, random, 2*taps*depth, n), nil)
+			weights = PackBF16(2*depth, n, asTaps(noiseMatrix[float32](t, random, 2*taps*depth, n), taps, 2*depth), nil)
 		}
 		c, want := noiseRows[float32](t, random, m, n), Rows[float32]{make([]float32, m*n), n}
 		finish := Finish[float32]{noise[float32](t, random, n), c, -20, 10}
@@ -153,3 +175,5 @@ func TestSkippingZerosChangesNoBit(t *testing.T) {
 		expect(t, m, n, c, 0, func() { new(Sparse).Mul(weights, m, c, a, finish) }, want.at)
 	})
 }
+
+func roundBF16(v float32) uint32 { return (math.Float32bits(v) + 0x8000) &^ 0xffff }

@@ -1,6 +1,6 @@
 package simd
 
-import "math"
+import "github.com/rmtfeat/rmtfeat/internal/parallel"
 
 // Matrix is a matrix with any steps between its rows and columns, so that a transpose costs nothing.
 type Matrix[T Float] struct {
@@ -28,38 +28,37 @@ type pass struct{ tap, taps, start, depth int }
 
 type panel struct{ column, columns, vectors int }
 
-// Pack copies b, which has taps·depth rows, with each column times its scale (nil for ones).
-func Pack[T Float](taps, depth, columns int, b Matrix[T], scale []T) *Packed[T] {
-	p := &Packed[T]{}
-	p.plan(taps, depth, columns)
-	p.fill(depth, b, 1, scale)
+// Taps is a matrix for each tap of a convolution, Step elements after the one before.
+type Taps[T Float] struct {
+	Matrix[T]
+	Count, Step int
+}
+
+// Pack copies the depth×columns matrices b, with each column times its scale (nil for ones).
+// It is the one function here that uses all cores.
+func Pack(depth, columns int, b Taps[float32], scale []float32) *Packed[float32] {
+	p := &Packed[float32]{}
+	p.plan(b.Count, depth, columns)
+	parallel.For(len(p.panels), func(i int) { p.fill(p.panels[i], b, 1, scale) })
 	return p
 }
 
 // PackBF16 is Pack for a product in bfloat16, whose A must have gone through PairBF16, a tap at a time.
 // The depth must be even.
-func PackBF16(taps, depth, columns int, b Matrix[float32], scale []float32) *Packed[float32] {
-	half := depth / 2
-	pairs := make([]float32, taps*half*columns)
-	for column := range columns {
-		round := func(row int) uint32 {
-			v := b.Data[row*b.RowStep+column*b.ColStep]
-			if scale != nil {
-				v *= scale[column]
-			}
-			return roundBF16(v)
-		}
-		for i := range taps * half {
-			row := i/half*depth + i%half
-			pairs[column*taps*half+i] = math.Float32frombits(round(row)>>16 | round(row+half))
-		}
-	}
-	p := Pack(taps, half, columns, Matrix[float32]{pairs, 1, taps * half}, nil)
+func PackBF16(depth, columns int, b Taps[float32], scale []float32) *Packed[float32] {
+	p, half := &Packed[float32]{}, depth/2
+	p.plan(b.Count, half, columns)
 	p.kernels, p.sparse = active.tileBF16, active.sparseBF16
+	high, second := *p, b
+	high.data, second.Data = Aligned[float32](len(p.data)), b.Data[half*b.RowStep:]
+	parallel.For(len(p.panels), func(i int) {
+		p.fill(p.panels[i], b, 1, scale)
+		high.fill(p.panels[i], second, 1, scale)
+	})
+	all := Rows[float32]{Data: p.data}
+	active.pairBF16.run(1, len(p.data), all, all, Rows[float32]{Data: high.data}, Rows[float32]{}, &Curve{})
 	return p
 }
-
-func roundBF16(v float32) uint32 { return (math.Float32bits(v) + 0x8000) &^ 0xffff }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
@@ -94,38 +93,38 @@ func (p *Packed[T]) plan(taps, depth, columns int) {
 // overlaps tells whether a panel's last vector is moved left to end at its last column, rather than padded.
 func (p *Packed[T]) overlaps(panel panel) bool { return panel.columns >= p.lanes }
 
-func (p *Packed[T]) fill(depth int, b Matrix[T], alpha T, scale []T) {
-	data := p.data
+func (p *Packed[T]) fill(panel panel, b Taps[T], alpha T, scale []float32) {
+	data, width := p.data, panel.vectors*p.lanes
 	for _, pass := range p.passes {
 		rows := pass.taps * pass.depth
-		source := b.Data[(pass.tap*depth+pass.start)*b.RowStep:]
-		for _, panel := range p.panels {
-			width := panel.vectors * p.lanes
-			part := Rows[T]{data[:rows*width], width}
-			data = data[rows*width:]
-			Copy(rows, panel.columns, part, Matrix[T]{source[panel.column*b.ColStep:], b.RowStep, b.ColStep})
-			if alpha == 1 && scale == nil && panel.columns == width {
-				continue
-			}
-			for i := range rows {
-				row := part.Data[i*width:][:width]
-				if alpha != 1 {
-					for j := range row {
-						row[j] *= alpha
-					}
-				}
-				if scale != nil {
-					for j, s := range scale[panel.column:][:panel.columns] {
-						row[j] *= s
-					}
-				}
-				if p.overlaps(panel) {
-					copy(row[width-p.lanes:], row[panel.columns-p.lanes:panel.columns])
-				} else {
-					clear(row[panel.columns:])
-				}
+		part := Rows[T]{data[rows*panel.column:][:rows*width], width}
+		data = data[rows*ceilDiv(p.columns, p.lanes)*p.lanes:]
+		for tap := range pass.taps {
+			source := b.Data[(pass.tap+tap)*b.Step+pass.start*b.RowStep+panel.column*b.ColStep:]
+			Copy(pass.depth, panel.columns, part.From(tap*pass.depth, 0), Matrix[T]{source, b.RowStep, b.ColStep})
+		}
+		if scale != nil {
+			z := any(part).(Rows[float32])
+			Mul.Apply(rows, panel.columns, z, z, Rows[float32]{Data: scale[panel.column:]})
+		}
+		if alpha != 1 {
+			for i := range part.Data {
+				part.Data[i] *= alpha
 			}
 		}
+		for i := 0; i < rows && panel.columns < width; i++ {
+			if row := part.Data[i*width:][:width]; p.overlaps(panel) {
+				copy(row[width-p.lanes:], row[panel.columns-p.lanes:panel.columns])
+			} else {
+				clear(row[panel.columns:])
+			}
+		}
+	}
+}
+
+func (p *Packed[T]) fillAll(b Matrix[T], alpha T, scale []float32) {
+	for _, panel := range p.panels {
+		p.fill(panel, Taps[T]{Matrix: b}, alpha, scale)
 	}
 }
 

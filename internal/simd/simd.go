@@ -1,11 +1,14 @@
 // Package simd holds the vector kernels that the engine and the statistics share: AVX-512, AVX2 and
 // NEON, all written by the generator in gen, over plain Go (forced by the build tag noasm).
-// Every function runs on the calling goroutine and checks its bounds before entering assembly.
+// Functions run on the calling goroutine, and check their bounds before entering assembly.
 package simd
 
 import "unsafe"
 
 //go:generate go run -C gen .
+
+// maxLanes is the most that Lanes can be.
+const maxLanes = 16
 
 // Float is an element type.
 type Float interface{ float32 | float64 }
@@ -24,14 +27,15 @@ type kernelSet struct {
 
 	windowSum, windowMax windowKernel
 
-	winogradInput  func(planes, scratch *float32, pixels *uintptr, planeStep, last int)
-	winogradOutput func(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last int, lo, hi float32)
+	winogradInput  func(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
+	winogradOutput func(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi float32)
 
 	binary           []elementwiseKernel
 	curves           [][2]elementwiseKernel // by Shape, then plain or gated
 	affine, pairBF16 elementwiseKernel
 
-	dot32, sum32, max32 reductionKernel
+	rows  []rowKernel
+	widen func(z *float32, x *byte, numVectors int)
 
 	dotAxpy dotAxpyKernel
 }
@@ -65,8 +69,8 @@ func EachSet(test func(name string)) {
 	}
 }
 
-// vectorised tells whether rows of n float32s can go to the assembly.
-func vectorised(n int) bool { return active != &portable && n >= Lanes() }
+// Vectorised tells whether rows of n float32s can go to the assembly.
+func Vectorised(n int) bool { return active != &portable && n >= Lanes() }
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 

@@ -23,7 +23,7 @@ type sparseKernel func(c, a, b, start, addend, ahead *float32, rows *int, masks 
 type Sparse struct {
 	masks []uint64 // by row, tap and block of maskBits
 	sums  []float32
-	zeros [sparseVectors * 16]float32
+	zeros [sparseVectors * maxLanes]float32
 }
 
 // Mul is p.Mul.

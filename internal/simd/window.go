@@ -7,7 +7,7 @@ type windowKernel func(c, a, weights, bias *float32, rows, taps *int, numRows, n
 // The finish must have a bias, from which the sum or the maximum starts, and no addend.
 func Slide(m, n int, c Rows[float32], a *Windows[float32], weights Rows[float32], finish Finish[float32]) {
 	taps := a.Taps.bytes
-	if vectorised(n) {
+	if Vectorised(n) {
 		kernel := active.windowSum
 		if weights.Data == nil {
 			kernel = active.windowMax

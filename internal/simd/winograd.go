@@ -3,14 +3,11 @@ package simd
 import "unsafe"
 
 // Winograd's F(4×4, 3×3) turns a 3×3 convolution of a 6×6 patch into 36 products, one for each plane,
-// that give 4×4 pixels: a quarter of the multiplications.
+// that give 4×4 pixels: a quarter of the multiplications. It needs Vectorised(channels).
 const (
 	WinogradTile   = 4
 	WinogradPlanes = 36
 )
-
-// HasWinograd tells whether there are transforms for this many channels.
-func HasWinograd(channels int) bool { return vectorised(channels) }
 
 // Image is pixels with their channels together, Step elements apart, in rows without gaps.
 type Image struct {
@@ -47,7 +44,8 @@ func locate(table *[WinogradPlanes]uintptr, image *Image, channels, top, left, s
 // Input transforms the patch at (top, left), with zeros off the image, into one row of channels for each plane.
 func (w *Winograd) Input(planes Rows[float32], image *Image, channels, top, left int) {
 	locate(&w.pixels, image, channels, top, left, WinogradTile+2, w.zeros)
-	active.winogradInput(planes.first(WinogradPlanes, channels), &w.scratch[0], &w.pixels[0], 4*planes.Step, 4*(channels-Lanes()))
+	active.winogradInput(planes.first(WinogradPlanes, channels), &w.scratch[0], &w.pixels[0], 4*planes.Step, 4*(channels-Lanes()),
+		4*WinogradTile*image.Step)
 }
 
 // Output turns one row of each plane into the tile at (top, left). The finish must have a bias, and its
@@ -56,7 +54,8 @@ func (w *Winograd) Output(image *Image, planes Rows[float32], channels, top, lef
 	locate(&w.pixels, image, channels, top, left, WinogradTile, w.discard)
 	locate(&w.addends, &Image{finish.Addend, image.Height, image.Width}, channels, top, left, WinogradTile, w.zeros)
 	active.winogradOutput(planes.first(WinogradPlanes, channels), &w.scratch[0], &finish.Bias[:channels][0],
-		&w.pixels[0], &w.addends[0], 4*planes.Step, 4*(channels-Lanes()), finish.Lo, finish.Hi)
+		&w.pixels[0], &w.addends[0], 4*planes.Step, 4*(channels-Lanes()),
+		4*WinogradTile*image.Step, 4*WinogradTile*finish.Addend.Step, finish.Lo, finish.Hi)
 }
 
 // PackWinograd returns the weights of each plane, G f Gᵀ, for filters f in the order output, input, row, column.
@@ -75,7 +74,7 @@ func PackWinograd(inputs, outputs int, filters, scale []float32) []Packed[float3
 	byTap, byPlane := make([]float32, taps*size), Aligned[float32](WinogradPlanes*size)
 	for tap := range taps {
 		p.data = byTap[tap*size:]
-		p.fill(inputs, Matrix[float32]{filters[tap:], taps, taps * inputs}, 1, scale)
+		p.fillAll(Matrix[float32]{filters[tap:], taps, taps * inputs}, 1, scale)
 	}
 	Gemm(WinogradPlanes, size, taps, 1, Matrix[float32]{transform, taps, 1}, Matrix[float32]{byTap, size, 1}, Rows[float32]{byPlane, size}, false)
 	planes := make([]Packed[float32], WinogradPlanes)

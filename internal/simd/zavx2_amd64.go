@@ -29,10 +29,13 @@ var avx2 = kernelSet{
 		Tanh:    {curveTanhAVX2, gatedTanhAVX2},
 		Erf:     {curveErfAVX2, gatedErfAVX2},
 	},
-	affine:  affineAVX2,
-	dot32:   dot32AVX2,
-	sum32:   sum32AVX2,
-	max32:   max32AVX2,
+	affine: affineAVX2,
+	rows: []rowKernel{
+		Mean:        rowMeanAVX2,
+		Softmax:     rowSoftmaxAVX2,
+		Standardise: rowStandardiseAVX2,
+	},
+	widen:   widenAVX2,
 	dotAxpy: dotAxpyAVX2,
 }
 
@@ -61,10 +64,10 @@ func windowSumAVX2(c, a, weights, bias *float32, rows, taps *int, numRows, numTa
 func windowMaxAVX2(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
 
 //go:noescape
-func winogradInputAVX2(planes, scratch *float32, pixels *uintptr, planeStep, last int)
+func winogradInputAVX2(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
 
 //go:noescape
-func winogradOutputAVX2(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last int, lo, hi float32)
+func winogradOutputAVX2(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi float32)
 
 //go:noescape
 func binaryAddAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
@@ -118,13 +121,16 @@ func gatedErfAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int
 func affineAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
-func dot32AVX2(result, x, y *float32, numBlocks int, start float32)
+func rowMeanAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func sum32AVX2(result, x, y *float32, numBlocks int, start float32)
+func rowSoftmaxAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func max32AVX2(result, x, y *float32, numBlocks int, start float32)
+func rowStandardiseAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func widenAVX2(z *float32, x *byte, numVectors int)
 
 //go:noescape
 func dotAxpyAVX2(lanes, y, a, x, weights *float64, step, numVectors int)

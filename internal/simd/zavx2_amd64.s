@@ -1424,9 +1424,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func winogradInputAVX2(planes *float32, scratch *float32, pixels *uintptr, planeStep int, last int)
-// Requires: AVX, FMA3
-TEXT ·winogradInputAVX2(SB), NOSPLIT, $0-40
+// func winogradInputAVX2(planes *float32, scratch *float32, pixels *uintptr, planeStep int, last int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradInputAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS bits40800000<>+0(SB), Y0
 	VBROADCASTSS bitsc0800000<>+0(SB), Y1
 	VBROADCASTSS bits40000000<>+0(SB), Y2
@@ -1501,16 +1501,28 @@ vector2:
 	VMOVUPS     Y8, 992(AX)
 	MOVQ        16(BX), CX
 	VMOVUPS     (CX)(DX*1), Y3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        64(BX), CX
 	VMOVUPS     (CX)(DX*1), Y4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        112(BX), CX
 	VMOVUPS     (CX)(DX*1), Y5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        160(BX), CX
 	VMOVUPS     (CX)(DX*1), Y6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        208(BX), CX
 	VMOVUPS     (CX)(DX*1), Y7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        256(BX), CX
 	VMOVUPS     (CX)(DX*1), Y8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Y5, Y7, Y9
 	VSUBPS      Y4, Y6, Y10
 	VSUBPS      Y5, Y3, Y3
@@ -1533,16 +1545,28 @@ vector2:
 	VMOVUPS     Y8, 1024(AX)
 	MOVQ        24(BX), CX
 	VMOVUPS     (CX)(DX*1), Y3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        72(BX), CX
 	VMOVUPS     (CX)(DX*1), Y4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        120(BX), CX
 	VMOVUPS     (CX)(DX*1), Y5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        168(BX), CX
 	VMOVUPS     (CX)(DX*1), Y6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        216(BX), CX
 	VMOVUPS     (CX)(DX*1), Y7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        264(BX), CX
 	VMOVUPS     (CX)(DX*1), Y8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Y5, Y7, Y9
 	VSUBPS      Y4, Y6, Y10
 	VSUBPS      Y5, Y3, Y3
@@ -1565,16 +1589,28 @@ vector2:
 	VMOVUPS     Y8, 1056(AX)
 	MOVQ        32(BX), CX
 	VMOVUPS     (CX)(DX*1), Y3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        80(BX), CX
 	VMOVUPS     (CX)(DX*1), Y4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        128(BX), CX
 	VMOVUPS     (CX)(DX*1), Y5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        176(BX), CX
 	VMOVUPS     (CX)(DX*1), Y6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        224(BX), CX
 	VMOVUPS     (CX)(DX*1), Y7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        272(BX), CX
 	VMOVUPS     (CX)(DX*1), Y8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Y5, Y7, Y9
 	VSUBPS      Y4, Y6, Y10
 	VSUBPS      Y5, Y3, Y3
@@ -1597,16 +1633,28 @@ vector2:
 	VMOVUPS     Y8, 1088(AX)
 	MOVQ        40(BX), CX
 	VMOVUPS     (CX)(DX*1), Y3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        88(BX), CX
 	VMOVUPS     (CX)(DX*1), Y4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        136(BX), CX
 	VMOVUPS     (CX)(DX*1), Y5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        184(BX), CX
 	VMOVUPS     (CX)(DX*1), Y6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        232(BX), CX
 	VMOVUPS     (CX)(DX*1), Y7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        280(BX), CX
 	VMOVUPS     (CX)(DX*1), Y8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Y5, Y7, Y9
 	VSUBPS      Y4, Y6, Y10
 	VSUBPS      Y5, Y3, Y3
@@ -1845,14 +1893,14 @@ GLOBL bitsc0800000<>(SB), RODATA|NOPTR, $4
 DATA bits40000000<>+0(SB)/4, $0x40000000
 GLOBL bits40000000<>(SB), RODATA|NOPTR, $4
 
-// func winogradOutputAVX2(planes *float32, scratch *float32, bias *float32, pixels *uintptr, addends *uintptr, planeStep int, last int, lo float32, hi float32)
-// Requires: AVX, FMA3
-TEXT ·winogradOutputAVX2(SB), NOSPLIT, $0-64
+// func winogradOutputAVX2(planes *float32, scratch *float32, bias *float32, pixels *uintptr, addends *uintptr, planeStep int, last int, ahead int, addendAhead int, lo float32, hi float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOutputAVX2(SB), NOSPLIT, $0-80
 	VBROADCASTSS bits40000000<>+0(SB), Y0
 	VBROADCASTSS bits40800000<>+0(SB), Y1
 	VBROADCASTSS bits41000000<>+0(SB), Y2
-	VBROADCASTSS lo+56(FP), Y3
-	VBROADCASTSS hi+60(FP), Y4
+	VBROADCASTSS lo+72(FP), Y3
+	VBROADCASTSS hi+76(FP), Y4
 	MOVQ         scratch+8(FP), AX
 	MOVQ         pixels+24(FP), BX
 	MOVQ         addends+32(FP), CX
@@ -2036,36 +2084,52 @@ vector2:
 	VFMADD231PS Y8, Y2, Y10
 	MOVQ        (CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y5, Y5
 	VADDPS      Y12, Y5, Y5
 	VMAXPS      Y5, Y3, Y5
 	VMINPS      Y5, Y4, Y5
 	MOVQ        (BX), DX
 	VMOVUPS     Y5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        32(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y6, Y6
 	VADDPS      Y12, Y6, Y6
 	VMAXPS      Y6, Y3, Y6
 	VMINPS      Y6, Y4, Y6
 	MOVQ        32(BX), DX
 	VMOVUPS     Y6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        64(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y11, Y11
 	VADDPS      Y12, Y11, Y11
 	VMAXPS      Y11, Y3, Y11
 	VMINPS      Y11, Y4, Y11
 	MOVQ        64(BX), DX
 	VMOVUPS     Y11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        96(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y10, Y10
 	VADDPS      Y12, Y10, Y10
 	VMAXPS      Y10, Y3, Y10
 	VMINPS      Y10, Y4, Y10
 	MOVQ        96(BX), DX
 	VMOVUPS     Y10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VMOVUPS     32(AX), Y5
 	VMOVUPS     160(AX), Y6
 	VMOVUPS     288(AX), Y7
@@ -2084,36 +2148,52 @@ vector2:
 	VFMADD231PS Y8, Y2, Y10
 	MOVQ        8(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y5, Y5
 	VADDPS      Y12, Y5, Y5
 	VMAXPS      Y5, Y3, Y5
 	VMINPS      Y5, Y4, Y5
 	MOVQ        8(BX), DX
 	VMOVUPS     Y5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        40(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y6, Y6
 	VADDPS      Y12, Y6, Y6
 	VMAXPS      Y6, Y3, Y6
 	VMINPS      Y6, Y4, Y6
 	MOVQ        40(BX), DX
 	VMOVUPS     Y6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        72(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y11, Y11
 	VADDPS      Y12, Y11, Y11
 	VMAXPS      Y11, Y3, Y11
 	VMINPS      Y11, Y4, Y11
 	MOVQ        72(BX), DX
 	VMOVUPS     Y11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        104(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y10, Y10
 	VADDPS      Y12, Y10, Y10
 	VMAXPS      Y10, Y3, Y10
 	VMINPS      Y10, Y4, Y10
 	MOVQ        104(BX), DX
 	VMOVUPS     Y10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VMOVUPS     64(AX), Y5
 	VMOVUPS     192(AX), Y6
 	VMOVUPS     320(AX), Y7
@@ -2132,36 +2212,52 @@ vector2:
 	VFMADD231PS Y8, Y2, Y10
 	MOVQ        16(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y5, Y5
 	VADDPS      Y12, Y5, Y5
 	VMAXPS      Y5, Y3, Y5
 	VMINPS      Y5, Y4, Y5
 	MOVQ        16(BX), DX
 	VMOVUPS     Y5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        48(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y6, Y6
 	VADDPS      Y12, Y6, Y6
 	VMAXPS      Y6, Y3, Y6
 	VMINPS      Y6, Y4, Y6
 	MOVQ        48(BX), DX
 	VMOVUPS     Y6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        80(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y11, Y11
 	VADDPS      Y12, Y11, Y11
 	VMAXPS      Y11, Y3, Y11
 	VMINPS      Y11, Y4, Y11
 	MOVQ        80(BX), DX
 	VMOVUPS     Y11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        112(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y10, Y10
 	VADDPS      Y12, Y10, Y10
 	VMAXPS      Y10, Y3, Y10
 	VMINPS      Y10, Y4, Y10
 	MOVQ        112(BX), DX
 	VMOVUPS     Y10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VMOVUPS     96(AX), Y5
 	VMOVUPS     224(AX), Y6
 	VMOVUPS     352(AX), Y7
@@ -2180,36 +2276,52 @@ vector2:
 	VFMADD231PS Y8, Y2, Y10
 	MOVQ        24(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y5, Y5
 	VADDPS      Y12, Y5, Y5
 	VMAXPS      Y5, Y3, Y5
 	VMINPS      Y5, Y4, Y5
 	MOVQ        24(BX), DX
 	VMOVUPS     Y5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        56(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y6, Y6
 	VADDPS      Y12, Y6, Y6
 	VMAXPS      Y6, Y3, Y6
 	VMINPS      Y6, Y4, Y6
 	MOVQ        56(BX), DX
 	VMOVUPS     Y6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        88(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y11, Y11
 	VADDPS      Y12, Y11, Y11
 	VMAXPS      Y11, Y3, Y11
 	VMINPS      Y11, Y4, Y11
 	MOVQ        88(BX), DX
 	VMOVUPS     Y11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        120(CX), DX
 	VMOVUPS     (DX)(SI*1), Y12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Y13, Y10, Y10
 	VADDPS      Y12, Y10, Y10
 	VMAXPS      Y10, Y3, Y10
 	VMINPS      Y10, Y4, Y10
 	MOVQ        120(BX), DX
 	VMOVUPS     Y10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        last+48(FP), DI
 	CMPQ        SI, DI
 	JL          more3
@@ -2230,7 +2342,7 @@ DATA bits41000000<>+0(SB)/4, $0x41000000
 GLOBL bits41000000<>(SB), RODATA|NOPTR, $4
 
 // func binaryAddAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·binaryAddAVX2(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -2240,31 +2352,38 @@ TEXT ·binaryAddAVX2(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Y1
-	VMOVUPS (CX)(SI*1), Y2
-	VADDPS  Y2, Y1, Y1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (CX)(SI*1), Y2
+	VADDPS     Y2, Y1, Y1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS (CX)(DI*1), Y2
-	VADDPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)(DI*1)
-	ADDQ    $+32, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Y0
+	VMOVUPS    (CX)(DI*1), Y2
+	VADDPS     Y2, Y0, Y0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Y0, (AX)(DI*1)
+	ADDQ       $+32, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Y1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func binarySubAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·binarySubAVX2(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -2274,31 +2393,38 @@ TEXT ·binarySubAVX2(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Y1
-	VMOVUPS (CX)(SI*1), Y2
-	VSUBPS  Y2, Y1, Y1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (CX)(SI*1), Y2
+	VSUBPS     Y2, Y1, Y1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS (CX)(DI*1), Y2
-	VSUBPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)(DI*1)
-	ADDQ    $+32, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Y0
+	VMOVUPS    (CX)(DI*1), Y2
+	VSUBPS     Y2, Y0, Y0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Y0, (AX)(DI*1)
+	ADDQ       $+32, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Y1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func binaryMulAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·binaryMulAVX2(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -2308,31 +2434,38 @@ TEXT ·binaryMulAVX2(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Y1
-	VMOVUPS (CX)(SI*1), Y2
-	VMULPS  Y2, Y1, Y1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (CX)(SI*1), Y2
+	VMULPS     Y2, Y1, Y1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS (CX)(DI*1), Y2
-	VMULPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)(DI*1)
-	ADDQ    $+32, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Y0
+	VMOVUPS    (CX)(DI*1), Y2
+	VMULPS     Y2, Y0, Y0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Y0, (AX)(DI*1)
+	ADDQ       $+32, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Y1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func binaryDivAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·binaryDivAVX2(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -2342,31 +2475,38 @@ TEXT ·binaryDivAVX2(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Y1
-	VMOVUPS (CX)(SI*1), Y2
-	VDIVPS  Y2, Y1, Y1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Y1
+	VMOVUPS    (CX)(SI*1), Y2
+	VDIVPS     Y2, Y1, Y1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS (CX)(DI*1), Y2
-	VDIVPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)(DI*1)
-	ADDQ    $+32, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Y0
+	VMOVUPS    (CX)(DI*1), Y2
+	VDIVPS     Y2, Y0, Y0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Y0, (AX)(DI*1)
+	ADDQ       $+32, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Y1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func curveClampAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·curveClampAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2391,6 +2531,12 @@ numRows1:
 	VFMADD231PS Y8, Y2, Y9
 	VMOVAPS     Y9, Y7
 	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
 
 vector2:
 	VMOVUPS     (BX)(DI*1), Y6
@@ -2401,6 +2547,7 @@ vector2:
 	VMOVAPS     Y3, Y9
 	VFMADD231PS Y8, Y2, Y9
 	VMOVAPS     Y9, Y6
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     Y6, (AX)(DI*1)
 	ADDQ        $+32, DI
 	CMPQ        DI, SI
@@ -2416,7 +2563,7 @@ vector2:
 	RET
 
 // func gatedClampAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gatedClampAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2441,6 +2588,12 @@ numRows1:
 	VFMADD231PS Y8, Y2, Y9
 	VMULPS      Y9, Y7, Y7
 	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
 
 vector2:
 	VMOVUPS     (BX)(DI*1), Y6
@@ -2451,6 +2604,7 @@ vector2:
 	VMOVAPS     Y3, Y9
 	VFMADD231PS Y8, Y2, Y9
 	VMULPS      Y9, Y6, Y6
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     Y6, (AX)(DI*1)
 	ADDQ        $+32, DI
 	CMPQ        DI, SI
@@ -2466,7 +2620,7 @@ vector2:
 	RET
 
 // func curveLeakyAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·curveLeakyAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2494,6 +2648,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -2507,6 +2667,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -2525,7 +2686,7 @@ DATA bits0<>+0(SB)/4, $0x00000000
 GLOBL bits0<>(SB), RODATA|NOPTR, $4
 
 // func gatedLeakyAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gatedLeakyAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2553,6 +2714,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y7, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -2566,6 +2733,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y6, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -2581,7 +2749,7 @@ vector2:
 	RET
 
 // func curveExpAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·curveExpAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2633,6 +2801,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -2670,6 +2844,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -2721,7 +2896,7 @@ DATA bits3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
 
 // func gatedExpAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·gatedExpAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2773,6 +2948,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y7, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -2810,6 +2991,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y6, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -2825,7 +3007,7 @@ vector2:
 	RET
 
 // func curveSigmoidAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·curveSigmoidAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -2883,6 +3065,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -2926,6 +3114,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -2944,7 +3133,7 @@ DATA bitsbf800000<>+0(SB)/4, $0xbf800000
 GLOBL bitsbf800000<>(SB), RODATA|NOPTR, $4
 
 // func gatedSigmoidAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·gatedSigmoidAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -3002,6 +3191,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y7, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -3045,6 +3240,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y6, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -3060,7 +3256,7 @@ vector2:
 	RET
 
 // func curveTanhAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·curveTanhAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -3122,6 +3318,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -3169,6 +3371,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -3229,7 +3432,7 @@ DATA bits3ef684be<>+0(SB)/4, $0x3ef684be
 GLOBL bits3ef684be<>(SB), RODATA|NOPTR, $4
 
 // func gatedTanhAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gatedTanhAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -3291,6 +3494,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y7, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -3338,6 +3547,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y6, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -3353,7 +3563,7 @@ vector2:
 	RET
 
 // func curveErfAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·curveErfAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -3404,6 +3614,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -3440,6 +3656,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMOVAPS      Y9, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -3482,7 +3699,7 @@ DATA bits3d906e67<>+0(SB)/4, $0x3d906e67
 GLOBL bits3d906e67<>(SB), RODATA|NOPTR, $4
 
 // func gatedErfAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gatedErfAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Y0
 	VBROADCASTSS inShift+84(FP), Y1
@@ -3533,6 +3750,12 @@ numRows1:
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y7, Y7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Y6
@@ -3569,6 +3792,7 @@ vector2:
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y8, Y2, Y9
 	VMULPS       Y9, Y6, Y6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Y6, (AX)(DI*1)
 	ADDQ         $+32, DI
 	CMPQ         DI, SI
@@ -3584,7 +3808,7 @@ vector2:
 	RET
 
 // func affineAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·affineAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS lo+96(FP), Y0
 	VBROADCASTSS hi+100(FP), Y1
@@ -3604,6 +3828,12 @@ numRows1:
 	VMINPS      Y4, Y1, Y4
 	VMOVAPS     Y4, Y3
 	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
 
 vector2:
 	VMOVUPS     (BX)(DI*1), Y2
@@ -3613,6 +3843,7 @@ vector2:
 	VMAXPS      Y4, Y0, Y4
 	VMINPS      Y4, Y1, Y4
 	VMOVAPS     Y4, Y2
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     Y2, (AX)(DI*1)
 	ADDQ        $+32, DI
 	CMPQ        DI, SI
@@ -3627,103 +3858,293 @@ vector2:
 	VZEROUPPER
 	RET
 
-// func dot32AVX2(result *float32, x *float32, y *float32, numBlocks int, start float32)
-// Requires: AVX, FMA3
-TEXT ·dot32AVX2(SB), NOSPLIT, $0-36
-	MOVQ         x+8(FP), AX
-	MOVQ         y+16(FP), BX
-	VBROADCASTSS start+32(FP), Y0
-	VBROADCASTSS start+32(FP), Y1
-	VBROADCASTSS start+32(FP), Y2
-	VBROADCASTSS start+32(FP), Y3
-	MOVQ         numBlocks+24(FP), CX
+// func rowMeanAVX2(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·rowMeanAVX2(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Y1
+	MOVQ    numRows+40(FP), SI
 
-numBlocks1:
-	VMOVUPS     (AX), Y4
-	VMOVUPS     (BX), Y5
-	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     32(BX), Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     64(AX), Y4
-	VMOVUPS     64(BX), Y5
-	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     96(AX), Y4
-	VMOVUPS     96(BX), Y5
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        $+128, AX
-	ADDQ        $+128, BX
-	DECQ        CX
-	JNZ         numBlocks1
-	VADDPS      Y1, Y0, Y0
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y0, Y0
-	MOVQ        result+0(FP), CX
-	VMOVUPS     Y0, (CX)
+numRows1:
+	VMOVUPS (BX)(CX*1), Y0
+	VXORPS  Y2, Y2, Y2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Y3
+	VADDPS  Y3, Y2, Y2
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VPERM2F128   $0x01, Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPALIGNR     $0x08, Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPALIGNR     $0x04, Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VBROADCASTSS inverseCount+56(FP), Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         xRow+32(FP), BX
+	ADDQ         zRow+24(FP), AX
+	DECQ         SI
+	JNZ          numRows1
 	VZEROUPPER
 	RET
 
-// func sum32AVX2(result *float32, x *float32, y *float32, numBlocks int, start float32)
-// Requires: AVX
-TEXT ·sum32AVX2(SB), NOSPLIT, $0-36
-	MOVQ         x+8(FP), AX
-	MOVQ         y+16(FP), BX
-	VBROADCASTSS start+32(FP), Y0
-	VBROADCASTSS start+32(FP), Y1
-	VBROADCASTSS start+32(FP), Y2
-	VBROADCASTSS start+32(FP), Y3
-	MOVQ         numBlocks+24(FP), CX
+// func rowSoftmaxAVX2(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·rowSoftmaxAVX2(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Y1
+	MOVQ    numRows+40(FP), SI
 
-numBlocks1:
-	VMOVUPS (AX), Y4
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS 32(AX), Y4
-	VADDPS  Y4, Y1, Y1
-	VMOVUPS 64(AX), Y4
-	VADDPS  Y4, Y2, Y2
-	VMOVUPS 96(AX), Y4
-	VADDPS  Y4, Y3, Y3
-	ADDQ    $+128, AX
-	ADDQ    $+128, BX
-	DECQ    CX
-	JNZ     numBlocks1
-	VADDPS  Y1, Y0, Y0
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y0, Y0
-	MOVQ    result+0(FP), CX
-	VMOVUPS Y0, (CX)
+numRows1:
+	VMOVUPS (BX)(CX*1), Y0
+	VMOVAPS Y0, Y2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Y3
+	VMAXPS  Y3, Y2, Y2
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VMAXPS     Y3, Y2, Y2
+	VPALIGNR   $0x08, Y2, Y2, Y3
+	VMAXPS     Y3, Y2, Y2
+	VPALIGNR   $0x04, Y2, Y2, Y3
+	VMAXPS     Y3, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	TESTQ      CX, CX
+	JZ         done4
+	MOVQ       $+0, DI
+
+vector5:
+	VMOVUPS      (BX)(DI*1), Y4
+	VSUBPS       Y2, Y4, Y4
+	VBROADCASTSS bitsc2700000<>+0(SB), Y5
+	VBROADCASTSS bits42700000<>+0(SB), Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VBROADCASTSS bits4b40007f<>+0(SB), Y5
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y6
+	VFMADD231PS  Y4, Y6, Y5
+	VMOVAPS      Y5, Y6
+	VBROADCASTSS bits4b40007f<>+0(SB), Y7
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS bitsbf318000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS bits395e8083<>+0(SB), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS bits3ab60b61<>+0(SB), Y6
+	VBROADCASTSS bits3c088889<>+0(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS bits3d2aaaab<>+0(SB), Y6
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS bits3f800000<>+0(SB), Y6
+	VFMADD231PS  Y4, Y7, Y6
+	VMULPS       Y6, Y5, Y4
+	VMOVUPS      Y4, (AX)(DI*1)
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $+32, DI
+	CMPQ         DI, CX
+	JL           vector5
+
+done4:
+	VMOVAPS      Y0, Y4
+	VSUBPS       Y2, Y4, Y4
+	VBROADCASTSS bitsc2700000<>+0(SB), Y5
+	VBROADCASTSS bits42700000<>+0(SB), Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VBROADCASTSS bits4b40007f<>+0(SB), Y5
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y6
+	VFMADD231PS  Y4, Y6, Y5
+	VMOVAPS      Y5, Y6
+	VBROADCASTSS bits4b40007f<>+0(SB), Y7
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS bitsbf318000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS bits395e8083<>+0(SB), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS bits3ab60b61<>+0(SB), Y6
+	VBROADCASTSS bits3c088889<>+0(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS bits3d2aaaab<>+0(SB), Y6
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VFMADD231PS  Y4, Y7, Y6
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VBROADCASTSS bits3f800000<>+0(SB), Y6
+	VFMADD231PS  Y4, Y7, Y6
+	VMULPS       Y6, Y5, Y4
+	VMOVAPS      Y4, Y0
+	VFMADD231PS  Y1, Y4, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VPALIGNR     $0x08, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VPALIGNR     $0x04, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VDIVPS       Y3, Y4, Y3
+	TESTQ        CX, CX
+	JZ           done6
+	MOVQ         $+0, DI
+
+vector7:
+	VMOVUPS (AX)(DI*1), Y5
+	VMULPS  Y3, Y5, Y5
+	VMOVUPS Y5, (AX)(DI*1)
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector7
+
+done6:
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS Y0, (AX)(CX*1)
+	ADDQ    xRow+32(FP), BX
+	ADDQ    zRow+24(FP), AX
+	DECQ    SI
+	JNZ     numRows1
 	VZEROUPPER
 	RET
 
-// func max32AVX2(result *float32, x *float32, y *float32, numBlocks int, start float32)
-// Requires: AVX
-TEXT ·max32AVX2(SB), NOSPLIT, $0-36
-	MOVQ         x+8(FP), AX
-	MOVQ         y+16(FP), BX
-	VBROADCASTSS start+32(FP), Y0
-	VBROADCASTSS start+32(FP), Y1
-	VBROADCASTSS start+32(FP), Y2
-	VBROADCASTSS start+32(FP), Y3
-	MOVQ         numBlocks+24(FP), CX
+// func rowStandardiseAVX2(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·rowStandardiseAVX2(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Y1
+	MOVQ    numRows+40(FP), SI
 
-numBlocks1:
-	VMOVUPS (AX), Y4
-	VMAXPS  Y4, Y0, Y0
-	VMOVUPS 32(AX), Y4
-	VMAXPS  Y4, Y1, Y1
-	VMOVUPS 64(AX), Y4
-	VMAXPS  Y4, Y2, Y2
-	VMOVUPS 96(AX), Y4
-	VMAXPS  Y4, Y3, Y3
-	ADDQ    $+128, AX
-	ADDQ    $+128, BX
-	DECQ    CX
-	JNZ     numBlocks1
-	VMAXPS  Y1, Y0, Y0
-	VMAXPS  Y2, Y0, Y0
-	VMAXPS  Y3, Y0, Y0
-	MOVQ    result+0(FP), CX
-	VMOVUPS Y0, (CX)
+numRows1:
+	VMOVUPS (BX)(CX*1), Y0
+	VXORPS  Y2, Y2, Y2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Y3
+	VADDPS  Y3, Y2, Y2
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VPERM2F128   $0x01, Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPALIGNR     $0x08, Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPALIGNR     $0x04, Y2, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VBROADCASTSS inverseCount+56(FP), Y3
+	VMULPS       Y3, Y2, Y2
+	VXORPS       Y4, Y4, Y4
+	TESTQ        CX, CX
+	JZ           done4
+	MOVQ         $+0, DI
+
+vector5:
+	VMOVUPS (BX)(DI*1), Y5
+	VSUBPS  Y2, Y5, Y5
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y5, Y4, Y4
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector5
+
+done4:
+	VMOVAPS      Y0, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMULPS       Y5, Y5, Y5
+	VFMADD231PS  Y1, Y5, Y4
+	VPERM2F128   $0x01, Y4, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VPALIGNR     $0x08, Y4, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VPALIGNR     $0x04, Y4, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS inverseCount+56(FP), Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS epsilon+60(FP), Y6
+	VADDPS       Y6, Y4, Y4
+	VSQRTPS      Y4, Y4
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VDIVPS       Y4, Y7, Y4
+	TESTQ        CX, CX
+	JZ           done6
+	MOVQ         $+0, DI
+
+vector7:
+	VMOVUPS (BX)(DI*1), Y8
+	VSUBPS  Y2, Y8, Y8
+	VMULPS  Y4, Y8, Y8
+	VMOVUPS Y8, (AX)(DI*1)
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector7
+
+done6:
+	VSUBPS  Y2, Y0, Y0
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS Y0, (AX)(CX*1)
+	ADDQ    xRow+32(FP), BX
+	ADDQ    zRow+24(FP), AX
+	DECQ    SI
+	JNZ     numRows1
+	VZEROUPPER
+	RET
+
+// func widenAVX2(z *float32, x *byte, numVectors int)
+// Requires: AVX, AVX2
+TEXT ·widenAVX2(SB), NOSPLIT, $0-24
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), BX
+	MOVQ numVectors+16(FP), CX
+
+numVectors1:
+	VPMOVZXBD (BX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $+8, BX
+	ADDQ      $+32, AX
+	DECQ      CX
+	JNZ       numVectors1
 	VZEROUPPER
 	RET
 

@@ -33,10 +33,13 @@ var avx512 = kernelSet{
 	},
 	affine:   affineAVX512,
 	pairBF16: pairBF16AVX512,
-	dot32:    dot32AVX512,
-	sum32:    sum32AVX512,
-	max32:    max32AVX512,
-	dotAxpy:  dotAxpyAVX512,
+	rows: []rowKernel{
+		Mean:        rowMeanAVX512,
+		Softmax:     rowSoftmaxAVX512,
+		Standardise: rowStandardiseAVX512,
+	},
+	widen:   widenAVX512,
+	dotAxpy: dotAxpyAVX512,
 }
 
 //go:noescape
@@ -91,10 +94,10 @@ func windowSumAVX512(c, a, weights, bias *float32, rows, taps *int, numRows, num
 func windowMaxAVX512(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
 
 //go:noescape
-func winogradInputAVX512(planes, scratch *float32, pixels *uintptr, planeStep, last int)
+func winogradInputAVX512(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
 
 //go:noescape
-func winogradOutputAVX512(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last int, lo, hi float32)
+func winogradOutputAVX512(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi float32)
 
 //go:noescape
 func binaryAddAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
@@ -151,13 +154,16 @@ func affineAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int
 func pairBF16AVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
-func dot32AVX512(result, x, y *float32, numBlocks int, start float32)
+func rowMeanAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func sum32AVX512(result, x, y *float32, numBlocks int, start float32)
+func rowSoftmaxAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func max32AVX512(result, x, y *float32, numBlocks int, start float32)
+func rowStandardiseAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func widenAVX512(z *float32, x *byte, numVectors int)
 
 //go:noescape
 func dotAxpyAVX512(lanes, y, a, x, weights *float64, step, numVectors int)

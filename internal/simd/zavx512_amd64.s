@@ -4416,9 +4416,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func winogradInputAVX512(planes *float32, scratch *float32, pixels *uintptr, planeStep int, last int)
-// Requires: AVX, AVX512F
-TEXT ·winogradInputAVX512(SB), NOSPLIT, $0-40
+// func winogradInputAVX512(planes *float32, scratch *float32, pixels *uintptr, planeStep int, last int, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·winogradInputAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS bits40800000<>+0(SB), Z0
 	VBROADCASTSS bitsc0800000<>+0(SB), Z1
 	VBROADCASTSS bits40000000<>+0(SB), Z2
@@ -4493,16 +4493,28 @@ vector2:
 	VMOVUPS     Z8, 1984(AX)
 	MOVQ        16(BX), CX
 	VMOVUPS     (CX)(DX*1), Z3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        64(BX), CX
 	VMOVUPS     (CX)(DX*1), Z4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        112(BX), CX
 	VMOVUPS     (CX)(DX*1), Z5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        160(BX), CX
 	VMOVUPS     (CX)(DX*1), Z6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        208(BX), CX
 	VMOVUPS     (CX)(DX*1), Z7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        256(BX), CX
 	VMOVUPS     (CX)(DX*1), Z8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Z5, Z7, Z9
 	VSUBPS      Z4, Z6, Z10
 	VSUBPS      Z5, Z3, Z3
@@ -4525,16 +4537,28 @@ vector2:
 	VMOVUPS     Z8, 2048(AX)
 	MOVQ        24(BX), CX
 	VMOVUPS     (CX)(DX*1), Z3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        72(BX), CX
 	VMOVUPS     (CX)(DX*1), Z4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        120(BX), CX
 	VMOVUPS     (CX)(DX*1), Z5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        168(BX), CX
 	VMOVUPS     (CX)(DX*1), Z6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        216(BX), CX
 	VMOVUPS     (CX)(DX*1), Z7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        264(BX), CX
 	VMOVUPS     (CX)(DX*1), Z8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Z5, Z7, Z9
 	VSUBPS      Z4, Z6, Z10
 	VSUBPS      Z5, Z3, Z3
@@ -4557,16 +4581,28 @@ vector2:
 	VMOVUPS     Z8, 2112(AX)
 	MOVQ        32(BX), CX
 	VMOVUPS     (CX)(DX*1), Z3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        80(BX), CX
 	VMOVUPS     (CX)(DX*1), Z4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        128(BX), CX
 	VMOVUPS     (CX)(DX*1), Z5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        176(BX), CX
 	VMOVUPS     (CX)(DX*1), Z6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        224(BX), CX
 	VMOVUPS     (CX)(DX*1), Z7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        272(BX), CX
 	VMOVUPS     (CX)(DX*1), Z8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Z5, Z7, Z9
 	VSUBPS      Z4, Z6, Z10
 	VSUBPS      Z5, Z3, Z3
@@ -4589,16 +4625,28 @@ vector2:
 	VMOVUPS     Z8, 2176(AX)
 	MOVQ        40(BX), CX
 	VMOVUPS     (CX)(DX*1), Z3
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        88(BX), CX
 	VMOVUPS     (CX)(DX*1), Z4
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        136(BX), CX
 	VMOVUPS     (CX)(DX*1), Z5
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        184(BX), CX
 	VMOVUPS     (CX)(DX*1), Z6
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        232(BX), CX
 	VMOVUPS     (CX)(DX*1), Z7
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	MOVQ        280(BX), CX
 	VMOVUPS     (CX)(DX*1), Z8
+	ADDQ        ahead+40(FP), CX
+	PREFETCHT1  (CX)(DX*1)
 	VSUBPS      Z5, Z7, Z9
 	VSUBPS      Z4, Z6, Z10
 	VSUBPS      Z5, Z3, Z3
@@ -4837,14 +4885,14 @@ GLOBL bitsc0800000<>(SB), RODATA|NOPTR, $4
 DATA bits40000000<>+0(SB)/4, $0x40000000
 GLOBL bits40000000<>(SB), RODATA|NOPTR, $4
 
-// func winogradOutputAVX512(planes *float32, scratch *float32, bias *float32, pixels *uintptr, addends *uintptr, planeStep int, last int, lo float32, hi float32)
-// Requires: AVX, AVX512F
-TEXT ·winogradOutputAVX512(SB), NOSPLIT, $0-64
+// func winogradOutputAVX512(planes *float32, scratch *float32, bias *float32, pixels *uintptr, addends *uintptr, planeStep int, last int, ahead int, addendAhead int, lo float32, hi float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·winogradOutputAVX512(SB), NOSPLIT, $0-80
 	VBROADCASTSS bits40000000<>+0(SB), Z0
 	VBROADCASTSS bits40800000<>+0(SB), Z1
 	VBROADCASTSS bits41000000<>+0(SB), Z2
-	VBROADCASTSS lo+56(FP), Z3
-	VBROADCASTSS hi+60(FP), Z4
+	VBROADCASTSS lo+72(FP), Z3
+	VBROADCASTSS hi+76(FP), Z4
 	MOVQ         scratch+8(FP), AX
 	MOVQ         pixels+24(FP), BX
 	MOVQ         addends+32(FP), CX
@@ -5028,36 +5076,52 @@ vector2:
 	VFMADD231PS Z8, Z2, Z10
 	MOVQ        (CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z5, Z5
 	VADDPS      Z12, Z5, Z5
 	VMAXPS      Z5, Z3, Z5
 	VMINPS      Z5, Z4, Z5
 	MOVQ        (BX), DX
 	VMOVUPS     Z5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        32(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z6, Z6
 	VADDPS      Z12, Z6, Z6
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
 	MOVQ        32(BX), DX
 	VMOVUPS     Z6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        64(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z11, Z11
 	VADDPS      Z12, Z11, Z11
 	VMAXPS      Z11, Z3, Z11
 	VMINPS      Z11, Z4, Z11
 	MOVQ        64(BX), DX
 	VMOVUPS     Z11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        96(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z10, Z10
 	VADDPS      Z12, Z10, Z10
 	VMAXPS      Z10, Z3, Z10
 	VMINPS      Z10, Z4, Z10
 	MOVQ        96(BX), DX
 	VMOVUPS     Z10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VMOVUPS     64(AX), Z5
 	VMOVUPS     320(AX), Z6
 	VMOVUPS     576(AX), Z7
@@ -5076,36 +5140,52 @@ vector2:
 	VFMADD231PS Z8, Z2, Z10
 	MOVQ        8(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z5, Z5
 	VADDPS      Z12, Z5, Z5
 	VMAXPS      Z5, Z3, Z5
 	VMINPS      Z5, Z4, Z5
 	MOVQ        8(BX), DX
 	VMOVUPS     Z5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        40(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z6, Z6
 	VADDPS      Z12, Z6, Z6
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
 	MOVQ        40(BX), DX
 	VMOVUPS     Z6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        72(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z11, Z11
 	VADDPS      Z12, Z11, Z11
 	VMAXPS      Z11, Z3, Z11
 	VMINPS      Z11, Z4, Z11
 	MOVQ        72(BX), DX
 	VMOVUPS     Z11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        104(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z10, Z10
 	VADDPS      Z12, Z10, Z10
 	VMAXPS      Z10, Z3, Z10
 	VMINPS      Z10, Z4, Z10
 	MOVQ        104(BX), DX
 	VMOVUPS     Z10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VMOVUPS     128(AX), Z5
 	VMOVUPS     384(AX), Z6
 	VMOVUPS     640(AX), Z7
@@ -5124,36 +5204,52 @@ vector2:
 	VFMADD231PS Z8, Z2, Z10
 	MOVQ        16(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z5, Z5
 	VADDPS      Z12, Z5, Z5
 	VMAXPS      Z5, Z3, Z5
 	VMINPS      Z5, Z4, Z5
 	MOVQ        16(BX), DX
 	VMOVUPS     Z5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        48(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z6, Z6
 	VADDPS      Z12, Z6, Z6
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
 	MOVQ        48(BX), DX
 	VMOVUPS     Z6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        80(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z11, Z11
 	VADDPS      Z12, Z11, Z11
 	VMAXPS      Z11, Z3, Z11
 	VMINPS      Z11, Z4, Z11
 	MOVQ        80(BX), DX
 	VMOVUPS     Z11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        112(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z10, Z10
 	VADDPS      Z12, Z10, Z10
 	VMAXPS      Z10, Z3, Z10
 	VMINPS      Z10, Z4, Z10
 	MOVQ        112(BX), DX
 	VMOVUPS     Z10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VMOVUPS     192(AX), Z5
 	VMOVUPS     448(AX), Z6
 	VMOVUPS     704(AX), Z7
@@ -5172,36 +5268,52 @@ vector2:
 	VFMADD231PS Z8, Z2, Z10
 	MOVQ        24(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z5, Z5
 	VADDPS      Z12, Z5, Z5
 	VMAXPS      Z5, Z3, Z5
 	VMINPS      Z5, Z4, Z5
 	MOVQ        24(BX), DX
 	VMOVUPS     Z5, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        56(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z6, Z6
 	VADDPS      Z12, Z6, Z6
 	VMAXPS      Z6, Z3, Z6
 	VMINPS      Z6, Z4, Z6
 	MOVQ        56(BX), DX
 	VMOVUPS     Z6, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        88(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z11, Z11
 	VADDPS      Z12, Z11, Z11
 	VMAXPS      Z11, Z3, Z11
 	VMINPS      Z11, Z4, Z11
 	MOVQ        88(BX), DX
 	VMOVUPS     Z11, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        120(CX), DX
 	VMOVUPS     (DX)(SI*1), Z12
+	ADDQ        addendAhead+64(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	VADDPS      Z13, Z10, Z10
 	VADDPS      Z12, Z10, Z10
 	VMAXPS      Z10, Z3, Z10
 	VMINPS      Z10, Z4, Z10
 	MOVQ        120(BX), DX
 	VMOVUPS     Z10, (DX)(SI*1)
+	ADDQ        ahead+56(FP), DX
+	PREFETCHT1  (DX)(SI*1)
 	MOVQ        last+48(FP), DI
 	CMPQ        SI, DI
 	JL          more3
@@ -5222,7 +5334,7 @@ DATA bits41000000<>+0(SB)/4, $0x41000000
 GLOBL bits41000000<>(SB), RODATA|NOPTR, $4
 
 // func binaryAddAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·binaryAddAVX512(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -5232,31 +5344,38 @@ TEXT ·binaryAddAVX512(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Z1
-	VMOVUPS (CX)(SI*1), Z2
-	VADDPS  Z2, Z1, Z1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (CX)(SI*1), Z2
+	VADDPS     Z2, Z1, Z1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Z0
-	VMOVUPS (CX)(DI*1), Z2
-	VADDPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(DI*1)
-	ADDQ    $+64, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Z0
+	VMOVUPS    (CX)(DI*1), Z2
+	VADDPS     Z2, Z0, Z0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Z0, (AX)(DI*1)
+	ADDQ       $+64, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Z1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func binarySubAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·binarySubAVX512(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -5266,31 +5385,38 @@ TEXT ·binarySubAVX512(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Z1
-	VMOVUPS (CX)(SI*1), Z2
-	VSUBPS  Z2, Z1, Z1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (CX)(SI*1), Z2
+	VSUBPS     Z2, Z1, Z1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Z0
-	VMOVUPS (CX)(DI*1), Z2
-	VSUBPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(DI*1)
-	ADDQ    $+64, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Z0
+	VMOVUPS    (CX)(DI*1), Z2
+	VSUBPS     Z2, Z0, Z0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Z0, (AX)(DI*1)
+	ADDQ       $+64, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Z1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func binaryMulAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·binaryMulAVX512(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -5300,31 +5426,38 @@ TEXT ·binaryMulAVX512(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Z1
-	VMOVUPS (CX)(SI*1), Z2
-	VMULPS  Z2, Z1, Z1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (CX)(SI*1), Z2
+	VMULPS     Z2, Z1, Z1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Z0
-	VMOVUPS (CX)(DI*1), Z2
-	VMULPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(DI*1)
-	ADDQ    $+64, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Z0
+	VMOVUPS    (CX)(DI*1), Z2
+	VMULPS     Z2, Z0, Z0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Z0, (AX)(DI*1)
+	ADDQ       $+64, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Z1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func binaryDivAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·binaryDivAVX512(SB), NOSPLIT, $0-104
 	MOVQ z+0(FP), AX
 	MOVQ x+8(FP), BX
@@ -5334,31 +5467,38 @@ TEXT ·binaryDivAVX512(SB), NOSPLIT, $0-104
 	MOVQ numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Z1
-	VMOVUPS (CX)(SI*1), Z2
-	VDIVPS  Z2, Z1, Z1
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Z1
+	VMOVUPS    (CX)(SI*1), Z2
+	VDIVPS     Z2, Z1, Z1
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Z0
-	VMOVUPS (CX)(DI*1), Z2
-	VDIVPS  Z2, Z0, Z0
-	VMOVUPS Z0, (AX)(DI*1)
-	ADDQ    $+64, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Z1, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Z0
+	VMOVUPS    (CX)(DI*1), Z2
+	VDIVPS     Z2, Z0, Z0
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Z0, (AX)(DI*1)
+	ADDQ       $+64, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Z1, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
 // func curveClampAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·curveClampAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5383,6 +5523,12 @@ numRows1:
 	VFMADD231PS Z8, Z2, Z9
 	VMOVAPS     Z9, Z7
 	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
 
 vector2:
 	VMOVUPS     (BX)(DI*1), Z6
@@ -5393,6 +5539,7 @@ vector2:
 	VMOVAPS     Z3, Z9
 	VFMADD231PS Z8, Z2, Z9
 	VMOVAPS     Z9, Z6
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     Z6, (AX)(DI*1)
 	ADDQ        $+64, DI
 	CMPQ        DI, SI
@@ -5408,7 +5555,7 @@ vector2:
 	RET
 
 // func gatedClampAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatedClampAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5433,6 +5580,12 @@ numRows1:
 	VFMADD231PS Z8, Z2, Z9
 	VMULPS      Z9, Z7, Z7
 	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
 
 vector2:
 	VMOVUPS     (BX)(DI*1), Z6
@@ -5443,6 +5596,7 @@ vector2:
 	VMOVAPS     Z3, Z9
 	VFMADD231PS Z8, Z2, Z9
 	VMULPS      Z9, Z6, Z6
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     Z6, (AX)(DI*1)
 	ADDQ        $+64, DI
 	CMPQ        DI, SI
@@ -5458,7 +5612,7 @@ vector2:
 	RET
 
 // func curveLeakyAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·curveLeakyAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5486,6 +5640,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -5499,6 +5659,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -5517,7 +5678,7 @@ DATA bits0<>+0(SB)/4, $0x00000000
 GLOBL bits0<>(SB), RODATA|NOPTR, $4
 
 // func gatedLeakyAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatedLeakyAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5545,6 +5706,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z7, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -5558,6 +5725,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z6, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -5573,7 +5741,7 @@ vector2:
 	RET
 
 // func curveExpAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·curveExpAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5625,6 +5793,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -5662,6 +5836,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -5713,7 +5888,7 @@ DATA bits3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
 
 // func gatedExpAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatedExpAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5765,6 +5940,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z7, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -5802,6 +5983,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z6, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -5817,7 +5999,7 @@ vector2:
 	RET
 
 // func curveSigmoidAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·curveSigmoidAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5875,6 +6057,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -5918,6 +6106,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -5936,7 +6125,7 @@ DATA bitsbf800000<>+0(SB)/4, $0xbf800000
 GLOBL bitsbf800000<>(SB), RODATA|NOPTR, $4
 
 // func gatedSigmoidAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatedSigmoidAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -5994,6 +6183,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z7, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -6037,6 +6232,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z6, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -6052,7 +6248,7 @@ vector2:
 	RET
 
 // func curveTanhAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·curveTanhAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -6114,6 +6310,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -6161,6 +6363,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -6221,7 +6424,7 @@ DATA bits3ef684be<>+0(SB)/4, $0x3ef684be
 GLOBL bits3ef684be<>(SB), RODATA|NOPTR, $4
 
 // func gatedTanhAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·gatedTanhAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -6283,6 +6486,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z7, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -6330,6 +6539,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z6, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -6345,7 +6555,7 @@ vector2:
 	RET
 
 // func curveErfAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·curveErfAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -6396,6 +6606,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -6432,6 +6648,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMOVAPS      Z9, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -6474,7 +6691,7 @@ DATA bits3d906e67<>+0(SB)/4, $0x3d906e67
 GLOBL bits3d906e67<>(SB), RODATA|NOPTR, $4
 
 // func gatedErfAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·gatedErfAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS inScale+80(FP), Z0
 	VBROADCASTSS inShift+84(FP), Z1
@@ -6525,6 +6742,12 @@ numRows1:
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z7, Z7
 	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
 
 vector2:
 	VMOVUPS      (BX)(DI*1), Z6
@@ -6561,6 +6784,7 @@ vector2:
 	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z8, Z2, Z9
 	VMULPS       Z9, Z6, Z6
+	PREFETCHT1   (R9)(DI*1)
 	VMOVUPS      Z6, (AX)(DI*1)
 	ADDQ         $+64, DI
 	CMPQ         DI, SI
@@ -6576,7 +6800,7 @@ vector2:
 	RET
 
 // func affineAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·affineAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS lo+96(FP), Z0
 	VBROADCASTSS hi+100(FP), Z1
@@ -6596,6 +6820,12 @@ numRows1:
 	VMINPS      Z4, Z1, Z4
 	VMOVAPS     Z4, Z3
 	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
 
 vector2:
 	VMOVUPS     (BX)(DI*1), Z2
@@ -6605,6 +6835,7 @@ vector2:
 	VMAXPS      Z4, Z0, Z4
 	VMINPS      Z4, Z1, Z4
 	VMOVAPS     Z4, Z2
+	PREFETCHT1  (R9)(DI*1)
 	VMOVUPS     Z2, (AX)(DI*1)
 	ADDQ        $+64, DI
 	CMPQ        DI, SI
@@ -6620,7 +6851,7 @@ vector2:
 	RET
 
 // func pairBF16AVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·pairBF16AVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS bits8000<>+0(SB), Z0
 	VBROADCASTSS bitsffff0000<>+0(SB), Z1
@@ -6632,34 +6863,41 @@ TEXT ·pairBF16AVX512(SB), NOSPLIT, $0-104
 	MOVQ         numRows+64(FP), R8
 
 numRows1:
-	VMOVUPS (BX)(SI*1), Z3
-	VMOVUPS (CX)(SI*1), Z4
-	VPADDD  Z0, Z3, Z3
-	VPADDD  Z0, Z4, Z4
-	VPSRLD  $0x10, Z3, Z3
-	VANDPS  Z1, Z4, Z4
-	VXORPS  Z4, Z3, Z3
-	MOVQ    $+0, DI
+	VMOVUPS    (BX)(SI*1), Z3
+	VMOVUPS    (CX)(SI*1), Z4
+	VPADDD     Z0, Z3, Z3
+	VPADDD     Z0, Z4, Z4
+	VPSRLD     $0x10, Z3, Z3
+	VANDPS     Z1, Z4, Z4
+	VXORPS     Z4, Z3, Z3
+	MOVQ       $+0, DI
+	MOVQ       BX, R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	ADDQ       xRow+40(FP), R9
+	PREFETCHT1 (R9)(SI*1)
 
 vector2:
-	VMOVUPS (BX)(DI*1), Z2
-	VMOVUPS (CX)(DI*1), Z4
-	VPADDD  Z0, Z2, Z2
-	VPADDD  Z0, Z4, Z4
-	VPSRLD  $0x10, Z2, Z2
-	VANDPS  Z1, Z4, Z4
-	VXORPS  Z4, Z2, Z2
-	VMOVUPS Z2, (AX)(DI*1)
-	ADDQ    $+64, DI
-	CMPQ    DI, SI
-	JL      vector2
-	VMOVUPS Z3, (AX)(SI*1)
-	ADDQ    zRow+32(FP), AX
-	ADDQ    xRow+40(FP), BX
-	ADDQ    yRow+48(FP), CX
-	ADDQ    wRow+56(FP), DX
-	DECQ    R8
-	JNZ     numRows1
+	VMOVUPS    (BX)(DI*1), Z2
+	VMOVUPS    (CX)(DI*1), Z4
+	VPADDD     Z0, Z2, Z2
+	VPADDD     Z0, Z4, Z4
+	VPSRLD     $0x10, Z2, Z2
+	VANDPS     Z1, Z4, Z4
+	VXORPS     Z4, Z2, Z2
+	PREFETCHT1 (R9)(DI*1)
+	VMOVUPS    Z2, (AX)(DI*1)
+	ADDQ       $+64, DI
+	CMPQ       DI, SI
+	JL         vector2
+	VMOVUPS    Z3, (AX)(SI*1)
+	ADDQ       zRow+32(FP), AX
+	ADDQ       xRow+40(FP), BX
+	ADDQ       yRow+48(FP), CX
+	ADDQ       wRow+56(FP), DX
+	DECQ       R8
+	JNZ        numRows1
 	VZEROUPPER
 	RET
 
@@ -6669,103 +6907,303 @@ GLOBL bits8000<>(SB), RODATA|NOPTR, $4
 DATA bitsffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bitsffff0000<>(SB), RODATA|NOPTR, $4
 
-// func dot32AVX512(result *float32, x *float32, y *float32, numBlocks int, start float32)
-// Requires: AVX, AVX512F
-TEXT ·dot32AVX512(SB), NOSPLIT, $0-36
-	MOVQ         x+8(FP), AX
-	MOVQ         y+16(FP), BX
-	VBROADCASTSS start+32(FP), Z0
-	VBROADCASTSS start+32(FP), Z1
-	VBROADCASTSS start+32(FP), Z2
-	VBROADCASTSS start+32(FP), Z3
-	MOVQ         numBlocks+24(FP), CX
+// func rowMeanAVX512(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·rowMeanAVX512(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Z1
+	MOVQ    numRows+40(FP), SI
 
-numBlocks1:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (BX), Z5
-	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(BX), Z5
-	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(BX), Z5
-	VFMADD231PS Z5, Z4, Z2
-	VMOVUPS     192(AX), Z4
-	VMOVUPS     192(BX), Z5
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        $+256, AX
-	ADDQ        $+256, BX
-	DECQ        CX
-	JNZ         numBlocks1
-	VADDPS      Z1, Z0, Z0
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z0, Z0
-	MOVQ        result+0(FP), CX
-	VMOVUPS     Z0, (CX)
+numRows1:
+	VMOVUPS (BX)(CX*1), Z0
+	VXORPS  Z2, Z2, Z2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Z3
+	VADDPS  Z3, Z2, Z2
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VALIGND      $0x08, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VALIGND      $0x04, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPALIGNR     $0x08, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPALIGNR     $0x04, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VBROADCASTSS inverseCount+56(FP), Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, (AX)
+	ADDQ         xRow+32(FP), BX
+	ADDQ         zRow+24(FP), AX
+	DECQ         SI
+	JNZ          numRows1
 	VZEROUPPER
 	RET
 
-// func sum32AVX512(result *float32, x *float32, y *float32, numBlocks int, start float32)
-// Requires: AVX, AVX512F
-TEXT ·sum32AVX512(SB), NOSPLIT, $0-36
-	MOVQ         x+8(FP), AX
-	MOVQ         y+16(FP), BX
-	VBROADCASTSS start+32(FP), Z0
-	VBROADCASTSS start+32(FP), Z1
-	VBROADCASTSS start+32(FP), Z2
-	VBROADCASTSS start+32(FP), Z3
-	MOVQ         numBlocks+24(FP), CX
+// func rowSoftmaxAVX512(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·rowSoftmaxAVX512(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Z1
+	MOVQ    numRows+40(FP), SI
 
-numBlocks1:
-	VMOVUPS (AX), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(AX), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(AX), Z4
-	VADDPS  Z4, Z2, Z2
-	VMOVUPS 192(AX), Z4
-	VADDPS  Z4, Z3, Z3
-	ADDQ    $+256, AX
-	ADDQ    $+256, BX
-	DECQ    CX
-	JNZ     numBlocks1
-	VADDPS  Z1, Z0, Z0
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z3, Z0, Z0
-	MOVQ    result+0(FP), CX
-	VMOVUPS Z0, (CX)
+numRows1:
+	VMOVUPS (BX)(CX*1), Z0
+	VMOVAPS Z0, Z2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Z3
+	VMAXPS  Z3, Z2, Z2
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VALIGND  $0x08, Z2, Z2, Z3
+	VMAXPS   Z3, Z2, Z2
+	VALIGND  $0x04, Z2, Z2, Z3
+	VMAXPS   Z3, Z2, Z2
+	VPALIGNR $0x08, Z2, Z2, Z3
+	VMAXPS   Z3, Z2, Z2
+	VPALIGNR $0x04, Z2, Z2, Z3
+	VMAXPS   Z3, Z2, Z2
+	VXORPS   Z3, Z3, Z3
+	TESTQ    CX, CX
+	JZ       done4
+	MOVQ     $+0, DI
+
+vector5:
+	VMOVUPS      (BX)(DI*1), Z4
+	VSUBPS       Z2, Z4, Z4
+	VBROADCASTSS bitsc2700000<>+0(SB), Z5
+	VBROADCASTSS bits42700000<>+0(SB), Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VBROADCASTSS bits4b40007f<>+0(SB), Z5
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z6
+	VFMADD231PS  Z4, Z6, Z5
+	VMOVAPS      Z5, Z6
+	VBROADCASTSS bits4b40007f<>+0(SB), Z7
+	VSUBPS       Z7, Z6, Z6
+	VBROADCASTSS bitsbf318000<>+0(SB), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS bits395e8083<>+0(SB), Z8
+	VFMADD231PS  Z8, Z6, Z4
+	VPSLLD       $0x17, Z5, Z5
+	VBROADCASTSS bits3ab60b61<>+0(SB), Z6
+	VBROADCASTSS bits3c088889<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits3d2aaaab<>+0(SB), Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VBROADCASTSS bits3f800000<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VMULPS       Z6, Z5, Z4
+	VMOVUPS      Z4, (AX)(DI*1)
+	VADDPS       Z4, Z3, Z3
+	ADDQ         $+64, DI
+	CMPQ         DI, CX
+	JL           vector5
+
+done4:
+	VMOVAPS      Z0, Z4
+	VSUBPS       Z2, Z4, Z4
+	VBROADCASTSS bitsc2700000<>+0(SB), Z5
+	VBROADCASTSS bits42700000<>+0(SB), Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VBROADCASTSS bits4b40007f<>+0(SB), Z5
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z6
+	VFMADD231PS  Z4, Z6, Z5
+	VMOVAPS      Z5, Z6
+	VBROADCASTSS bits4b40007f<>+0(SB), Z7
+	VSUBPS       Z7, Z6, Z6
+	VBROADCASTSS bitsbf318000<>+0(SB), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS bits395e8083<>+0(SB), Z8
+	VFMADD231PS  Z8, Z6, Z4
+	VPSLLD       $0x17, Z5, Z5
+	VBROADCASTSS bits3ab60b61<>+0(SB), Z6
+	VBROADCASTSS bits3c088889<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits3d2aaaab<>+0(SB), Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VBROADCASTSS bits3e2aaaab<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VBROADCASTSS bits3f800000<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	VFMADD231PS  Z4, Z7, Z6
+	VMULPS       Z6, Z5, Z4
+	VMOVAPS      Z4, Z0
+	VFMADD231PS  Z1, Z4, Z3
+	VALIGND      $0x08, Z3, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VALIGND      $0x04, Z3, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VPALIGNR     $0x08, Z3, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VPALIGNR     $0x04, Z3, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VDIVPS       Z3, Z4, Z3
+	TESTQ        CX, CX
+	JZ           done6
+	MOVQ         $+0, DI
+
+vector7:
+	VMOVUPS (AX)(DI*1), Z5
+	VMULPS  Z3, Z5, Z5
+	VMOVUPS Z5, (AX)(DI*1)
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector7
+
+done6:
+	VMULPS  Z3, Z0, Z0
+	VMOVUPS Z0, (AX)(CX*1)
+	ADDQ    xRow+32(FP), BX
+	ADDQ    zRow+24(FP), AX
+	DECQ    SI
+	JNZ     numRows1
 	VZEROUPPER
 	RET
 
-// func max32AVX512(result *float32, x *float32, y *float32, numBlocks int, start float32)
-// Requires: AVX, AVX512F
-TEXT ·max32AVX512(SB), NOSPLIT, $0-36
-	MOVQ         x+8(FP), AX
-	MOVQ         y+16(FP), BX
-	VBROADCASTSS start+32(FP), Z0
-	VBROADCASTSS start+32(FP), Z1
-	VBROADCASTSS start+32(FP), Z2
-	VBROADCASTSS start+32(FP), Z3
-	MOVQ         numBlocks+24(FP), CX
+// func rowStandardiseAVX512(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·rowStandardiseAVX512(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Z1
+	MOVQ    numRows+40(FP), SI
 
-numBlocks1:
-	VMOVUPS (AX), Z4
-	VMAXPS  Z4, Z0, Z0
-	VMOVUPS 64(AX), Z4
-	VMAXPS  Z4, Z1, Z1
-	VMOVUPS 128(AX), Z4
-	VMAXPS  Z4, Z2, Z2
-	VMOVUPS 192(AX), Z4
-	VMAXPS  Z4, Z3, Z3
-	ADDQ    $+256, AX
-	ADDQ    $+256, BX
-	DECQ    CX
-	JNZ     numBlocks1
-	VMAXPS  Z1, Z0, Z0
-	VMAXPS  Z2, Z0, Z0
-	VMAXPS  Z3, Z0, Z0
-	MOVQ    result+0(FP), CX
-	VMOVUPS Z0, (CX)
+numRows1:
+	VMOVUPS (BX)(CX*1), Z0
+	VXORPS  Z2, Z2, Z2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Z3
+	VADDPS  Z3, Z2, Z2
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VALIGND      $0x08, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VALIGND      $0x04, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPALIGNR     $0x08, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPALIGNR     $0x04, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VBROADCASTSS inverseCount+56(FP), Z3
+	VMULPS       Z3, Z2, Z2
+	VXORPS       Z4, Z4, Z4
+	TESTQ        CX, CX
+	JZ           done4
+	MOVQ         $+0, DI
+
+vector5:
+	VMOVUPS (BX)(DI*1), Z5
+	VSUBPS  Z2, Z5, Z5
+	VMULPS  Z5, Z5, Z5
+	VADDPS  Z5, Z4, Z4
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector5
+
+done4:
+	VMOVAPS      Z0, Z5
+	VSUBPS       Z2, Z5, Z5
+	VMULPS       Z5, Z5, Z5
+	VFMADD231PS  Z1, Z5, Z4
+	VALIGND      $0x08, Z4, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VALIGND      $0x04, Z4, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VPALIGNR     $0x08, Z4, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VPALIGNR     $0x04, Z4, Z4, Z5
+	VADDPS       Z5, Z4, Z4
+	VBROADCASTSS inverseCount+56(FP), Z5
+	VMULPS       Z5, Z4, Z4
+	VBROADCASTSS epsilon+60(FP), Z6
+	VADDPS       Z6, Z4, Z4
+	VSQRTPS      Z4, Z4
+	VBROADCASTSS bits3f800000<>+0(SB), Z7
+	VDIVPS       Z4, Z7, Z4
+	TESTQ        CX, CX
+	JZ           done6
+	MOVQ         $+0, DI
+
+vector7:
+	VMOVUPS (BX)(DI*1), Z8
+	VSUBPS  Z2, Z8, Z8
+	VMULPS  Z4, Z8, Z8
+	VMOVUPS Z8, (AX)(DI*1)
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector7
+
+done6:
+	VSUBPS  Z2, Z0, Z0
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS Z0, (AX)(CX*1)
+	ADDQ    xRow+32(FP), BX
+	ADDQ    zRow+24(FP), AX
+	DECQ    SI
+	JNZ     numRows1
+	VZEROUPPER
+	RET
+
+// func widenAVX512(z *float32, x *byte, numVectors int)
+// Requires: AVX, AVX512F
+TEXT ·widenAVX512(SB), NOSPLIT, $0-24
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), BX
+	MOVQ numVectors+16(FP), CX
+
+numVectors1:
+	VPMOVZXBD (BX), Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $+16, BX
+	ADDQ      $+64, AX
+	DECQ      CX
+	JNZ       numVectors1
 	VZEROUPPER
 	RET
 

@@ -27,10 +27,13 @@ var neon = kernelSet{
 		Tanh:    {curveTanhNEON, gatedTanhNEON},
 		Erf:     {curveErfNEON, gatedErfNEON},
 	},
-	affine:  affineNEON,
-	dot32:   dot32NEON,
-	sum32:   sum32NEON,
-	max32:   max32NEON,
+	affine: affineNEON,
+	rows: []rowKernel{
+		Mean:        rowMeanNEON,
+		Softmax:     rowSoftmaxNEON,
+		Standardise: rowStandardiseNEON,
+	},
+	widen:   widenNEON,
 	dotAxpy: dotAxpyNEON,
 }
 
@@ -65,10 +68,10 @@ func windowSumNEON(c, a, weights, bias *float32, rows, taps *int, numRows, numTa
 func windowMaxNEON(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
 
 //go:noescape
-func winogradInputNEON(planes, scratch *float32, pixels *uintptr, planeStep, last int)
+func winogradInputNEON(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
 
 //go:noescape
-func winogradOutputNEON(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last int, lo, hi float32)
+func winogradOutputNEON(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi float32)
 
 //go:noescape
 func binaryAddNEON(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
@@ -122,13 +125,16 @@ func gatedErfNEON(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int
 func affineNEON(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
-func dot32NEON(result, x, y *float32, numBlocks int, start float32)
+func rowMeanNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func sum32NEON(result, x, y *float32, numBlocks int, start float32)
+func rowSoftmaxNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func max32NEON(result, x, y *float32, numBlocks int, start float32)
+func rowStandardiseNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func widenNEON(z *float32, x *byte, numVectors int)
 
 //go:noescape
 func dotAxpyNEON(lanes, y, a, x, weights *float64, step, numVectors int)

@@ -138,6 +138,24 @@ func (m *amd64) shift(dst, src vec, left int) {
 	}
 }
 
+func (m *amd64) root(v vec) { m.c.VSQRTPS(m.v(v), m.v(v)) }
+
+func (m *amd64) widen(dst vec, from address) {
+	m.c.VPMOVZXBD(m.mem(from), m.v(dst))
+	m.c.VCVTDQ2PS(m.v(dst), m.v(dst))
+}
+
+func (m *amd64) rotate(dst, src vec, bytes int) {
+	switch to, from := m.v(dst), m.v(src); {
+	case bytes < 16:
+		m.c.VPALIGNR(operand.U8(bytes), from, from, to)
+	case m.width == x86.S512:
+		m.c.VALIGND(operand.U8(bytes/4), from, from, to)
+	default:
+		m.c.VPERM2F128(operand.U8(1), from, from, to)
+	}
+}
+
 // dotPairs is VDPBF16PS, EVEX.512.F3.0F38.W0 52 /r, which Go's assembler doesn't know.
 func (m *amd64) dotPairs(sum, a, b vec) {
 	m.c.Comment(fmt.Sprintf("VDPBF16PS Z%d, Z%d, Z%d", b, a, sum))

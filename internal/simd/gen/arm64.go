@@ -111,3 +111,16 @@ func (m *arm64) shift(dst, src vec, left int) {
 		m.emit("VSHL $%d, V%d.S4, V%d.S4", left, src, dst)
 	}
 }
+
+func (m *arm64) root(v vec) { m.emit("WORD $%#x // FSQRT V%d", 0x6ea1f800|int(v<<5|v), v) }
+
+func (m *arm64) widen(dst vec, from address) {
+	m.emit("FMOVS %s, F%d", m.mem(from), dst)
+	m.emit("VUXTL V%[1]d.B8, V%[1]d.H8", dst)
+	m.emit("VUXTL V%[1]d.H4, V%[1]d.S4", dst)
+	m.emit("WORD $%#x // UCVTF V%d", 0x6e21d800|int(dst<<5|dst), dst)
+}
+
+func (m *arm64) rotate(dst, src vec, bytes int) {
+	m.emit("VEXT $%d, V%[2]d.B16, V%[2]d.B16, V%d.B16", bytes, src, dst)
+}

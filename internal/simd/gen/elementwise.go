@@ -57,8 +57,15 @@ func (k *kernel) elementwise(f formula) {
 	k.repeat("numRows", func() {
 		compute(lastResult, last)
 		k.set(offset, 0)
+		ahead := k.reg() // rows with gaps between them defeat the hardware's prefetcher
+		k.move(ahead, pointers["x"])
+		for range 4 {
+			k.add(ahead, k.param("xRow"))
+		}
+		k.prefetch(indexed(ahead, last))
 		top := k.here("vector")
 		compute(result, offset)
+		k.prefetch(indexed(ahead, offset))
 		k.store(indexed(pointers["z"], offset), result)
 		k.advance(offset, k.bytes)
 		k.jumpIfLess(offset, last, top)

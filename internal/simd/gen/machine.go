@@ -65,7 +65,10 @@ type machine interface {
 	copy(dst, src vec)
 	do(op operation, dst, a, b vec)
 	fma(sum, a, b vec)
-	shift(dst, src vec, left int) // of each 32 bits; right if negative
+	root(v vec)
+	widen(dst vec, from address)    // a byte for each lane
+	rotate(dst, src vec, bytes int) // within each block of twice so many bytes, or of more
+	shift(dst, src vec, left int)   // of each 32 bits; right if negative
 }
 
 // target is one instruction set at one width.

@@ -6,9 +6,9 @@ import "math"
 // Each is applied down the columns into scratch, then along the rows.
 func winograd(t *target) {
 	t.provide("winogradInput", t.function("winogradInput", "float32",
-		"planes, scratch *T, pixels *uintptr, planeStep, last int", (*kernel).winogradInput))
+		"planes, scratch *T, pixels *uintptr, planeStep, last, ahead int", (*kernel).winogradInput))
 	t.provide("winogradOutput", t.function("winogradOutput", "float32",
-		"planes, scratch, bias *T, pixels, addends *uintptr, planeStep, last int, lo, hi T", (*kernel).winogradOutput))
+		"planes, scratch, bias *T, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi T", (*kernel).winogradOutput))
 }
 
 func (k *kernel) number(value float32) vec {
@@ -21,6 +21,12 @@ func (k *kernel) number(value float32) vec {
 func (k *kernel) pixel(table reg, i int, pointer, channel reg) address {
 	k.get(pointer, at(table, 8*i))
 	return indexed(pointer, channel)
+}
+
+// prefetchAhead moves a pointer on by a parameter, and prefetches from there.
+func (k *kernel) prefetchAhead(pointer, offset reg, distance string) {
+	k.add(pointer, k.param(distance))
+	k.prefetch(indexed(pointer, offset))
 }
 
 func (k *kernel) winogradInput() {
@@ -49,6 +55,9 @@ func (k *kernel) winogradInput() {
 		for x := range 6 {
 			for y, v := range d {
 				k.load(v, k.pixel(pixels, 6*y+x, pointer, channel))
+				if x >= 2 { // the next tile shares the other columns
+					k.prefetchAhead(pointer, channel, "ahead")
+				}
 			}
 			for y, v := range transform() {
 				k.store(at(scratch, (6*y+x)*k.bytes), v)
@@ -103,10 +112,12 @@ func (k *kernel) winogradOutput() {
 			}
 			for y, v := range transform() {
 				k.load(t[1], k.pixel(addends, 4*y+x, pointer, channel))
+				k.prefetchAhead(pointer, channel, "addendAhead")
 				k.do(plus, v, v, bias)
 				k.do(plus, v, v, t[1])
 				k.clamp(v, lo, hi)
 				k.store(k.pixel(pixels, 4*y+x, pointer, channel), v)
+				k.prefetchAhead(pointer, channel, "ahead")
 			}
 		}
 	})
