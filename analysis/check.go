@@ -19,7 +19,7 @@ import (
 // has pinned apply wherever the input makes none. A check that fails is a result, and not an error.
 func Check(ctx context.Context, in Input, baseline *transfer.Baseline, limits transfer.Limits) (*CheckResult, error) {
 	if was := baseline.Model; was != nil {
-		in.Model.Preprocess = cmp.Or(in.Model.Preprocess, was.Pinned.Preprocess)
+		in.Assume = cmp.Or(in.Assume, was.Pinned.Preprocess)
 		in.Model.Layer, in.Model.Size = cmp.Or(in.Model.Layer, was.Pinned.Layer), cmp.Or(in.Model.Size, was.Pinned.Size)
 		in.Model.Fit = cmp.Or(in.Model.Fit, was.Pinned.Fit)
 	}

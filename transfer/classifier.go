@@ -36,7 +36,7 @@ func (t *tuned) classifier() *Classifier {
 			c.classes = append(c.classes, a)
 		}
 	}
-	c.weights = linalg.Mul(t.vectors, scaleColumns(moments, t.shrinkage(t.penalty)).T())
+	c.weights = t.expand(scaleColumns(moments, t.shrinkage(t.penalty)))
 	return c
 }
 

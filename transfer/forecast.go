@@ -93,7 +93,7 @@ func (c *curve) widened(e estimate) estimate {
 func (t *tuned) softHit(scores []float64, label int) float64 {
 	const gumbelDeviation = 1.2825
 	swapped := 0.3 * min(1, math.Sqrt(400/float64(t.n)))
-	kept := math.Sqrt(1 - swapped*swapped)
+	kept := math.Sqrt(1 - 0.7*swapped*swapped) // Gumbel noise costs less accuracy than its variance says.
 	lead := max(0, t.fit.cross/t.fit.total) // of the right class's score, on average
 	deviation := math.Sqrt(t.fit.within() / float64(t.k-1))
 	var sum float64

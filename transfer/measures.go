@@ -92,7 +92,7 @@ func logME(raw *spectrum) float64 {
 	counts := raw.counts()
 	k, samples := present(counts)
 	n := float64(samples)
-	projected := linalg.Mul(raw.means, raw.vectors)
+	projected := raw.projectedMeans()
 	evidence := make([]float64, len(counts))
 	parallel.For(len(counts), func(a int) {
 		if counts[a] == 0 {
@@ -101,22 +101,24 @@ func logME(raw *spectrum) float64 {
 		count, t := float64(counts[a]), stat.Mean(raw.values, nil)
 		for range 200 {
 			// The squared norms of the weights and of the residual, and the number of parameters in use.
-			weights, residual, used, logDet := 0.0, count, 0.0, 0.0
-			for j, value := range raw.values {
-				square := math.Pow(count*projected.At(a, j)/(value+t), 2)
-				weights += square
-				residual -= square * (value + 2*t)
-				used += value / (value + t)
-				logDet += math.Log1p(value / t)
+			weights, residual, used := 0.0, count, 0.0
+			for j, m := range projected.RawRowView(a) {
+				value := raw.values[j]
+				weight := count * m / (value + t)
+				weights, residual, used = weights+weight*weight, residual-weight*weight*(value+2*t), used+value/(value+t)
 			}
 			residual = max(residual, 1e-12*count)
-			evidence[a] = -(math.Log(2*math.Pi*math.E*(residual+t*weights)/n) + logDet/n) / 2
 			next := min(max(used*residual/(weights*(n-used)), 1e-10*raw.values[0]), 1e10*raw.values[0])
 			if math.IsNaN(next) || math.Abs(next-t) < 1e-4*t {
 				break
 			}
 			t = next
 		}
+		var fitted, logDet float64
+		for j, m := range projected.RawRowView(a) {
+			fitted, logDet = fitted+count*count*m*m/(raw.values[j]+t), logDet+math.Log1p(raw.values[j]/t)
+		}
+		evidence[a] = -(math.Log(2*math.Pi*math.E*max(count-fitted, 1e-12*count)/n) + logDet/n) / 2
 	})
 	return floats.Sum(evidence) / float64(k)
 }
@@ -138,7 +140,7 @@ func hScore(central *spectrum) float64 {
 		alpha = min(1, max(0, (fourth-squares)/n/distance))
 	}
 	var score float64
-	projected := linalg.Mul(central.means, central.vectors)
+	projected := central.projectedMeans()
 	for a, count := range central.counts() {
 		for j, m := range projected.RawRowView(a) {
 			score += float64(count) / (n - 1) * (1 - alpha) * m * m / ((1-alpha)*central.values[j]/n + alpha*level)

@@ -34,7 +34,7 @@ func newRidge(s Samples) (*ridge, error) {
 		return nil, err
 	}
 	r := &ridge{spectrum: sp, k: k, n: n, sizes: s.counts(), moments: mat.NewDense(len(s.Classes), len(sp.values)+1, nil)}
-	linalg.AddMul(r.withoutIntercept(r.moments), float64(n)/float64(k), sp.means, sp.vectors)
+	r.withoutIntercept(r.moments).Scale(float64(n)/float64(k), sp.projectedMeans())
 	return r, nil
 }
 
@@ -68,18 +68,11 @@ func (r *ridge) nextBatch(folds [][]int) (b *batch, rest [][]int) {
 	}
 	b = &batch{folds: folds[:count], samples: slices.Concat(folds[:count]...)}
 	b.z = mat.NewDense(len(b.samples), len(r.values)+1, nil)
-	for start := 0; start < len(b.samples); start += blockRows {
-		end := min(len(b.samples), start+blockRows)
-		linalg.AddMul(r.withoutIntercept(sliceRows(b.z, start, end)), 1, r.rows(b.samples[start:end]), r.vectors)
-	}
+	r.project(r.withoutIntercept(b.z), b.samples)
 	for row, i := range b.samples {
 		b.z.Set(row, len(r.values), math.Sqrt(r.weights[r.Labels[i]]))
 	}
 	return b, folds[count:]
-}
-
-func sliceRows(a *mat.Dense, start, end int) *mat.Dense {
-	return a.Slice(start, end, 0, a.RawMatrix().Cols).(*mat.Dense)
 }
 
 // heldOut returns each sample's class scores (x − x̄)ᵀβ from the probe that was trained without its fold.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -105,11 +106,13 @@ func (d *design) gram() (gram *mat.SymDense, wide *mat.Dense, err error) {
 	return gram, wide, nil
 }
 
-// A spectrum is the decomposition AᵀA = V diag(values) Vᵀ, without the directions that hold only rounding error.
+// A spectrum is the decomposition A = U diag(√values) Vᵀ, without the directions that hold only rounding error.
+// It keeps the smaller of U and V.
 type spectrum struct {
 	*design
-	values  []float64  // largest first
-	vectors *mat.Dense // V
+	values  []float64 // largest first
+	vectors *mat.Dense
+	wide    *mat.Dense // A, if vectors is U
 }
 
 func newSpectrum(d *design) (*spectrum, error) {
@@ -125,11 +128,49 @@ func newSpectrum(d *design) (*spectrum, error) {
 	for values[rank-1] < 1e-11*values[0] {
 		rank--
 	}
-	values, vectors = values[:rank], vectors.Slice(0, len(values), 0, rank).(*mat.Dense)
-	if wide != nil {
-		vectors = linalg.Mul(wide.T(), scaleColumns(vectors, func(j int) float64 { return 1 / math.Sqrt(values[j]) }))
+	return &spectrum{d, values[:rank], vectors.Slice(0, len(values), 0, rank).(*mat.Dense), wide}, nil
+}
+
+// project sets z, which is zero, to the rows of AV for the given samples.
+func (s *spectrum) project(z *mat.Dense, samples []int) {
+	if s.wide == nil {
+		for start := 0; start < len(samples); start += blockRows {
+			end := min(len(samples), start+blockRows)
+			linalg.AddMul(sliceRows(z, start, end), 1, s.rows(samples[start:end]), s.vectors)
+		}
+		return
 	}
-	return &spectrum{d, values, vectors}, nil
+	for row, i := range samples {
+		place, _ := slices.BinarySearch(s.labelled, i)
+		for j, u := range s.vectors.RawRowView(place) {
+			z.Set(row, j, u*math.Sqrt(s.values[j]))
+		}
+	}
+}
+
+// projectedMeans returns the class means times V.
+func (s *spectrum) projectedMeans() *mat.Dense {
+	if s.wide == nil {
+		return linalg.Mul(s.means, s.vectors)
+	}
+	counts, means := s.counts(), mat.NewDense(len(s.Classes), len(s.values), nil)
+	for place, i := range s.labelled {
+		a := s.Labels[i]
+		floats.AddScaled(means.RawRowView(a), 1/(float64(counts[a])*math.Sqrt(s.weights[a])), s.vectors.RawRowView(place))
+	}
+	return scaleColumns(means, func(j int) float64 { return math.Sqrt(s.values[j]) })
+}
+
+// expand returns V·cᵀ.
+func (s *spectrum) expand(c *mat.Dense) *mat.Dense {
+	if s.wide == nil {
+		return linalg.Mul(s.vectors, c.T())
+	}
+	return linalg.Mul(s.wide.T(), linalg.Mul(s.vectors, scaleColumns(c, func(j int) float64 { return 1 / math.Sqrt(s.values[j]) }).T()))
+}
+
+func sliceRows(a *mat.Dense, start, end int) *mat.Dense {
+	return a.Slice(start, end, 0, a.RawMatrix().Cols).(*mat.Dense)
 }
 
 // scaleColumns returns a copy of a with column j times factor(j).

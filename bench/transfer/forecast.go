@@ -104,7 +104,7 @@ func balanced(labels []int, hit func(i int) float64) (mean float64) {
 
 // powerLaws fits error = a·n^−b and error = c + a·n^−b to the learning curve within a pilot.
 func powerLaws(pilot transfer.Samples, target int) (laws [2][2]float64) {
-	const draws = 3
+	const draws = 2
 	n := len(pilot.Rows)
 	sizes, errs := []float64{float64(n)}, []float64{1 - must(transfer.CrossValidate(ctx, pilot, transfer.Options{})).Accuracy}
 	for _, m := range []int{n * 7 / 10, n / 2, n / 3, n / 4, n / 8} {

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 
-STRENGTHS = (1.0, 4.0, 16.0, 64.0, 256.0, 1024.0)
+STRENGTHS = (4.0, 16.0, 64.0, 256.0, 1024.0)
 
 
 def score(path: Path) -> float:

@@ -35,7 +35,6 @@ It exits 2 if it can't tell.`,
 		Example: `  rmtfeat check --baseline baseline.json --update --model model.onnx --data photos/
   rmtfeat check --baseline baseline.json --model model.onnx --data photos/ --junit junit.xml
   rmtfeat check --baseline baseline.json --features today.npz --tolerance 2% --same-space`,
-		Args: cobra.NoArgs,
 	}
 	f := &checkFlags{input: addInputFlags(cmd), limits: transfer.DefaultLimits()}
 	f.out.register(cmd)

@@ -23,7 +23,6 @@ Repeat --model, --layer or --features for each candidate, or name a folder of th
   rmtfeat rank --model models/ --data pilot/ --target-n 3000 --target-accuracy 90%
   rmtfeat rank --model resnet50.onnx --layer layer3 --layer layer4 --data photos/
   rmtfeat rank --features a.npz --features b.npz`,
-		Args: cobra.NoArgs,
 	}
 	var (
 		options analysis.RankOptions
