@@ -42,7 +42,7 @@ func (g *grower) dims(name string) []int {
 // like returns a tensor so far with the same dimensions from an axis on.
 func (g *grower) like(x string, from int) string {
 	shapes, _ := Shapes(g.Model, [][]int{g.input})
-	all := slices.DeleteFunc(slices.Clone(g.images), func(y string) bool { return !slices.Equal(shapes[y][from:], shapes[x][from:]) })
+	all := slices.DeleteFunc(append(slices.Clone(g.images), x), func(y string) bool { return !slices.Equal(shapes[y][from:], shapes[x][from:]) })
 	return all[g.IntN(len(all))]
 }
 
