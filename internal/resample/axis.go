@@ -33,6 +33,8 @@ type weights struct {
 	values     []float32
 }
 
+func (w *weights) outputs() int { return w.axis.to - w.axis.from }
+
 // set computes the matrix for an axis, unless it is that of the last picture.
 func (w *weights) set(a axis, filter imaging.ResampleFilter) {
 	if a == w.axis {
@@ -60,7 +62,7 @@ func (w *weights) set(a axis, filter imaging.ResampleFilter) {
 
 // reach returns the pixels that an output reads, and its centre among them. As in Pillow, a filter
 // widens with the reduction, which is what keeps fine detail from aliasing.
-func (a axis) reach(output int, filter imaging.ResampleFilter) (low, high int, centre float64) {
+func (a *axis) reach(output int, filter imaging.ResampleFilter) (low, high int, centre float64) {
 	scale := float64(a.pixels) / float64(a.scaled)
 	centre = (float64(output) + 0.5) * scale
 	if filter.Support == 0 { // the nearest pixel
@@ -71,7 +73,7 @@ func (a axis) reach(output int, filter imaging.ResampleFilter) (low, high int, c
 }
 
 // fill writes the weights of an output into column j of its band.
-func (a axis) fill(b band, j, output int, filter imaging.ResampleFilter) {
+func (a *axis) fill(b band, j, output int, filter imaging.ResampleFilter) {
 	low, high, centre := a.reach(output, filter)
 	narrow := min(float64(a.scaled)/float64(a.pixels), 1)
 	var sum float32
@@ -82,7 +84,7 @@ func (a axis) fill(b band, j, output int, filter imaging.ResampleFilter) {
 		}
 		sum += weight
 		p := a.stored(pixel)
-		other, own := a.samples(p, (p+a.skew)%2*2-1)
+		other, own := a.samples(p, a.side(p))
 		b.weights[(own-b.first)*b.count+j] += 0.75 * weight
 		b.weights[(other-b.first)*b.count+j] += 0.25 * weight
 	}
@@ -91,17 +93,20 @@ func (a axis) fill(b band, j, output int, filter imaging.ResampleFilter) {
 	}
 }
 
-func (a axis) stored(pixel int) int {
+func (a *axis) stored(pixel int) int {
 	if a.mirrored {
 		return a.pixels - 1 - pixel
 	}
 	return pixel
 }
 
+// side is -1 for the first pixel of a pair, and +1 for the second.
+func (a *axis) side(pixel int) int { return (pixel+a.skew)&1*2 - 1 }
+
 // samples returns the sample that a pixel blends with on the given side, and its own.
 // libjpeg, and so Pillow, interpolates chroma of half the resolution, 3 to 1, and repeats any other.
-func (a axis) samples(pixel, side int) (other, own int) {
-	own = (pixel + a.skew) / a.step
+func (a *axis) samples(pixel, side int) (other, own int) {
+	own = (pixel + a.skew) >> (a.step / 2) // The step is 1, 2 or 4.
 	if a.step != 2 {
 		return own, own
 	}

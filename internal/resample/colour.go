@@ -1,45 +1,50 @@
 package resample
 
-// levels rounds a colour value, clamps it to 0..255 and normalises it, in one look-up.
-// It is wide enough for any overshoot of a filter and of the conversion from YCbCr.
-type levels [2048]float32
+import "github.com/rmtfeat/rmtfeat/internal/simd"
 
-const levelZero = 896
-
-func (l *levels) set(mean, deviation float64) {
-	for i := range l {
-		l[i] = float32((float64(min(max(i-levelZero, 0), 255)) - mean) / deviation)
-	}
+// colourSpace is what a picture's planes hold: colour c is Σ mix[3c+p]·(plane p) + offset[c].
+// The colours are red, green, blue and grey.
+type colourSpace struct {
+	mix    [4 * 3]float32
+	offset [4]float64
 }
 
-// at takes a value to which levelZero + 0.5 was added.
-func (l *levels) at(shifted float32) float32 { return l[int32(shifted)&int32(len(l)-1)] }
+const greyColour = 3
 
-// store writes one row of pixels, given as Y, Cb and Cr or as red, green and blue.
-func (r *Resizer) store(dst []float32, channelStride, stride int, components [3][]float32, ycc bool) {
-	const shift = levelZero + 0.5
-	first := components[0]
-	second, third := components[1][:len(first)], components[2][:len(first)]
-	toRed, toGreen, toBlue := &r.levels[0], &r.levels[1], &r.levels[2]
+var (
+	greySpace = &colourSpace{mix: [...]float32{1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0}}
+	rgbSpace  = &colourSpace{mix: [...]float32{1, 0, 0, 0, 1, 0, 0, 0, 1, 0.299, 0.587, 0.114}}
+	yccSpace  = &colourSpace{
+		mix:    [...]float32{1, 0, 1.402, 1, -0.344136, -0.714136, 1, 1.772, 0, 1, 0, 0},
+		offset: [4]float64{-128 * 1.402, 128 * (0.344136 + 0.714136), -128 * 1.772},
+	}
+)
+
+// toChannels turns n pixels of each plane into n normalised values of each colour that the format has.
+func (r *Resizer) toChannels(planes []float32, n int, space *colourSpace) []float32 {
+	first, count := 0, 3
 	if r.format.Grey {
-		for i, red := range first {
-			dst[i*stride] = toRed.at(0.299*red + 0.587*second[i] + 0.114*third[i] + shift)
-		}
-		return
+		first, count = greyColour, 1
 	}
-	reach := (len(first)-1)*stride + 1
-	channel := func(colour int) []float32 { return dst[r.format.Channel(colour)*channelStride:][:reach] }
-	red, green, blue := channel(0), channel(1), channel(2)
-	if !ycc {
-		for i, v := range first {
-			red[i*stride], green[i*stride], blue[i*stride] = toRed.at(v+shift), toGreen.at(second[i]+shift), toBlue.at(third[i]+shift)
-		}
-		return
+	r.colours = sized(r.colours, count*n)
+	simd.Gemm(count, n, len(planes)/n, 1, matrix{Data: space.mix[3*first:], RowStep: 3, ColStep: 1},
+		matrix{Data: planes, RowStep: n, ColStep: 1}, rows{Data: r.colours, Step: n}, false)
+	for i := range count {
+		c := r.format.Channel(i)
+		roundToBytes(r.colours[i*n:][:n], space.offset[first+i], r.format.Mean[c], r.format.Deviation[c])
 	}
-	for i, y := range first { // JFIF's conversion
-		y, cb, cr := y+shift, second[i]-128, third[i]-128
-		red[i*stride] = toRed.at(y + 1.402*cr)
-		green[i*stride] = toGreen.at(y - 0.344136*cb - 0.714136*cr)
-		blue[i*stride] = toBlue.at(y + 1.772*cb)
+	return r.colours
+}
+
+// roundToBytes sets each v to (b − mean)/deviation, where b is the byte nearest to v + offset.
+// It rounds by way of 2²³, near which a float32 has no fraction.
+func roundToBytes(values []float32, offset, mean, deviation float64) {
+	const whole, halvesUp = 1 << 23, 1e-4
+	x := rows{Data: values}
+	for _, c := range [...]simd.Curve{
+		{InScale: 1, InShift: offset + halvesUp, Hi: 255, OutScale: 1, OutShift: whole},
+		{InScale: 1, InShift: -whole, Hi: 255, OutScale: 1 / deviation, OutShift: -mean / deviation},
+	} {
+		c.Apply(1, len(values), x, x)
 	}
 }

@@ -94,7 +94,7 @@ func compare(tensor []float32, f Format, resized *image.NRGBA, at image.Rectangl
 }
 
 func BenchmarkDraw(b *testing.B) {
-	for _, size := range []image.Point{{32, 32}, {320, 240}, {500, 333}, {4000, 3000}} {
+	for _, size := range []image.Point{{32, 32}, {213, 160}, {320, 240}, {500, 333}, {4000, 3000}} {
 		b.Run(size.String(), func(b *testing.B) {
 			img := image.NewYCbCr(image.Rectangle{Max: size}, image.YCbCrSubsampleRatio420)
 			noise(rand.New(rand.NewPCG(1, 2)), img.Y, img.Cb, img.Cr)
