@@ -37,6 +37,8 @@ func (o AnalyzeOptions) Validate() error {
 		return fmt.Errorf("unknown normalisation %q: use center, l2 or none", o.Normalize)
 	case o.Clusters < 0:
 		return fmt.Errorf("can't make %d clusters: ask for 1 or more", o.Clusters)
+	case o.TargetN < 0:
+		return fmt.Errorf("can't forecast for %d labelled images: ask for 1 or more", o.TargetN)
 	}
 	_, err := cluster.ParseKernel(o.Kernel, 1)
 	return err

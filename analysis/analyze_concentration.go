@@ -19,12 +19,15 @@ import (
 // concentration measures how far the features are from their Gaussian twin. Each check is the size of an
 // error, not a p-value, which any large sample would fail.
 func (a *analyzer) concentration(ctx context.Context) error {
-	if a.rotations != nil && parts*len(a.split.labels) < 100 {
-		return errors.New("telling whether features are Gaussian needs 100 images or more")
-	}
 	observed, twin, err := a.pooledDeviations(ctx)
 	if err != nil {
 		return err
+	}
+	if len(observed.norms) < 100 {
+		return errors.New("telling whether features are Gaussian needs 100 images, in classes of 20 or more")
+	}
+	if rootMeanSquare(twin.pairs) < 1e-6*math.Sqrt(a.x.tau) {
+		return errors.New("the features don't vary within a class")
 	}
 	c := &Concentration{Tails: []Tail{
 		newTail("norm", observed.norms, twin.norms),
@@ -34,7 +37,8 @@ func (a *analyzer) concentration(ctx context.Context) error {
 	// A limit is widened by what sampling noise alone could add.
 	noise := 1 / math.Sqrt(float64(len(observed.norms)))
 	if deltaError := a.result.Gram.DeltaError; deltaError != nil {
-		c.check("class averages", "The relative error of the predicted δ.", *deltaError, 0.03+noise, 0.15+noise)
+		margin := noise + meanOf(a.split.counts, func(count int) float64 { return 0.3 / float64(count) })
+		c.check("class averages", "The relative error of the predicted δ.", *deltaError, 0.03+margin, 0.15+margin)
 	}
 	c.check("spread of single images", "How much each image's own δ varies within its class, as a multiple of the twin's.",
 		rootMeanSquare(observed.deltas)/rootMeanSquare(twin.deltas), 1.2+5*noise, 6)

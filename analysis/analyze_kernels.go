@@ -73,10 +73,9 @@ func (a *analyzer) otherKernels(ctx context.Context) (rows []KernelRow, err erro
 			continue
 		}
 		trials, err := eachRotation(ctx, a, func(r *rotation) (*kernelTrial, error) { return a.tryKernel(r, kernel, false) })
-		if err != nil {
-			return nil, err
+		if !a.omit("kernels."+kernel.Name, err) {
+			rows = append(rows, newKernelRow(kernel, trials))
 		}
-		rows = append(rows, newKernelRow(kernel, trials))
 	}
 	return rows, nil
 }

@@ -12,8 +12,10 @@ import (
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-// projections is the number of principal axes whose coordinates are checked.
-const projections = 8
+const (
+	projections    = 8 // principal axes whose coordinates are checked
+	fewestMeasured = 5 // held-out samples of a class; fewer say nothing of its spread
+)
 
 // deviations holds how far some functions of each sample lie from their class means.
 // All but the last are 1-Lipschitz, which is what the theory needs to concentrate.
@@ -29,9 +31,12 @@ func (a *analyzer) measure(s sample, observed *rmt.Observation) (deviations, err
 	if err != nil {
 		return deviations{}, err
 	}
-	d, first := deviations{axes: make([][]float64, min(projections, s.axes.RawMatrix().Cols))}, 0
+	d := deviations{axes: make([][]float64, min(projections, s.axes.RawMatrix().Cols))}
+	var first, last int
 	for _, count := range a.split.counts {
-		last := first + count
+		if first, last = last, last+count; count < fewestMeasured {
+			continue
+		}
 		block := s.gram.SliceSym(first, last).(*mat.SymDense)
 		centred := mat.NewSymDense(count, nil)
 		centred.CopySym(block)
@@ -47,7 +52,6 @@ func (a *analyzer) measure(s sample, observed *rmt.Observation) (deviations, err
 		for j := range d.axes {
 			d.axes[j] = appendCentred(d.axes[j], mat.Col(nil, j, s.axes.Slice(first, last, 0, len(d.axes))))
 		}
-		first = last
 	}
 	return d, nil
 }

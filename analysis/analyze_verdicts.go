@@ -78,7 +78,7 @@ func (r *Analysis) clusteringSentence() string {
 	case c.Accuracy == nil:
 		return fmt.Sprintf("The images were put in %d clusters, as asked.", c.Count)
 	case atChance(*c.Accuracy, *c.Chance, r.Samples):
-		return fmt.Sprintf("Clustering does no better than chance: it puts %s of the images with their class, and %s with the labels shuffled.",
+		return fmt.Sprintf("Clustering is not clearly better than chance: it puts %s of the images with their class, and %s with the labels shuffled.",
 			words.Percent(*c.Accuracy), words.Percent(*c.Chance))
 	default:
 		return fmt.Sprintf("Without seeing the labels, spectral clustering puts %s of the images with their class (chance is %s).",
@@ -145,6 +145,9 @@ func (g *Gram) conclude() {
 	if g.DeltaError != nil {
 		sentences = append(sentences, fmt.Sprintf("Class means and covariances alone %s the spectrum of images that the theory never saw: its central quantity δ is %s off.",
 			grade(*g.DeltaError, 0.05, 0.15, "explain", "roughly explain", "don't explain"), words.Percent(*g.DeltaError)))
+	}
+	if g.Density != nil && g.Density.Distance > 0.05 {
+		sentences = append(sentences, fmt.Sprintf("The predicted spread of the eigenvalues misses by up to %s of them.", words.Percent(g.Density.Distance)))
 	}
 	informative := 0
 	for _, spike := range g.Spikes {

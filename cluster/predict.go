@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -27,8 +26,6 @@ func (k Kernel) Taylor(m *rmt.Mixture) (*rmt.Taylor, error) {
 	}
 }
 
-var NoMix bool
-
 // Predict returns the accuracy of spectral clustering into k clusters on each of some draws of the predicted
 // eigenvectors. Their mean is the prediction, and their spread that of one sample's accuracy.
 func Predict(s *rmt.Spectrum, k, draws int, seed uint64) ([]float64, error) {
@@ -37,9 +34,6 @@ func Predict(s *rmt.Spectrum, k, draws int, seed uint64) ([]float64, error) {
 		rows, classes := s.Draw(rand.New(rand.NewPCG(seed, uint64(d))))
 		if rows == nil {
 			return nil, errors.New("one class has no clustering accuracy")
-		}
-		if n, c := rows.Dims(); NoMix {
-			rows = rows.Slice(0, n, 0, min(c, slices.Max(classes))).(*mat.Dense)
 		}
 		embedding, err := principalAxes(rows)
 		if err != nil {

@@ -169,14 +169,22 @@ func (g diagonal) linearise(x float64, delta, omega []float64) (system, sides *m
 	return system, sides, true
 }
 
-// ceiling returns a bound on the bulk: (√‖pooled moment‖ + √(largest class's tr/p))².
-func (g diagonal) ceiling() float64 {
-	traces, largest := make([]float64, len(g.counts)), 0.0
+// totals returns the trace of each class's second moment, over p.
+func (g diagonal) totals() []float64 {
+	totals := make([]float64, len(g.counts))
 	for i, d := range g.d {
-		floats.AddScaled(traces, g.repeats[i]/g.p, d)
+		floats.AddScaled(totals, g.repeats[i]/g.p, d)
+	}
+	return totals
+}
+
+// ceiling returns a bound on the bulk: (√‖pooled moment‖ + √(largest total))².
+func (g diagonal) ceiling() float64 {
+	largest := 0.0
+	for _, d := range g.d {
 		largest = max(largest, floats.Dot(g.counts, d)/g.p)
 	}
-	return math.Pow(math.Sqrt(largest)+math.Sqrt(slices.Max(traces)), 2)
+	return math.Pow(math.Sqrt(largest)+math.Sqrt(slices.Max(g.totals())), 2)
 }
 
 // edge returns the exterior just above the bulk, by bisection. An empty bulk ends at floor.

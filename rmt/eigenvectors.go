@@ -59,7 +59,7 @@ func (s *spikeSearch) spike(j int, c column) Spike {
 		variance := (1-s.bulk.q[a])*c.gain[a]*c.gain[a]*(s.along[j][a]-mean*mean) + c.noise[a]
 		chance += variance * (1 - count/n)
 	}
-	return Spike{c.value, min(signal+chance, 1), k > 1 && signal-overall*overall/n > 3*(k-1)/n}
+	return Spike{c.value, min(signal+chance, 1), k > 1 && signal-overall*overall/n > min(3*(k-1)/n, 0.5)}
 }
 
 // Draw returns one draw of the predicted leading eigenvectors, as columns, with the class of each row.

@@ -157,21 +157,22 @@ func diagonalise(m moments) (*Mixture, error) {
 func (m *moments) stacked() *mat.Dense {
 	var s mat.Dense
 	s.Stack(m.factor, m.means)
-	m.weigh(&s, 0.5)
+	m.scaleClasses(&s, func(a int) float64 { return math.Sqrt(m.counts[a] / m.p) })
 	return &s
 }
 
 // unstack undoes stacked, and keeps s.
 func (m *moments) unstack(s *mat.Dense) {
-	m.weigh(s, -0.5)
+	m.scaleClasses(s, func(a int) float64 { return math.Sqrt(m.p / m.counts[a]) })
 	rows, d := s.Dims()
 	last := rows - len(m.counts)
 	m.factor, m.means = s.Slice(0, last, 0, d).(*mat.Dense), s.Slice(last, rows, 0, d).(*mat.Dense)
 }
 
-func (m *moments) weigh(s *mat.Dense, exponent float64) {
-	for a, n := range m.counts {
-		weight := math.Pow(n/m.p, exponent)
+// scaleClasses multiplies each class's rows of a stacked matrix.
+func (m *moments) scaleClasses(s *mat.Dense, scale func(a int) float64) {
+	for a := range m.counts {
+		weight := scale(a)
 		for i := m.start[a]; i < m.start[a+1]; i++ {
 			floats.Scale(weight, s.RawRowView(i))
 		}

@@ -15,7 +15,7 @@ type Spike struct {
 	Value float64
 	// Alignment is the expected [Alignment] of its eigenvector, with what chance adds to it.
 	Alignment float64
-	// Informative is whether the classes, chance aside, explain over 3(k − 1)/n of the eigenvector.
+	// Informative is whether the classes, chance aside, explain over 3(k − 1)/n of the eigenvector, or over half.
 	Informative bool
 }
 

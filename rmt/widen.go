@@ -73,8 +73,6 @@ func (t *Taylor) widen() (moments, []float64, error) {
 	return wide, tailScale, nil
 }
 
-var NoDev, NoGain bool
-
 // widenSamples gives each sample behind estimated moments its own extra coordinates. That keeps two terms
 // which vanish as p grows, but not on real features:
 //
@@ -92,9 +90,7 @@ func (t *Taylor) widenSamples(wide *moments, tailScale []float64) error {
 		for i := m.start[a]; i < m.start[a+1]; i++ {
 			row := wide.factor.RawRowView(i)
 			floats.AddScaledTo(row, wide.means.RawRowView(a), math.Sqrt(fitted), row)
-			if !NoDev {
-				floats.AddScaled(row[dims:dims+k], math.Sqrt(t.squareWeight), deviations.RawRowView(i))
-			}
+			floats.AddScaled(row[dims:dims+k], math.Sqrt(t.squareWeight), deviations.RawRowView(i))
 			gain, u := t.local(products.norms[i] - t.Tau/2)
 			floats.Scale(gain, row)
 			row[dims+k] = math.Sqrt(t.normWeight*m.p) * u
@@ -108,7 +104,7 @@ func (t *Taylor) widenSamples(wide *moments, tailScale []float64) error {
 
 // local returns f′(τ + u)/f′(τ) and (f(τ + u) − f(τ))/f′(τ), which for a small u are 1 and u.
 func (t *Taylor) local(u float64) (gain, offset float64) {
-	if !t.ofDistances || NoGain {
+	if !t.ofDistances {
 		return 1, u
 	}
 	slope := fd.Derivative(t.f, t.Tau+u, &fd.Settings{Formula: fd.Central, Step: 1e-4 * t.Tau})

@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/synthetic"
+	"github.com/rmtfeat/rmtfeat/rmt"
+)
+
+func orPanic[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestPredictionAndTwinMatchSimulation(t *testing.T) {
+	const p, samples = 160, 8
+	for name, classes := range map[string][]synthetic.Class{
+		"means":                slices.Repeat([]synthetic.Class{{Norm: 2.8, Scale: 1}}, 4),
+		"sizes of covariances": {{Scale: 0.72}, {Scale: 1.28}},
+		"noise":                slices.Repeat([]synthetic.Class{{Scale: 1}}, 3),
+	} {
+		law, k := synthetic.New(p, 1, classes...), len(classes)
+		counts, kernel := slices.Repeat([]int{240 / k}, k), orPanic(ParseKernel("gaussian", 2))
+		predict := func(m *rmt.Mixture, draws int, seed uint64) float64 {
+			return stat.Mean(orPanic(Predict(orPanic(orPanic(kernel.Taylor(m)).Spectrum()), k, draws, seed)), nil)
+		}
+		simulated, accuracies := 0.0, map[string]float64{"known": predict(orPanic(rmt.NewMixture(law.Means, law.Covariances(), counts)), 10, 0)}
+		for seed := range uint64(samples) {
+			x, labels := law.Draw(counts, 1, seed)
+			observe := func(x *mat.Dense) float64 {
+				return Score(labels, orPanic(orPanic(Embed(t.Context(), x, kernel, k-1, seed)).Cluster(k, seed)).Labels).Accuracy
+			}
+			others, otherLabels := law.Draw(counts, 3, samples+seed)
+			simulated += observe(x) / samples
+			accuracies["estimated"] += predict(orPanic(rmt.Estimate(others, otherLabels, counts)), 2, seed) / samples
+			accuracies["twin"] += observe(orPanic(Twin(others, otherLabels, counts, seed))) / samples
+		}
+		for from, accuracy := range accuracies {
+			if math.Abs(accuracy-simulated) > 0.03 {
+				t.Errorf("%s: %s gives %.3f, and simulation %.3f", name, from, accuracy, simulated)
+			}
+		}
+	}
+}
+
+// The twin of the identity is its mixing matrix, whose rows must be orthonormal and sum to 1.
+func TestTwinIsARotationThatKeepsTheMean(t *testing.T) {
+	identity := func(n int) *mat.Dense { return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))) }
+	twin := orPanic(Twin(identity(12), make([]int, 12), []int{5}, 0))
+	if !mat.EqualApprox(linalg.Gram(1, twin), identity(5), 1e-12) || math.Abs(mat.Sum(twin.RowView(3))-1) > 1e-12 {
+		t.Errorf("the mixing matrix is\n%.3f", mat.Formatted(twin))
+	}
+	if _, err := Twin(identity(12), make([]int, 12), []int{12}, 0); err == nil {
+		t.Error("a twin as large as its class was drawn")
+	}
+}

@@ -1,0 +1,156 @@
+package rmt
+
+import (
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+)
+
+// A complexMap is a form of the fixed point that is cheap enough for a thousand values of z.
+type complexMap interface {
+	step(z complex128, delta []complex128) []complex128
+	// share returns z·tr Q(z)/n = Σ_a (n_a/n)/(1 + δ_a).
+	share(delta []complex128) complex128
+}
+
+// Density returns the law of the eigenvalues of G, spikes included, blurred by 1% of x.
+//
+// With s = z·tr Q(z)/n at z = −x·exp(iη), the density is −Im s/((π − η)x), which has no trace of the
+// eigenvalues at 0. As x falls, s tends to their share.
+func (m *Mixture) Density() (Density, error) {
+	const eta = 0.01
+	g, delta := complexMap(m.bulk), make([]complex128, len(m.counts))
+	if m.fitted != nil {
+		// The diagonals of sample covariances have no true root at some z, so only the classes' sizes are kept.
+		var err error
+		if g, err = m.newProportional(); err != nil {
+			return Density{}, err
+		}
+		delta = delta[:1]
+	}
+	d := Density{AtomMass: max(0, 1-float64(len(m.values))/floats.Sum(m.counts))}
+	top := 4 * m.bulk.ceiling()
+	for x := top; x > negligible*top; x *= 1 - eta {
+		if !solveComplex(g, -cmplx.Rect(x, eta), delta) {
+			return Density{}, fmt.Errorf("the density at %.3g: %w", x, ErrNoConvergence)
+		}
+		s := g.share(delta)
+		d.X, d.Y = append(d.X, x), append(d.Y, max(0, -imag(s)/(math.Pi-eta)/x))
+		if cmplx.Abs(s-complex(d.AtomMass, 0)) < 0.003*(1-d.AtomMass) {
+			break
+		}
+	}
+	slices.Reverse(d.X)
+	slices.Reverse(d.Y)
+	if mass := d.Mass(); !(math.Abs(mass-1) < 0.02) {
+		return Density{}, fmt.Errorf("the density has mass %.3f: %w", mass, ErrNoConvergence)
+	}
+	return d, nil
+}
+
+// solveComplex moves delta to the fixed point at z. Half steps converge to the right root, if slowly;
+// a secant step replaces one whenever it keeps Im δ positive, as no false root does.
+func solveComplex(g complexMap, z complex128, delta []complex128) bool {
+	k := len(delta)
+	half, lastHalf, lastStep := make([]complex128, k), make([]complex128, k), make([]complex128, k)
+	for iteration := range 20_000 {
+		step := g.step(z, delta)
+		var overlap, change complex128
+		done := true
+		for a := range step {
+			step[a] = (step[a] - delta[a]) / 2
+			half[a] = delta[a] + step[a]
+			done = done && cmplx.Abs(step[a]) <= 1e-6*cmplx.Abs(half[a])
+			difference := step[a] - lastStep[a]
+			overlap += cmplx.Conj(difference) * step[a]
+			change += cmplx.Conj(difference) * difference
+		}
+		secant := iteration > 0 && iteration < 200 && !done
+		for a := range delta {
+			delta[a] = half[a] - overlap/change*(half[a]-lastHalf[a])
+			secant = secant && imag(delta[a]) >= imag(half[a])/2
+		}
+		if !secant {
+			copy(delta, half)
+		}
+		if done {
+			return true
+		}
+		half, lastHalf, lastStep = lastHalf, half, step
+	}
+	return false
+}
+
+func (g diagonal) step(z complex128, delta []complex128) []complex128 {
+	k := len(delta)
+	parts, next := make([]float64, 4*k), make([]complex128, k)
+	omegaRe, omegaIm, traceRe, traceIm := parts[:k], parts[k:2*k], parts[2*k:3*k], parts[3*k:]
+	for a := range next {
+		next[a] = 1 / (1 + complex(1-g.q[a], 0)*delta[a])
+		omegaRe[a], omegaIm[a] = real(next[a])*g.counts[a]/g.p, imag(next[a])*g.counts[a]/g.p
+	}
+	for i, d := range g.d {
+		re, im := floats.Dot(omegaRe, d)+real(z), floats.Dot(omegaIm, d)+imag(z)
+		weight := g.repeats[i] / g.p / (re*re + im*im)
+		floats.AddScaled(traceRe, weight*re, d)
+		floats.AddScaled(traceIm, -weight*im, d)
+	}
+	for a := range next {
+		next[a] *= complex(traceRe[a], traceIm[a]) * (1 + delta[a])
+	}
+	return next
+}
+
+func (g diagonal) share(delta []complex128) (s complex128) {
+	for a, count := range g.counts {
+		s += complex(count, 0) / (1 + delta[a])
+	}
+	return s / complex(floats.Sum(g.counts), 0)
+}
+
+// proportional models the classes' second moments as multiples s_a of one, so that δ_a = s_a·δ:
+//
+//	u = Σ_a (n_a/n) s_a/(1 + s_aδ)    v = u/(1 − quδ)    δ = (1 + qvδ) Σ_i λ_i/(vλ_i + z)/n
+//
+// The λ_i are the eigenvalues of the pooled moment after each class is divided by its s_a.
+type proportional struct {
+	counts, scales, values []float64
+	n, q                   float64
+}
+
+func (m *Mixture) newProportional() (proportional, error) {
+	n := floats.Sum(m.counts)
+	g := proportional{counts: m.counts, scales: m.bulk.totals(), n: n, q: n / floats.Sum(m.fitted)}
+	stacked := m.stacked()
+	m.scaleClasses(stacked, func(a int) float64 { return 1 / math.Sqrt(max(g.scales[a], negligible*slices.Max(g.scales))) })
+	var err error
+	g.values, err = linalg.Eigenvalues(linalg.Gram(1, stacked.T()))
+	return g, err
+}
+
+func (g proportional) step(z complex128, delta []complex128) []complex128 {
+	var u, trace complex128
+	for a, scale := range g.scales {
+		u += complex(g.counts[a]/g.n*scale, 0) / (1 + complex(scale, 0)*delta[0])
+	}
+	q := complex(g.q, 0)
+	v := u / (1 - q*u*delta[0])
+	for _, value := range g.values {
+		re, im := real(v)*value+real(z), imag(v)*value+imag(z)
+		weight := value / g.n / (re*re + im*im)
+		trace += complex(weight*re, -weight*im)
+	}
+	return []complex128{(1 + q*v*delta[0]) * trace}
+}
+
+func (g proportional) share(delta []complex128) (s complex128) {
+	for a, scale := range g.scales {
+		s += complex(g.counts[a]/g.n, 0) / (1 + complex(scale, 0)*delta[0])
+	}
+	return s
+}
