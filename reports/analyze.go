@@ -21,6 +21,9 @@ func analysisPage(a *analysis.Analysis) page {
 	if len(a.Summary) > 0 {
 		p.Headline, p.Answers = a.Summary[0], a.Summary[1:]
 	}
+	if a.Clustering != nil && len(a.Clustering.Embedding) > 0 {
+		p.Lead = new(embeddingPanel(a.Clustering, a.Classes))
+	}
 	omitted := omissions(maps.Clone(a.Omitted))
 	prediction := omitted.explain(predictionSection(a), "clustering.held_out", "kernels")
 	p.add(

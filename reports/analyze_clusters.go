@@ -11,7 +11,7 @@ import (
 func clusteringStat(c *analysis.Clustering) stat {
 	switch {
 	case c.Accuracy != nil:
-		return stat{"Accuracy without labels", percent(*c.Accuracy), "by clustering; chance is " + optional(c.Chance, percent)}
+		return stat{"Accuracy without labels", percent(*c.Accuracy), "by clustering; chance " + optional(c.Chance, percent)}
 	case c.Proposed:
 		return stat{"Clusters", count(c.Count), "proposed; --clusters overrides it"}
 	}
@@ -24,18 +24,16 @@ func clusteringSection(a *analysis.Analysis) section {
 	if c == nil {
 		return s
 	}
-	text := fmt.Sprintf("Spectral clustering with the kernel %s made %s.", c.Kernel, counted(c.Count, "cluster"))
+	text := fmt.Sprintf("Spectral clustering with the %s kernel made %s.", c.Kernel, counted(c.Count, "cluster"))
 	if c.Accuracy != nil {
 		text += fmt.Sprintf(" Matched to the classes, they put %s of the images in the right one (NMI %s, ARI %s).",
 			percent(*c.Accuracy), optional(c.NMI, number), optional(c.ARI, number))
 	}
 	s.say(text + " The file clusters.csv gives each image's cluster.")
-	s.show(embeddingPanel(c, a.Classes))
 	if len(c.Confusion) > 0 {
 		s.show(confusionPanel(c.Confusion, a.Classes))
-	} else {
-		s.show(sizesPanel(c.Clusters))
 	}
+	s.show(sizesPanel(c.Clusters))
 	s.show(thumbnailPanels(c.Clusters, a.Classes)...)
 	return s
 }
@@ -66,8 +64,7 @@ func embeddingPanel(c *analysis.Clustering, classes []analysis.ClassCount) panel
 		s.X, s.Y = append(s.X, float64(point.At[0])), append(s.Y, float64(point.At[1]))
 	}
 	return panel{Title: "A map of the images", Figure: embeddingPlot(series),
-		Caption: "Each mark is an image, coloured by " + colour + "; similar images lie close together. " +
-			"Groups that overlap here may still part in further dimensions."}
+		Caption: "Each mark is an image, coloured by " + colour + "; similar ones lie close together."}
 }
 
 func embeddingPlot(series []figure.Series) figure.Plot {
@@ -95,7 +92,7 @@ func sizesPanel(clusters []analysis.ClusterSummary) panel {
 	clusters, cut := first(clusters, maxClassRows)
 	rows := figure.Rows{Axis: figure.Axis{Label: "images", Zero: true, Whole: true}}
 	for i, cluster := range clusters {
-		rows.Add(clusterName(i), figure.Estimate{Style: figure.Nth(i), Value: float64(cluster.Size)})
+		rows.Add(clusterName(i), figure.Estimate{Style: figure.Observed, Value: float64(cluster.Size)})
 	}
 	return panel{Title: "Sizes of the clusters", Figure: rows, Caption: "A tiny cluster often holds outliers or copies." + cut}
 }
@@ -111,11 +108,11 @@ func thumbnailPanels(clusters []analysis.ClusterSummary, classes []analysis.Clas
 		strays = appendStrip(strays, label, cluster.Strays, classes)
 	}
 	if len(typical) > 0 {
-		panels = append(panels, panel{Title: "Typical images", Strips: typical, Wide: len(strays) == 0,
+		panels = append(panels, panel{Title: "Typical images", Strips: typical, Wide: true,
 			Caption: "The images nearest to each cluster's centre."})
 	}
 	if len(strays) > 0 {
-		panels = append(panels, panel{Title: "Images that fell with another class", Strips: strays,
+		panels = append(panels, panel{Title: "Images that fell with another class", Strips: strays, Wide: true,
 			Caption: "Hover for each one's own class. Look here for wrong labels, and for what the features confuse."})
 	}
 	return panels

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
@@ -11,7 +12,7 @@ func kernelSection(a *analysis.Analysis) section {
 	s := section{Name: "Kernel", Title: "What does the kernel add?"}
 	if t := a.Taylor; t != nil {
 		s.say(fmt.Sprintf("In high dimension distances are nearly equal, so a kernel acts like a simple quadratic. "+
-			"Here they vary by %s, and that quadratic is %s away from the kernel %s.", percent(t.DistanceSpread), percent(t.Error), t.Kernel))
+			"Here they vary by %s, and that quadratic is %s away from the %s kernel.", percent(t.DistanceSpread), percent(t.Error), t.Kernel))
 		if t.Spectrum != nil {
 			s.show(spectrumPanel("Eigenvalues of the kernel matrix", *t.Spectrum))
 		}
@@ -45,7 +46,7 @@ func signalPanel(shares *analysis.SignalShares) panel {
 }
 
 func hermitePanel(h *analysis.Hermite) panel {
-	plot := densityPlot(&h.Density,
+	plot := densityPlot(&h.Density, math.Inf(1),
 		eigenvalues{"observed", figure.Observed, h.Eigenvalues},
 		eigenvalues{"linear model", figure.Twin, h.Linear})
 	return panel{Title: "Eigenvalues of the kernel " + h.Kernel, Figure: plot,
@@ -65,12 +66,15 @@ func coefficients(t *analysis.Taylor, h *analysis.Hermite) (facts []fact) {
 	if h != nil {
 		facts = append(facts,
 			fact{"Hermite expansion", h.Kernel},
-			fact{"a₀, a₁, a₂", number(h.A0) + ", " + number(h.A1) + ", " + number(h.A2)},
+			fact{"a₀, a₁, a₂", coefficient(h.A0) + ", " + coefficient(h.A1) + ", " + coefficient(h.A2)},
 			fact{"ν", number(h.Nu)},
 			fact{"Linear model", "a₁XᵀX/p + √(ν − a₁²) Z/√p, less its diagonal"})
 	}
 	return facts
 }
+
+// coefficient hides the rounding error of a quadrature whose exact value is 0.
+func coefficient(x float64) string { return number(math.Round(x*1e9) / 1e9) }
 
 func covariancePanel(t *analysis.Taylor, classes []string) panel {
 	rows := &table{Head: []string{"Class", "Size, tₐ", "Shape, Tₐₐ", "Spread of ψ"}}

@@ -8,7 +8,7 @@ import (
 )
 
 func predictionStats(h *analysis.HeldOut) []stat {
-	observed := percent(h.Observed) + " observed on held-out images"
+	observed := percent(h.Observed) + " observed, held out"
 	switch {
 	case h.Gaussian != nil && (h.Lead == "gaussian" || h.Predicted == nil):
 		return []stat{{"Gaussian twin's clustering", percent(*h.Gaussian), observed}}
@@ -111,7 +111,7 @@ func gaussianSection(c *analysis.Concentration) section {
 	}
 	s.show(panel{Title: "The checks", Table: checks, Wide: true})
 	for _, tail := range c.Tails {
-		s.show(panel{Title: "Tails of the " + tail.Name,
+		s.show(panel{Title: "Tails: " + tail.Name, Narrow: true,
 			Figure: figure.Plot{
 				X: figure.Axis{Label: "distance from the class's mean, in the twin's deviations"},
 				Y: figure.Axis{Label: "share that lies further", Log: true, Percent: true},

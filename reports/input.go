@@ -97,4 +97,9 @@ func explained(value, why string) string {
 	return fmt.Sprintf("%s (%s)", value, why)
 }
 
-func millions(n int64) string { return number(float64(n)/1e6) + " M" }
+func millions(n int64) string {
+	if n < 1e6 {
+		return count(int(n))
+	}
+	return number(float64(n)/1e6) + " M"
+}

@@ -8,7 +8,7 @@ import (
 )
 
 // A page is a result laid out, in no particular format. Its text is raw: each format escapes it.
-// A summary shows everything but the sections.
+// A summary shows everything but the figures and sections.
 type page struct {
 	Command  string
 	Subject  []string // what was measured
@@ -16,6 +16,7 @@ type page struct {
 	Headline string
 	Stats    []stat
 	Answers  []string
+	Lead     *panel // a figure beside the answers
 	Table    *table
 	Notes    []string
 	Sections []section

@@ -13,7 +13,7 @@ const probeMethod = "Ridge regression on one-hot labels, with the same weight fo
 	"Its accuracy is the mean recall of the classes, and intervals are 95%."
 
 func probeStat(p *transfer.Probe) stat {
-	return stat{"Accuracy with labels", percent(p.Accuracy), between(p.Interval, percent) + "; chance is " + percent(p.Chance)}
+	return stat{"Accuracy with labels", percent(p.Accuracy), between(p.Interval, percent) + "; chance " + percent(p.Chance)}
 }
 
 func probeSection(p *transfer.Probe) section {

@@ -9,23 +9,33 @@ import (
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
+// closeDistance is the largest Kolmogorov–Smirnov distance at which a histogram still looks like its density.
+const closeDistance = 0.1
+
 func spectrumPanel(title string, s analysis.Spectrum) panel {
-	plot := densityPlot(s.Density, eigenvalues{"observed", figure.Observed, s.Eigenvalues})
-	observed := figure.Series{Name: "observed spike", Style: figure.Observed, Mark: figure.Points, Y: make([]float64, len(s.Spikes))}
-	predicted := figure.Series{Name: "predicted spike", Style: figure.Predicted, Mark: figure.Rings}
+	observed := figure.Series{Name: "observed spike", Style: figure.Observed, Mark: figure.Points}
+	predicted := figure.Series{Name: "predicted spike", Style: figure.Predicted, Mark: figure.Points}
 	for _, spike := range s.Spikes {
 		observed.X, predicted.X = append(observed.X, spike.Observed), append(predicted.X, spike.Predicted)
 	}
-	predicted.Y = observed.Y
-	plot.Series = append(plot.Series, observed, predicted)
-	caption := "The bulk is variation with no strong direction, and should fill the curve. Spikes to its right are strong directions."
+	edge := math.Inf(1)
 	if s.Edge != nil {
-		plot.Rules = []figure.Rule{{Name: "end of the bulk", At: *s.Edge, Vertical: true}}
+		edge = *s.Edge
 	}
+	plot := densityPlot(s.Density, edge, eigenvalues{"observed", figure.Observed, s.Eigenvalues})
+	plot.Rugs = []figure.Series{observed, predicted}
+	if s.Edge != nil {
+		plot.Rules = []figure.Rule{{Name: "end of the bulk", At: edge, Vertical: true}}
+	}
+	caption := "The bulk is variation with no strong direction; spikes to its right are strong directions."
 	if d := s.Density; d != nil {
-		caption += " The Kolmogorov–Smirnov distance is " + number(d.Distance) + "."
+		fit := " The bars should fill the curve, and do"
+		if d.Distance > closeDistance {
+			fit = " The bars should fill the curve, but here the theory misses"
+		}
+		caption += fit + ": the distributions differ by at most " + percent(d.Distance) + "."
 		if d.AtomMass > 0 {
-			caption += fmt.Sprintf(" The %s of eigenvalues at %s aren't drawn.", percent(d.AtomMass), number(d.Atom))
+			caption += fmt.Sprintf(" The %s of eigenvalues that the theory puts at %s aren't drawn.", percent(d.AtomMass), number(d.Atom))
 		}
 	}
 	return panel{Title: title, Figure: plot, Caption: caption}
@@ -38,9 +48,9 @@ type eigenvalues struct {
 	values []float32
 }
 
-// densityPlot draws the first spectrum as a histogram and the others as its outline, under a predicted density.
-// Spectra that span decades, as those of real features do, get a logarithmic axis.
-func densityPlot(density *analysis.DensityCurve, spectra ...eigenvalues) figure.Plot {
+// densityPlot draws the first spectrum as a histogram and the others as its outline, under a predicted density
+// that stops at the edge of the bulk. Spectra that span decades, as real features' do, get a logarithmic axis.
+func densityPlot(density *analysis.DensityCurve, edge float64, spectra ...eigenvalues) figure.Plot {
 	plot := figure.Plot{X: figure.Axis{Label: "eigenvalue"}, Y: figure.Axis{Label: "density", Zero: true}}
 	values := make([][]float64, len(spectra))
 	for i, s := range spectra {
@@ -64,7 +74,8 @@ func densityPlot(density *analysis.DensityCurve, spectra ...eigenvalues) figure.
 		plot.Series = append(plot.Series, series)
 	}
 	if density != nil {
-		plot.Series = append(plot.Series, densitySeries(density, plot.X.Log, low))
+		plot.Y.Cap = 2 * slices.Max(plot.Series[0].Y) // A narrow peak must not flatten the bars.
+		plot.Series = append(plot.Series, densitySeries(density, plot.X.Log, low, edge))
 	}
 	return plot
 }
@@ -78,15 +89,15 @@ func withoutAtom(spectrum []float32, density *analysis.DensityCurve) []float64 {
 	})
 }
 
-// densitySeries draws a density; on a logarithmic axis, per decade and from a little under low.
-func densitySeries(density *analysis.DensityCurve, log bool, low float64) figure.Series {
+// densitySeries draws a density up to edge; on a logarithmic axis, per decade and from a little under low.
+func densitySeries(density *analysis.DensityCurve, log bool, low, edge float64) figure.Series {
 	s := figure.Series{Name: "predicted", Style: figure.Predicted, Mark: figure.Line}
 	for i, x := range floats(density.X) {
 		y := float64(density.Y[i])
 		if log {
 			y *= x * math.Ln10
 		}
-		if !log || x > low/2 {
+		if x <= edge && (!log || x > low/2) {
 			s.X, s.Y = append(s.X, x), append(s.Y, y)
 		}
 	}

@@ -10,10 +10,11 @@ import (
 type Axis struct {
 	Label   string
 	Log     bool
-	Percent bool // the values are fractions
-	Zero    bool // the range includes 0
-	Whole   bool // the ticks are whole numbers
-	Bare    bool // the values mean nothing by themselves: no ticks
+	Percent bool    // the values are fractions
+	Zero    bool    // the range includes 0
+	Whole   bool    // the ticks are whole numbers
+	Cap     float64 // if not 0, the range ends near here, whatever lies beyond
+	Bare    bool    // the values mean nothing by themselves: no ticks
 }
 
 // Number writes x with three significant digits, or all of them before the point.
@@ -84,6 +85,9 @@ func (a Axis) fit(values []float64) scale {
 		s.low, s.high = 0, 0
 	}
 	for _, x := range values {
+		if a.Cap != 0 {
+			x = min(x, a.Cap)
+		}
 		if a.admits(x) {
 			s.low, s.high = min(s.low, s.level(x)), max(s.high, s.level(x))
 		}

@@ -35,7 +35,12 @@ func (m Matrix) draw(c *canvas) float64 {
 	cellWidth := min((width-left-2)/columns, 110)
 	cellHeight := min(cellWidth, 300/rows, max(200/rows, 22), 70)
 	bottom := top + rows*cellHeight
+	numbered := cellHeight > fontSize+3 && m.widestValue() < cellWidth-1
 	m.colourKey(c, left)
+	columnTips := make([]string, len(m.Columns))
+	for j, name := range m.Columns {
+		columnTips[j] = m.ColumnTitle + " " + clip(name, width/3)
+	}
 	for i, name := range m.Rows {
 		y := top + float64(i)*cellHeight
 		if i%stride(cellHeight) == 0 {
@@ -43,7 +48,12 @@ func (m Matrix) draw(c *canvas) float64 {
 		}
 		c.printf(`<g data-name="%s">`, name)
 		for j, value := range m.Values[i][:len(m.Columns)] {
-			m.cell(c, left+float64(j)*cellWidth, y, cellWidth, cellHeight, m.Columns[j], value)
+			x := left + float64(j)*cellWidth
+			c.printf(`<path %s d="M%v %vh%vv%vh-%vz" data-tip="%s: %s"/>`,
+				m.shade(value), x, y, cellWidth, cellHeight, cellWidth, columnTips[j], Number(value))
+			if numbered && value != 0 {
+				c.text(m.ink(value), x+cellWidth/2, y+cellHeight/2, Number(value))
+			}
 		}
 		c.printf(`</g>`)
 	}
@@ -57,15 +67,21 @@ func (m Matrix) draw(c *canvas) float64 {
 // stride is how many cells of a size it takes to make room for one label.
 func stride(size float64) int { return int(math.Ceil((fontSize + 2) / size)) }
 
-func (m Matrix) cell(c *canvas, x, y, w, h float64, column string, value float64) {
-	c.printf(`<path %s d="M%v %vh%vv%vh-%vz" data-tip="%s: %s"/>`, m.shade(value), x, y, w, h, w, clip(column, width/3), Number(value))
-	if label := Number(value); value != 0 && h > fontSize+3 && textWidth(label) < w-2 {
-		class := "middle"
-		if math.Abs(value) > 0.75*m.Limit {
-			class += " inverse"
+func (m Matrix) widestValue() (room float64) {
+	for _, row := range m.Values {
+		for _, value := range row {
+			room = max(room, textWidth(Number(value)))
 		}
-		c.text(class, x+w/2, y+h/2, label)
 	}
+	return room
+}
+
+// ink is the class of the text on a value's cell.
+func (m Matrix) ink(value float64) string {
+	if math.Abs(value) > 0.75*m.Limit {
+		return "middle inverse"
+	}
+	return "middle"
 }
 
 // shade is the attributes that colour a value's cell.

@@ -10,7 +10,6 @@ const (
 	Line   Mark = "line"
 	Dashes Mark = "dashes"
 	Points Mark = "points"
-	Rings  Mark = "rings" // hollow, so that points show through
 	Cloud  Mark = "cloud" // small and translucent, for thousands
 	Bars   Mark = "bars"  // a histogram: X holds the edges, one more than Y
 )
@@ -36,6 +35,7 @@ type Rule struct {
 type Plot struct {
 	X, Y   Axis
 	Series []Series
+	Rugs   []Series // values of X alone, each series in a lane of its own above the axis
 	Rules  []Rule
 }
 
@@ -44,8 +44,8 @@ const plotHeight = 220
 func (p Plot) draw(c *canvas) float64 {
 	var keys []key
 	var xs, ys []float64
-	for _, s := range p.Series {
-		if len(s.Y) > 0 {
+	for _, s := range slices.Concat(p.Series, p.Rugs) {
+		if len(s.X) > 0 {
 			keys = append(keys, key{s.Name, s.Style, s.Mark})
 		}
 		xs, ys = append(xs, s.X...), append(ys, s.Y...)
@@ -78,7 +78,16 @@ func (p Plot) draw(c *canvas) float64 {
 		s.draw(c, x, y)
 		c.printf(`</g>`)
 	}
+	for lane, s := range p.Rugs {
+		s.rug(c, x, y.from-plotHeight/4-float64(9*lane))
+	}
 	return height
+}
+
+func (s Series) rug(c *canvas, x scale, y float64) {
+	for _, value := range s.X {
+		c.printf(`<path class="%s points" d="M%v %v%s" data-tip="%s: %s"/>`, s.Style.class, x.at(value), y, s.Style.shape.small, s.Name, x.format(value))
+	}
 }
 
 // verticalAxis draws grid lines as far as right, with their ticks and label, and returns where they start.
@@ -162,7 +171,11 @@ func (s Series) point(c *canvas, x, y scale, i int) {
 	if len(s.Range) > 0 {
 		c.segment("whisker", at, y.at(s.Range[i][0]), at, y.at(s.Range[i][1]))
 	}
-	c.printf(`<path class="%s" d="M%v %v%s" data-tip="%s"/>`, s.Mark, at, y.at(s.Y[i]), s.Style.marker, s.tip(x, y, i))
+	marker := s.Style.shape.large
+	if s.Mark == Cloud {
+		marker = s.Style.shape.small
+	}
+	c.printf(`<path class="%s" d="M%v %v%s" data-tip="%s"/>`, s.Mark, at, y.at(s.Y[i]), marker, s.tip(x, y, i))
 }
 
 // tip is the hover text of point i. The page's script puts the series' name before it.

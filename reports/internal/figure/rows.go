@@ -48,7 +48,7 @@ func (r Rows) draw(c *canvas) float64 {
 	x := r.Axis.fit(values)
 	x.from, x.to = room+12, width-widest(numbers, width/4)-10
 	// A few rows get air; many stay compact.
-	rowHeight := max(float64(9*lanes+8), min(180/float64(max(len(r.Rows), 1)), 34))
+	rowHeight := max(float64(9*lanes+8), min(plotHeight/float64(max(len(r.Rows), 1)), 48))
 	top := c.legend(keys) + 6
 	bottom := top + rowHeight*float64(len(r.Rows))
 	height := c.horizontalAxis(x, top, bottom)
@@ -74,10 +74,13 @@ func (row Row) draw(c *canvas, x scale, y float64) {
 		}
 		lane := y + 9*(float64(i)-float64(len(row.Estimates)-1)/2)
 		c.printf(`<g class="%s" data-name="%s">`, e.Style.class, e.Name)
+		if x.Zero && len(row.Estimates) == 1 {
+			c.printf(`<rect class="band" x="%v" y="%v" width="%v" height="8"/>`, x.at(0), lane-4, max(x.at(e.Value)-x.at(0), 0))
+		}
 		if e.Interval[0] != e.Interval[1] {
 			c.segment("whisker", x.at(e.Interval[0]), lane, x.at(e.Interval[1]), lane)
 		}
 		c.printf(`<path class="points" d="M%v %v%s" data-tip="%s: %s"/></g>`,
-			x.at(e.Value), lane, e.Style.marker, row.Label, x.format(e.Value)+x.interval(e.Interval))
+			x.at(e.Value), lane, e.Style.shape.large, row.Label, x.format(e.Value)+x.interval(e.Interval))
 	}
 }

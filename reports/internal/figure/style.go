@@ -4,16 +4,19 @@ import "strconv"
 
 // A Style is a colour and a marker's shape. Shapes keep series apart for readers who can't tell the colours.
 type Style struct {
-	class  string
-	marker string // a path, relative to the point that it marks
+	class string
+	shape shape
 }
 
-const (
-	circle   = "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"
-	diamond  = "m0-5l5 5-5 5-5-5z"
-	square   = "m-3.5-3.5h7v7h-7z"
-	triangle = "m0-5l4.5 8h-9z"
-	wedge    = "m0 5l4.5-8h-9z"
+// A shape is a marker in two sizes, as paths relative to the point that they mark.
+type shape struct{ large, small string }
+
+var (
+	circle   = shape{"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0"}
+	diamond  = shape{"m0-5l5 5-5 5-5-5z", "m0-2.6l2.6 2.6-2.6 2.6-2.6-2.6z"}
+	square   = shape{"m-3.5-3.5h7v7h-7z", "m-1.8-1.8h3.6v3.6h-3.6z"}
+	triangle = shape{"m0-5l4.5 8h-9z", "m0-3l2.6 4.6h-5.2z"}
+	wedge    = shape{"m0 5l4.5-8h-9z", "m0 3l2.6-4.6h-5.2z"}
 )
 
 // The styles that mean the same on every page.
@@ -28,8 +31,8 @@ var (
 // Nth is the style of the i-th class or candidate. The first 50 differ.
 func Nth(i int) Style {
 	const colours = 10
-	markers := []string{circle, diamond, square, triangle, wedge}
-	return Style{"c" + strconv.Itoa(i%colours), markers[(i+i/colours)%len(markers)]}
+	shapes := []shape{circle, diamond, square, triangle, wedge}
+	return Style{"c" + strconv.Itoa(i%colours), shapes[(i+i/colours)%len(shapes)]}
 }
 
 // key is one entry of a legend.
@@ -68,7 +71,7 @@ func (c *canvas) legend(keys []key) float64 {
 		case Bars:
 			c.printf(`<rect class="bars" x="%v" y="%v" width="12" height="10"/>`, x+2, y-5)
 		default:
-			c.printf(`<path class="%s" d="M%v %v%s"/>`, k.mark, x+8, y, k.style.marker)
+			c.printf(`<path class="points" d="M%v %v%s"/>`, x+8, y, k.style.shape.large)
 		}
 		c.printf(`</g>`)
 		c.text("start", x+swatch, y, name)
