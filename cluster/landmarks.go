@@ -28,7 +28,7 @@ func embedByLandmarks(ctx context.Context, x mat.Matrix, kernel Kernel, dims, m 
 
 	scatter, mean := mat.NewSymDense(m, nil), make([]float64, m)
 	err = kernel.columns(ctx, x, landmarks, func(_ int, c *mat.Dense) {
-		scatter.AddSym(scatter, linalg.Gram(1, c.T()))
+		linalg.AddGram(scatter, 1, c.T())
 		for i := range c.RawMatrix().Rows {
 			floats.AddScaled(mean, 1/float64(n), c.RawRowView(i))
 		}

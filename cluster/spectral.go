@@ -46,19 +46,23 @@ func Spectral(ctx context.Context, x mat.Matrix, kernel Kernel, k int, seed uint
 func (e *Embedding) refine(p *Partition) *Partition {
 	k := len(p.Sizes)
 	last := k + spareDims - 1
-	if last >= len(e.Values) || e.Values[last] > (1-1e-6)*e.Values[0] {
+	if last >= len(e.Values) {
 		return p
 	}
 	weights := make([]float64, last)
 	for j := range weights {
-		weights[j] = math.Sqrt(1 - e.Values[last]/e.Values[j])
+		weights[j] = math.Sqrt(max(1-e.Values[last]/e.Values[j], 1e-12))
 	}
-	x, centres := mat.NewDense(len(p.Labels), last, nil), mat.NewDense(k, last, nil)
+	// The vectors are weighted in place and then put back, as a copy may take 800 MB.
+	x, centres := e.Vectors.Slice(0, len(p.Labels), 0, last).(*mat.Dense), mat.NewDense(k, last, nil)
 	for i, c := range p.Labels {
-		floats.MulTo(x.RawRowView(i), weights, e.Vectors.RawRowView(i)[:last])
+		floats.Mul(x.RawRowView(i), weights)
 		floats.AddScaled(centres.RawRowView(c), 1/float64(p.Sizes[c]), x.RawRowView(i))
 	}
 	refined := newPoints(x).lloyd(centres, 1e-6).Partition
+	for i := range p.Labels {
+		floats.Div(x.RawRowView(i), weights)
+	}
 	refined.renumber()
 	return refined
 }

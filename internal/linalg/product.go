@@ -38,10 +38,19 @@ func AddMul(c *mat.Dense, alpha float64, a, b mat.Matrix) {
 // Gram returns alpha·a·aᵀ, the inner products of a's rows, for half the work of Mul.
 // Gram(alpha, a.T()) gives those of its columns.
 func Gram(alpha float64, a mat.Matrix) *mat.SymDense {
-	rows := viewOf(a)
-	g := mat.NewSymDense(rows.rows, zeros(rows.rows*rows.rows))
-	addMulUpper(upperOf(g), alpha, rows, rows.t())
+	n, _ := a.Dims()
+	g := mat.NewSymDense(n, zeros(n*n))
+	AddGram(g, alpha, a)
 	return g
+}
+
+// AddGram adds alpha·a·aᵀ to g.
+func AddGram(g *mat.SymDense, alpha float64, a mat.Matrix) {
+	rows := viewOf(a)
+	if rows.rows != g.SymmetricDim() {
+		panic(mat.ErrShape)
+	}
+	addMulUpper(upperOf(g), alpha, rows, rows.t())
 }
 
 // Full returns a copy of s with both triangles, so that its rows can be read as slices.

@@ -50,7 +50,14 @@ func viewOf(a mat.Matrix) view {
 	case mat.Untransposer:
 		return viewOf(a.Untranspose()).t()
 	}
-	return viewOf(mat.DenseCopyOf(a))
+	rows, cols := a.Dims()
+	v := newView(rows, cols)
+	forRanges(rows, 64, func(from, to int) {
+		for i := from; i < to; i++ {
+			mat.Row(v.row(i), i, a)
+		}
+	})
+	return v
 }
 
 // upperOf shares the storage of a, of which only the upper triangle means anything.
