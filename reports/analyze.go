@@ -3,7 +3,6 @@ package reports
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 )
@@ -24,35 +23,34 @@ func analysisPage(a *analysis.Analysis) page {
 	if a.Clustering != nil && len(a.Clustering.Embedding) > 0 {
 		p.Lead = new(embeddingPanel(a.Clustering, a.Classes))
 	}
-	omitted := omissions(maps.Clone(a.Omitted))
-	prediction := omitted.explain(predictionSection(a), "clustering.held_out", "kernels")
 	p.add(
-		omitted.explain(probeSection(a.Probe), "probe"),
-		omitted.explain(clusteringSection(a), "clustering"),
-		prediction,
-		omitted.explain(gaussianSection(a.Concentration), "concentration"),
-		omitted.explain(gramSection(a.Gram), "gram"),
-		omitted.explain(kernelSection(a), "taylor", "hermite"),
-		omitted.explain(inputSection(seenStrips("the model", a.Seen), a.Classes, a.Skipped), ""),
+		probeSection(a.Probe),
+		clusteringSection(a),
+		predictionSection(a),
+		gaussianSection(a.Concentration),
+		gramSection(a.Gram),
+		kernelSection(a),
+		section{Name: "Left out", Title: "What couldn't be computed", Panels: omissionPanels(a.Omitted)},
+		inputSection(seenStrips("the model", a.Seen), a.Classes, a.Skipped),
 		methodSection(a),
 	)
 	return p
 }
 
-// omissions maps the JSON path of each missing part of an analysis to the reason.
-type omissions map[string]string
-
-// explain moves into a section the reasons whose paths start with one of the prefixes.
-func (o omissions) explain(s section, prefixes ...string) section {
-	for _, path := range slices.Sorted(maps.Keys(o)) {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
-			if !slices.Contains(s.Text, o[path]) {
-				s.say(o[path])
-			}
-			delete(o, path)
+// omissionPanels lists the missing parts of an analysis, by their names in the JSON, with each reason once.
+func omissionPanels(omitted map[string]string) []panel {
+	var facts []fact
+	for _, path := range slices.Sorted(maps.Keys(omitted)) {
+		if i := slices.IndexFunc(facts, func(f fact) bool { return f.Value == omitted[path] }); i >= 0 {
+			facts[i].Name += ", " + path
+		} else {
+			facts = append(facts, fact{path, omitted[path]})
 		}
 	}
-	return s
+	if len(facts) == 0 {
+		return nil
+	}
+	return []panel{{Title: "Missing parts, and why", Facts: facts, Wide: true}}
 }
 
 func analysisStats(a *analysis.Analysis) (stats []stat) {

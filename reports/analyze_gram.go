@@ -35,7 +35,8 @@ func gramSection(g *analysis.Gram) section {
 func deltaPanel(g *analysis.Gram) panel {
 	plot := figure.Plot{X: figure.Axis{Label: "z, the scale of the eigenvalues", Log: true}, Y: figure.Axis{Label: "δ(z)", Log: true}}
 	var observations []figure.Series
-	for a, class := range g.Classes {
+	classes, cut := first(g.Classes, 10)
+	for a, class := range classes {
 		predicted := figure.Series{Name: "predicted", Style: figure.Predicted, Mark: figure.Line}
 		observed := figure.Series{Name: "observed", Style: figure.Observed, Mark: figure.Points}
 		for _, point := range g.Resolvent {
@@ -50,7 +51,7 @@ func deltaPanel(g *analysis.Gram) panel {
 	plot.Series = append(plot.Series, observations...)
 	return panel{Title: "δ: how varied each class is", Figure: plot,
 		Caption: "One line a class: δ is how much of an image the other images can't account for. " +
-			"Points on the lines mean that the theory holds; the mean error is " + optional(g.DeltaError, percent) + "."}
+			"Points on the lines mean that the theory holds; the mean error is " + optional(g.DeltaError, percent) + "." + cut}
 }
 
 // omegaPanels shows Ω at the z nearest to 1, predicted and observed on one scale.

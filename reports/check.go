@@ -31,7 +31,10 @@ func checkPage(c *analysis.CheckResult) page {
 	}
 	if len(c.Tests) > 0 {
 		p.Table = &table{Head: []string{"Test", "Result", "Why"}, Text: []int{1, 2}}
-		for _, test := range c.Tests {
+		for i, test := range c.Tests {
+			if test.Outcome == transfer.Fail || test.Outcome == transfer.Inconclusive {
+				p.Table.Marked = append(p.Table.Marked, i)
+			}
 			o := outcomes[test.Outcome]
 			p.Table.add(capitalised(test.Name), o.Sign+" "+strings.ToLower(o.Word), test.Message)
 		}
@@ -63,12 +66,11 @@ func changeSection(c *analysis.CheckResult) section {
 	classes := slices.SortedStableFunc(slices.Values(c.Classes), func(a, b transfer.Change) int { return cmp.Compare(a.Change, b.Change) })
 	overall := *c.Overall
 	overall.Name = "all classes"
-	changes := figure.Rows{Axis: figure.Axis{Label: "change in accuracy, in points"}, Rules: []figure.Rule{{Name: "no change"}}}
+	changes := figure.Rows{Axis: figure.Axis{Label: "change in accuracy, in points", Points: true}, Rules: []figure.Rule{{Name: "no change"}}}
 	levels := figure.Rows{Axis: figure.Axis{Label: "accuracy", Percent: true}}
 	worst, cut := first(classes, maxClassRows)
 	for _, change := range slices.Concat([]transfer.Change{overall}, worst) {
-		e := figure.Estimate{Name: "passes", Style: figure.Observed, Value: 100 * change.Change,
-			Interval: [2]float64{100 * change.Interval[0], 100 * change.Interval[1]}}
+		e := figure.Estimate{Name: "passes", Style: figure.Observed, Value: change.Change, Interval: change.Interval}
 		if change.Failed {
 			e.Name, e.Style = "fails", figure.Predicted
 		}
@@ -78,8 +80,8 @@ func changeSection(c *analysis.CheckResult) section {
 			figure.Estimate{Name: "baseline", Style: figure.Twin, Value: change.Baseline})
 	}
 	return section{Name: "Changes", Title: "What changed, and where?", Panels: []panel{
-		{Title: "Change by class", Figure: changes, Caption: "Largest drop first, with 95% intervals. A drop fails when it is beyond chance and over " +
-			number(100*c.Limits.Tolerance) + " overall, or " + number(100*c.Limits.ClassTolerance) + " in a class." + cut},
+		{Title: "Change by class", Figure: changes, Caption: "Largest drop first, with 95% intervals. A drop fails if it is beyond chance " +
+			"and over the tolerance, in points: " + number(100*c.Limits.Tolerance) + " overall, " + number(100*c.Limits.ClassTolerance) + " in a class." + cut},
 		{Title: "Today and the baseline", Figure: levels, Caption: "The accuracy of a linear classifier on the old features and on the new."},
 		changesTable(classes, c.Paired),
 	}}

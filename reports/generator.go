@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
@@ -102,7 +101,8 @@ func generatedTheorySection(a *analysis.Analysis) section {
 		s.say(a.Clustering.HeldOut.Verdict)
 		s.show(heldOutPanel(a.Clustering.HeldOut))
 	}
-	return omissions(maps.Clone(a.Omitted)).explain(s, "gram", "concentration", "clustering")
+	s.show(omissionPanels(a.Omitted)...)
+	return s
 }
 
 func lipschitzSection(g analysis.GeneratorReport) section {

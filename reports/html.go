@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -25,6 +26,7 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"plain":   Plain,
+		"prose":   prose,
 		"svg":     figure.SVG,
 		"picture": dataURL,
 	}).Parse(pageSource))
@@ -44,6 +46,13 @@ func HTML(w io.Writer, result any) error {
 		Script     template.JS
 		ScriptHash string
 	}{p, template.CSS(style), template.JS(script), "sha256-" + base64.StdEncoding.EncodeToString(hash[:])})
+}
+
+var flagName = regexp.MustCompile(`\B--[a-z][-a-z]*`)
+
+// prose escapes a sentence, and sets the flags that it names as code, which a line's end can't split.
+func prose(text string) template.HTML {
+	return template.HTML(flagName.ReplaceAllString(template.HTMLEscapeString(Plain(text)), "<code>$0</code>"))
 }
 
 func dataURL(image []byte) template.URL {

@@ -52,15 +52,17 @@ type panel struct {
 
 // A table's first column is text. The others are numbers, unless Text lists them.
 type table struct {
-	Head []string
-	Rows [][]string
-	Text []int
+	Head   []string
+	Rows   [][]string
+	Text   []int
+	Marked []int // the rows to look at first
 }
 
 // A strip is a labelled row of pictures.
 type strip struct {
 	Label    string
 	Pictures []picture
+	Whole    bool // the pictures keep their shapes, and aren't cropped to squares
 }
 
 // A picture is an encoded image.
@@ -95,6 +97,12 @@ func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 // IsText says whether a column holds text, which is aligned to the left.
 func (t *table) IsText(column int) bool { return column == 0 || slices.Contains(t.Text, column) }
+
+// IsMarked says whether a row stands out.
+func (t *table) IsMarked(row int) bool { return slices.Contains(t.Marked, row) }
+
+// IsBroad says whether the table is too broad for a phone, where each of its rows then becomes a block.
+func (t *table) IsBroad() bool { return len(t.Head)+len(t.Text) > 3 }
 
 // known drops the facts that have no value.
 func known(facts ...fact) []fact {

@@ -18,6 +18,7 @@ func rankingPage(r *analysis.Ranking) page {
 	for _, failure := range r.Failed {
 		p.Notes = append(p.Notes, failure.Name+" is left out: "+failure.Reason)
 	}
+	p.Table.Marked = []int{slices.IndexFunc(r.Ranking, func(c analysis.Candidate) bool { return c.Recommended })}
 	var seen []strip
 	provenance := section{Name: "Method", Title: "Method and provenance", Panels: []panel{
 		{Title: "Method", Wide: true, Facts: []fact{{"Probe", probeMethod}, {"Scope", "This measures frozen features, not fine-tuning."}, seedFact(r.Seed)}},

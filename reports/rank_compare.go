@@ -27,14 +27,14 @@ func comparisonSection(r *analysis.Ranking) section {
 }
 
 func gapPanel(candidates []analysis.Candidate) panel {
-	rows := figure.Rows{Axis: figure.Axis{Label: "accuracy points, against the best"}, Rules: []figure.Rule{{Name: "the best"}}}
+	rows := figure.Rows{Axis: figure.Axis{Label: "accuracy points, against the best", Points: true}, Rules: []figure.Rule{{Name: "the best"}}}
 	for _, c := range candidates {
 		e := figure.Estimate{Name: "best or tied", Style: figure.Observed}
 		if !c.TiedWithBest {
 			e.Name, e.Style = "worse", figure.Predicted
 		}
 		if c.Behind != nil {
-			e.Value, e.Interval = -100*c.Behind.Difference, [2]float64{-100 * c.Behind.Interval[1], -100 * c.Behind.Interval[0]}
+			e.Value, e.Interval = -c.Behind.Difference, [2]float64{-c.Behind.Interval[1], -c.Behind.Interval[0]}
 		}
 		rows.Add(c.Name, e)
 	}

@@ -14,11 +14,11 @@ func simulationPage(s *analysis.Simulation) page {
 		Headline: "Random matrix theory, drawn over simulations of it",
 	}
 	for _, e := range s.Experiments {
-		p.Answers = append(p.Answers, e.Finding)
+		p.Answers = append(p.Answers, e.Title+". "+e.Finding)
 		p.add(experimentSection(e))
 	}
 	if len(s.Experiments) == 1 {
-		p.Headline, p.Answers = p.Answers[0], nil
+		p.Headline, p.Answers = s.Experiments[0].Finding, nil
 	}
 	return p
 }

@@ -14,6 +14,7 @@ var (
 	number  = figure.Number
 	percent = figure.Percent
 	count   = figure.Count
+	points  = figure.Gap
 )
 
 // optional formats a number that may be missing.
@@ -33,18 +34,6 @@ func counted(n int, noun string) string {
 		return count(n) + " " + noun + "es"
 	}
 	return count(n) + " " + noun + "s"
-}
-
-// points writes a difference of two accuracies in percentage points, with its sign.
-func points(difference float64) string {
-	size := strings.TrimSuffix(percent(max(difference, -difference)), "%")
-	switch {
-	case size == "0.0":
-		return size
-	case difference < 0:
-		return "−" + size
-	}
-	return "+" + size
 }
 
 func between(interval [2]float64, format func(float64) string) string {

@@ -11,6 +11,7 @@ type Axis struct {
 	Label   string
 	Log     bool
 	Percent bool    // the values are fractions
+	Points  bool    // the values are differences of fractions
 	Zero    bool    // the range includes 0
 	Whole   bool    // the ticks are whole numbers
 	Cap     float64 // if not 0, the range ends near here, whatever lies beyond
@@ -50,18 +51,36 @@ func Percent(x float64) string {
 	return minus(strconv.FormatFloat(100*x, 'f', 1, 64)) + "%"
 }
 
+// Gap writes a difference of two fractions in percentage points, with its sign.
+func Gap(x float64) string {
+	size := strconv.FormatFloat(100*math.Abs(x), 'f', 1, 64)
+	switch {
+	case size == "0.0":
+		return size
+	case x < 0:
+		return "−" + size
+	}
+	return "+" + size
+}
+
 func minus(number string) string { return strings.ReplaceAll(number, "-", "−") }
 
 func (a Axis) format(x float64) string {
-	if a.Percent {
+	switch {
+	case a.Percent:
 		return Percent(x)
+	case a.Points:
+		return Gap(x)
 	}
 	return Number(x)
 }
 
 func (a Axis) tickLabel(x float64) string {
-	if a.Percent {
+	switch {
+	case a.Percent:
 		return Number(100*x) + "%"
+	case a.Points:
+		return Number(100 * x)
 	}
 	return Number(x)
 }
@@ -179,7 +198,8 @@ func (c *canvas) horizontalAxis(s scale, top, bottom float64) float64 {
 	for _, tick := range ticks {
 		x, label := s.at(tick), s.tickLabel(tick)
 		c.segment("grid", x, top, x, bottom)
-		if half := textWidth(label) / 2; x-half > taken && x+half <= width {
+		half := textWidth(label) / 2
+		if x = min(x, width-half); x-half > taken {
 			c.text("middle tick", x, bottom+11, label)
 			taken = x + half
 		}

@@ -116,10 +116,10 @@ func (m Matrix) colourKey(c *canvas, x float64) {
 // columnLabels writes the labels under the columns, upright if they don't fit level, and returns their height.
 func (m Matrix) columnLabels(c *canvas, left, top, cellWidth float64) float64 {
 	room := widest(m.Columns, width/4)
-	level := room < cellWidth-2 || widest(m.Columns, width) < textWidth("0000")
+	level := room+8 < cellWidth || widest(m.Columns, width) < textWidth("0000")
 	step := stride(cellWidth)
 	if level {
-		step = int(math.Ceil((room + 2) / cellWidth))
+		step = int(math.Ceil((room + 8) / cellWidth))
 	}
 	for j := 0; j < len(m.Columns); j += step {
 		x, label := left+(float64(j)+0.5)*cellWidth, clip(m.Columns[j], room)

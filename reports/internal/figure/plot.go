@@ -140,7 +140,7 @@ func (s Series) bar(c *canvas, x, y scale, i int) {
 	}
 	left, top := x.at(s.X[i]), y.at(s.Y[i])
 	c.printf(`<rect class="bars" x="%v" y="%v" width="%v" height="%v" data-tip="%s to %s: %s"/>`,
-		left, top, max(x.at(s.X[i+1])-left-0.5, 0.5), y.from-top, x.format(s.X[i]), x.format(s.X[i+1]), y.format(s.Y[i]))
+		left, top, max(x.at(s.X[i+1])-left-0.5, 0.5), y.at(0)-top, x.format(s.X[i]), x.format(s.X[i+1]), y.format(s.Y[i]))
 }
 
 func (s Series) curve(c *canvas, x, y scale, placed []int) {
