@@ -2,6 +2,7 @@
 // Markdown tables. Each folder is one data set, with a feature file for each backbone.
 //
 //	go run ./bench/transfer forecast|ranking|race|check [flags] FOLDER...
+//	go run ./bench/transfer faults MODEL.onnx IMAGES...
 package main
 
 import (
@@ -45,10 +46,14 @@ type backbone struct {
 func main() {
 	log.SetFlags(0)
 	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "check": check}
-	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
-		log.Fatal("usage: transfer forecast|ranking|race|check [flags] FOLDER...")
+	if len(os.Args) < 3 || experiments[os.Args[1]] == nil && os.Args[1] != "faults" {
+		log.Fatal("usage: transfer forecast|ranking|race|check [flags] FOLDER..., or transfer faults MODEL.onnx IMAGES...")
 	}
 	stopOn(flag.CommandLine.Parse(os.Args[2:]))
+	if os.Args[1] == "faults" {
+		faults(flag.Args())
+		return
+	}
 	var sets []dataSet
 	for _, folder := range flag.Args() {
 		sets = append(sets, load(folder))

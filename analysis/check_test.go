@@ -1,0 +1,45 @@
+package analysis
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
+	dir := t.TempDir()
+	in := Input{Models: []string{saveFile(t, filepath.Join(dir, "model", "model.onnx"), demo.Backbone)}, Data: filepath.Join(dir, "images")}
+	if err := garments(in.Data, 300); err != nil {
+		t.Fatal(err)
+	}
+	given := in
+	given.Model.Preprocess = "unit"
+	baseline, _, err := NewBaseline(t.Context(), given, 0, transfer.DefaultLimits())
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(want transfer.Outcome, space transfer.Space) *CheckResult {
+		t.Helper()
+		result, err := Check(t.Context(), in, baseline, transfer.DefaultLimits())
+		if err != nil || result.Outcome != want || result.Space != space {
+			t.Fatalf("%+v, %v", result, err)
+		}
+		return result
+	}
+	in.Notify = func(message string) { t.Error("detected again:", message) }
+	if err := os.Rename(filepath.Join(in.Data, "class0", "0.png"), filepath.Join(in.Data, "class0", "renamed.png")); err != nil {
+		t.Fatal(err)
+	}
+	if result := check(transfer.Pass, transfer.Identical); result.Data.Shared != 300 {
+		t.Errorf("a renamed file is another image: %+v", result.Data)
+	}
+	saveFile(t, filepath.Join(dir, "model", "preprocessor_config.json"),
+		[]byte(`{"do_rescale": false, "do_normalize": true, "image_mean": [200, 200, 200], "image_std": [1, 1, 1], "size": 28}`))
+	if result := check(transfer.Fail, transfer.Different); !strings.Contains(strings.Join(result.Notes, " "), `normalisation was "unit"`) {
+		t.Error(result.Notes)
+	}
+}
