@@ -30,14 +30,14 @@ func AnalyzeGenerator(ctx context.Context, in Input, g *gan.Generator, options G
 	if len(in.Models) == 0 || len(in.Features) > 0 {
 		return nil, errors.New("--generator needs a backbone to run its images through: give --model, and not --features")
 	}
-	var real *datasets.Source
+	var genuine *datasets.Source
 	if in.Data != "" {
 		var err error
-		if real, err = datasets.Open(in.Data, in.Dataset); err != nil {
+		if genuine, err = datasets.Open(in.Data, in.Dataset); err != nil {
 			return nil, err
 		}
 	}
-	s, err := newStudy(in, g, real, options)
+	s, err := newStudy(in, g, genuine, options)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func Demo(ctx context.Context, options GeneratorOptions) (*GeneratorAnalysis, er
 	if err != nil {
 		return nil, err
 	}
-	s, err := newStudy(Input{Extraction: features.Options{Progress: options.Progress}}, g, demo.Images(), options)
+	s, err := newStudy(Input{Extraction: features.Options{Progress: options.Progress}}, g, demo.Images().Sample(2000), options)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (s *study) kinds() []*kind {
 func (s *study) first() *kind { return s.kinds()[0] }
 
 // newStudy lists both kinds of image. It finds every mistake in the input that it can before any inference.
-func newStudy(in Input, g *gan.Generator, real *datasets.Source, options GeneratorOptions) (*study, error) {
+func newStudy(in Input, g *gan.Generator, genuine *datasets.Source, options GeneratorOptions) (*study, error) {
 	const inAll, leastPerClass = 2000, 12
 	perClass := cmp.Or(options.PerClass, max(inAll/max(len(g.Info.Classes), 1), leastPerClass))
 	if perClass < 8 {
@@ -116,21 +116,20 @@ func newStudy(in Input, g *gan.Generator, real *datasets.Source, options Generat
 		GeneratorOptions: options, in: in, generator: g,
 		generated: &kind{name: "generated", images: generated}, report: &GeneratorReport{Info: g.Info},
 	}
-	s.note(g.Info.String())
-	if real != nil {
-		s.real = &kind{name: "real", images: real}
+	s.notify(g.Info.String())
+	if genuine != nil {
+		s.real = &kind{name: "real", images: genuine}
 	}
 	if err := s.matchClasses(); err != nil {
 		return nil, err
 	}
-	if real != nil {
+	if genuine != nil {
 		s.matchResolution()
 	}
 	return s, nil
 }
 
-func (s *study) note(sentence string) {
-	s.notes = append(s.notes, sentence)
+func (s *study) notify(sentence string) {
 	if s.in.Notify != nil {
 		s.in.Notify(sentence)
 	}
@@ -143,11 +142,11 @@ func (s *study) matchResolution() {
 	if scale := min(float64(typical.Width)/float64(made.Width), float64(typical.Height)/float64(made.Height)); scale > 0 && scale < 1 {
 		common.Width, common.Height = max(int(scale*float64(made.Width)+0.5), 1), max(int(scale*float64(made.Height)+0.5), 1)
 		s.generated.images = common.Reduce(s.generated.images)
-		s.note(fmt.Sprintf("Generated images are reduced to %v, like the real ones.", common))
+		s.notes = append(s.notes, fmt.Sprintf("Generated images are reduced to %v, like the real ones.", common))
 	}
 	s.real.images = common.Reduce(s.real.images)
 	if typical != common {
-		s.note(fmt.Sprintf("Real images are cropped and resized to %v, like the generated ones, in all of this report.", common))
+		s.notes = append(s.notes, fmt.Sprintf("Real images are cropped and resized to %v, like the generated ones, in all of this report.", common))
 	}
 	s.report.Resolution = &common
 }
@@ -161,6 +160,9 @@ func (s *study) run(ctx context.Context, model *models.Model) (*GeneratorAnalysi
 	}
 	for _, k := range s.kinds() {
 		if err := s.analyze(ctx, k, model); err != nil {
+			if k == s.generated && ctx.Err() == nil && s.report.Lipschitz.Lower == 0 {
+				return nil, fmt.Errorf("%s has collapsed: it makes the same image whatever the noise", s.report.Name)
+			}
 			return nil, fmt.Errorf("on the %s images: %w", k.name, err)
 		}
 	}

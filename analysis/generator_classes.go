@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/words"
@@ -47,36 +49,36 @@ func (s *study) matchClasses() error {
 	if len(matches) > mostClasses {
 		matches = append(matches[:mostClasses], "… (report.json has them all)")
 	}
-	s.note(fmt.Sprintf("Labels are matched with classes as %s; --class-map overrides it.", strings.Join(matches, ", ")))
+	s.notify(fmt.Sprintf("Labels are matched with classes as %s; --class-map overrides it.", strings.Join(matches, ", ")))
 	return nil
 }
 
 // classNames returns the real class of each of a generator's labels, or "" for one that the map leaves out.
-func classNames(info gan.Info, real []string, classMap string) ([]string, error) {
+func classNames(info gan.Info, folders []string, classMap string) ([]string, error) {
 	if classMap != "" {
-		return parseClassMap(classMap, info.Classes, real)
+		return parseClassMap(classMap, info.Classes, folders)
 	}
-	if names, ok := matchByName(info.Classes, real); ok {
+	if names, ok := matchByName(info.Classes, folders); ok {
 		return names, nil
 	}
 	const remedy = "say which is which with --class-map, as in 0=%s"
 	switch {
-	case len(info.Classes) != len(real):
+	case len(info.Classes) != len(folders):
 		return nil, fmt.Errorf("the classes don't match: %s has %d and --data has %d (%s); "+remedy,
-			info.Name, len(info.Classes), len(real), words.List(real), real[0])
+			info.Name, len(info.Classes), len(folders), words.List(folders), folders[0])
 	case info.Named:
 		return nil, fmt.Errorf("the classes don't match: %s has %s, and --data has %s; "+remedy,
-			info.Name, words.List(without(info.Classes, real)), words.List(without(real, info.Classes)), real[0])
+			info.Name, words.List(without(info.Classes, folders)), words.List(without(folders, info.Classes)), folders[0])
 	}
-	return slices.Sorted(slices.Values(real)), nil // as torchvision and Keras number folders
+	return slices.Sorted(slices.Values(folders)), nil // as torchvision and Keras number folders
 }
 
 // matchByName pairs two lists of the same names, where case and leading zeros don't count.
-func matchByName(made, real []string) (names []string, ok bool) {
-	plain := func(name string) string { return strings.ToLower(strings.TrimLeft(name, "0")) }
+func matchByName(made, folders []string) (names []string, ok bool) {
+	plain := func(name string) string { return strings.ToLower(strings.TrimLeft(norm.NFC.String(name), "0")) }
 	for _, key := range []func(string) string{strings.Clone, plain} {
 		byKey := map[string]string{}
-		for _, name := range real {
+		for _, name := range folders {
 			byKey[key(name)] = name
 		}
 		names = nil
@@ -86,7 +88,7 @@ func matchByName(made, real []string) (names []string, ok bool) {
 				delete(byKey, key(name))
 			}
 		}
-		if len(names) == len(made) && len(names) == len(real) {
+		if len(names) == len(made) && len(names) == len(folders) {
 			return names, true
 		}
 	}
@@ -99,8 +101,8 @@ func without(names, others []string) []string {
 
 // parseClassMap reads entries that are CLASS, for the next label, or LABEL=CLASS, where a label is a number or a
 // name. As in a CSV file, an entry with a comma goes in double quotes.
-func parseClassMap(text string, made, real []string) ([]string, error) {
-	reader := csv.NewReader(strings.NewReader(text))
+func parseClassMap(text string, made, folders []string) ([]string, error) {
+	reader := csv.NewReader(strings.NewReader(norm.NFC.String(text)))
 	reader.TrimLeadingSpace, reader.LazyQuotes, reader.FieldsPerRecord = true, true, -1
 	lines, err := reader.ReadAll()
 	if err != nil {
@@ -111,24 +113,21 @@ func parseClassMap(text string, made, real []string) ([]string, error) {
 	if len(entries) == 0 {
 		return nil, errors.New("--class-map is empty: give a list such as 0=cat,1=dog")
 	}
-	for label, entry := range entries {
-		key, class := strconv.Itoa(label), entry
-		if !slices.Contains(real, class) {
-			if before, after, ok := strings.Cut(entry, "="); ok && !slices.Contains(real, strings.TrimSpace(entry)) {
-				key, class = strings.TrimSpace(before), after
-				if label = slices.Index(made, key); label < 0 {
-					if number, err := strconv.Atoi(key); err == nil {
-						label = number
-					}
-				}
-			}
-			class = strings.TrimSpace(class)
+	for position, entry := range entries {
+		key, class, keyed := strings.Cut(entry, "=")
+		key, class = strings.TrimSpace(key), strings.TrimSpace(class)
+		if entry = strings.TrimSpace(entry); !keyed || slices.Contains(folders, entry) {
+			key, class = strconv.Itoa(position), entry
+		}
+		label, err := strconv.Atoi(key)
+		if err != nil {
+			label = slices.Index(made, key)
 		}
 		switch {
 		case label < 0 || label >= len(made):
 			return nil, fmt.Errorf("--class-map: the generator has no label %q; its labels are 0 to %d", key, len(made)-1)
-		case !slices.Contains(real, class):
-			return nil, fmt.Errorf("--class-map: --data has no class %q; it has %s", class, words.List(real))
+		case !slices.Contains(folders, class):
+			return nil, fmt.Errorf("--class-map: --data has no class %q; it has %s", class, words.List(folders))
 		case names[label] != "" || slices.Contains(names, class):
 			return nil, fmt.Errorf("--class-map: %q repeats a label or a class; give each once", entry)
 		}

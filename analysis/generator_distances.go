@@ -35,17 +35,17 @@ func (s *study) compareClass(pair classPair, position int) (ClassComparison, err
 		return c, nil
 	}
 	otherRows, generatedRows := pair.real[half:][:c.Count], pair.generated[:c.Count]
-	real, err1 := newCloud(s.real.x.rows(pair.real[:c.Count]))
+	genuine, err1 := newCloud(s.real.x.rows(pair.real[:c.Count]))
 	other, err2 := newCloud(s.real.x.rows(otherRows))
 	generated, err3 := newCloud(s.generated.x.rows(generatedRows))
-	if err := cmp.Or(err1, err2, err3); err != nil || real.variance == 0 {
+	if err := cmp.Or(err1, err2, err3); err != nil || genuine.variance == 0 {
 		return c, err
 	}
-	toGenerated, err1 := frechet(real, generated)
-	toOther, err2 := frechet(real, other)
+	toGenerated, err1 := frechet(genuine, generated)
+	toOther, err2 := frechet(genuine, other)
 	c.Frechet = &Floored{toGenerated, toOther}
-	c.RankRatio = &Floored{generated.rank / real.rank, other.rank / real.rank}
-	c.VarianceRatio = &Floored{generated.variance / real.variance, other.variance / real.variance}
+	c.RankRatio = &Floored{generated.rank / genuine.rank, other.rank / genuine.rank}
+	c.VarianceRatio = &Floored{generated.variance / genuine.variance, other.variance / genuine.variance}
 
 	near, neighbours := s.nearest(s.generated, generatedRows, pair.real)
 	floor, _ := s.nearest(s.real, otherRows, pair.real)
@@ -111,10 +111,10 @@ func frechet(a, b *cloud) (float64, error) {
 
 // nearest finds, for each of a kind's rows, the nearest of some real rows and its distance per entry.
 // A real image is not compared with those of its own group.
-func (s *study) nearest(k *kind, rows, real []int) (distances []float64, neighbours []int) {
+func (s *study) nearest(k *kind, rows, genuine []int) (distances []float64, neighbours []int) {
 	x, groups := k.x.rows(rows), s.real.set.Groups
 	distances, neighbours = slices.Repeat([]float64{math.Inf(1)}, len(rows)), make([]int, len(rows))
-	for block := range slices.Chunk(real, 1024) {
+	for block := range slices.Chunk(genuine, 1024) {
 		y := s.real.x.rows(block)
 		products, norms := linalg.Mul(x, y.T()), make([]float64, len(block))
 		for j := range norms {
@@ -140,17 +140,17 @@ func median(values []float64) float64 {
 
 // recognise asks a probe that was trained on the real images what each generated one shows.
 func (s *study) recognise(ctx context.Context, pairs []classPair) error {
-	real, probe := s.real.set, s.real.analysis.Probe
+	genuine, probe := s.real.set, s.real.analysis.Probe
 	if probe == nil {
 		return nil
 	}
-	classifier, err := transfer.Train(ctx, samplesOf(real), s.Seed)
+	classifier, err := transfer.Train(ctx, samplesOf(genuine), s.Seed)
 	if err != nil {
 		return err
 	}
-	seen := classifier.Predict(slices.Collect(slices.Chunk(s.generated.set.Values, real.Dimension)))
+	seen := classifier.Predict(slices.Collect(slices.Chunk(s.generated.set.Values, genuine.Dimension)))
 	shares := func(rows []int) []float64 {
-		counts := make([]float64, len(real.Classes))
+		counts := make([]float64, len(genuine.Classes))
 		for _, row := range rows {
 			counts[seen[row]]++
 		}
@@ -158,18 +158,18 @@ func (s *study) recognise(ctx context.Context, pairs []classPair) error {
 		return counts
 	}
 	if s.labels == nil {
-		counts := real.Counts()
+		counts := genuine.Counts()
 		for class, share := range shares(pairs[0].generated) {
-			s.report.Coverage = append(s.report.Coverage, ClassShare{real.Classes[class], Floored{share, float64(counts[class]) / float64(real.Len())}})
+			s.report.Coverage = append(s.report.Coverage, ClassShare{genuine.Classes[class], Floored{share, float64(counts[class]) / float64(genuine.Len())}})
 		}
 		return nil
 	}
 	var scored []*Floored
 	for i, pair := range pairs {
 		c, given := &s.report.ByClass[i], shares(pair.generated)
-		c.RecognisedAs = real.Classes[floats.MaxIdx(given)]
+		c.RecognisedAs = genuine.Classes[floats.MaxIdx(given)]
 		if at := slices.IndexFunc(probe.Classes, func(score transfer.ClassScore) bool { return score.Name == pair.name }); at >= 0 {
-			c.Recognised = &Floored{given[slices.Index(real.Classes, pair.name)], probe.Classes[at].Accuracy}
+			c.Recognised = &Floored{given[slices.Index(genuine.Classes, pair.name)], probe.Classes[at].Accuracy}
 			scored = append(scored, c.Recognised)
 		}
 	}

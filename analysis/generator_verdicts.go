@@ -14,10 +14,10 @@ var faults = []struct {
 	name, meaning string
 	found         func(ClassComparison) bool
 }{
-	{"memorised", "Copies of real images", func(c ClassComparison) bool {
+	{"memorised", "Memorised, with copies of real images", func(c ClassComparison) bool {
 		return c.Copies != nil && c.Copies.Generated >= c.Copies.Real+0.1
 	}},
-	{"collapsed", "Far less variety than the real images", func(c ClassComparison) bool {
+	{"collapsed", "Collapsed, with far less variety than the real images", func(c ClassComparison) bool {
 		return c.Frechet != nil && (c.RankRatio.Generated < c.RankRatio.Real/4 || c.VarianceRatio.Generated < c.VarianceRatio.Real/10)
 	}},
 	{"not recognised", "Seldom recognised as the class that was asked for", func(c ClassComparison) bool {
@@ -64,7 +64,7 @@ func (r *GeneratorReport) judgeClasses() (sentences []string) {
 	}
 	for _, fault := range faults {
 		if classes := affected[fault.name]; classes != nil {
-			sentences = append(sentences, fmt.Sprintf("%s (%s): %s.", fault.meaning, fault.name, words.List(classes)))
+			sentences = append(sentences, fmt.Sprintf("%s: %s.", fault.meaning, words.List(classes)))
 		}
 	}
 	if sentences == nil && measured {
@@ -127,7 +127,8 @@ func (r *GeneratorReport) sidesSentence() string {
 	if scores == nil {
 		return ""
 	}
-	return fmt.Sprintf("Spectral clustering finds the class of %s.", words.List(scores))
+	samples := len(r.Sides[0].Eigenvectors[0])
+	return fmt.Sprintf("In equal samples of %s, clustering finds the class of %s.", words.Count(samples), words.List(scores))
 }
 
 func (r *GeneratorReport) lipschitzSentence() string {
@@ -135,6 +136,6 @@ func (r *GeneratorReport) lipschitzSentence() string {
 	if l.Upper == nil {
 		return fmt.Sprintf("The generator's Lipschitz constant is at least %.3g, and has no upper bound: %s.", l.Lower, l.NoBound)
 	}
-	return fmt.Sprintf("The generator's Lipschitz constant is between %.3g and %.3g, which caps the spread of its images along any direction; %.3g was observed.",
+	return fmt.Sprintf("The generator's Lipschitz constant is between %.4g and %.4g, which caps the spread of its images along any direction; %.3g was observed.",
 		l.Lower, *l.Upper, l.Spread.Direction)
 }

@@ -22,6 +22,7 @@ func set(names ...string) map[string]bool {
 // Families of operators.
 var (
 	reshapes   = set("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Identity", "Dropout", "DepthToSpace", "SpaceToDepth")
+	readsShape = set("Shape", "Size")
 	joins      = set("Add", "Sub", "Sum", "Max", "Min", "Concat")
 	broadcasts = set("Add", "Sub", "Sum", "Max", "Min", "Mul", "Div", "Expand", "PRelu")
 	separable  = set("Resize", "Upsample", "AveragePool", "GlobalAveragePool", "Pad", "Tile", "Gather", "ReduceMean", "ReduceSum")

@@ -15,8 +15,7 @@ import (
 // spectralNorm is a certified upper bound on the norms of the matrices that it has covered.
 type spectralNorm struct{ squared float64 }
 
-// value adds a margin far above the rounding of the factorisations.
-func (s spectralNorm) value() float64 { return math.Sqrt(s.squared) * (1 + 1e-6) }
+func (s spectralNorm) value() float64 { return math.Sqrt(s.squared) }
 
 // cover raises the bound t until tI − AAᵀ has a Cholesky factor, which proves that ‖A‖² < t.
 // The eigensolver, which comes from below, only proposes t.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"math/rand/v2"
-	"path"
 	"sync"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
@@ -29,11 +28,12 @@ func (g *Generator) Images(perClass int, seed uint64) (*datasets.Source, error) 
 	recent := &batches{seed: seed}
 	for class := range classes {
 		n, label := g.maker(class)
+		folder, itemLabel := "images", datasets.NoLabel
+		if len(source.Classes) > 0 {
+			folder, itemLabel = fileName(source.Classes[class]), class
+		}
 		for i := range perClass {
-			item := datasets.Item{Path: fmt.Sprintf("%05d.png", i), Label: datasets.NoLabel}
-			if len(source.Classes) > 0 {
-				item.Path, item.Label = path.Join(fileName(source.Classes[class]), item.Path), class
-			}
+			item := datasets.Item{Path: fmt.Sprintf("%s/%05d.png", folder, i), Label: itemLabel}
 			item.Read = func() (datasets.Content, error) {
 				key := fmt.Appendln(nil, "generated", engine.Version, n.digest, n.noise.Name, n.output.Layout, n.output.Range, seed, class, i)
 				decode := func() (image.Image, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
@@ -77,6 +78,9 @@ func (n *network) readInputs(options Options) error {
 	}
 	switch len(ports) {
 	case 1:
+		if strings.Contains(strings.ToLower(names[0]), "label") && !noiseName.MatchString(names[0]) {
+			return fmt.Errorf("the output depends on the input %q alone, where a generator takes noise too", names[0])
+		}
 		n.noise, n.labelKind = ports[0], Unconditional
 	case 2:
 		at, err := labelAmong(ports[0], ports[1], options.LabelInput)

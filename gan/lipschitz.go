@@ -3,13 +3,15 @@ package gan
 import (
 	"context"
 	"fmt"
+	"math"
+	"strconv"
 )
 
 // Lipschitz brackets the smallest L with ‖G(z) − G(z′)‖ ≤ L‖z − z′‖ for all noise z, z′ and every label,
 // in Euclidean norms and the output's own units.
 type Lipschitz struct {
 	Lower float64  `json:"lower"` // the largest ratio that was measured between two inputs
-	Upper *float64 `json:"upper"` // certified; nil where there is no bound
+	Upper *float64 `json:"upper"` // certified, and rounded up to four digits; nil where there is no bound
 	// NoBound names the node that leaves Upper nil, and says why.
 	NoBound string `json:"no_bound,omitempty"`
 	// Layers builds Upper up. With a file for each class it is for the one with the largest bound.
@@ -47,7 +49,7 @@ func (g *Generator) Lipschitz(ctx context.Context, seed uint64) (*Lipschitz, err
 			worst, result.Layers, result.NoBound = bound, c.layers, c.noBound
 		}
 	}
-	result.Upper = finite(worst)
+	result.Upper = finite(roundUp(worst))
 	var err error
 	if result.Lower, err = g.steepest(ctx, seed); err != nil {
 		return nil, err
@@ -56,4 +58,14 @@ func (g *Generator) Lipschitz(ctx context.Context, seed uint64) (*Lipschitz, err
 		return nil, err
 	}
 	return result, nil
+}
+
+// roundUp keeps a bound true when it is printed with four digits.
+func roundUp(x float64) float64 {
+	if x == 0 || math.IsInf(x, 1) {
+		return x
+	}
+	unit := math.Pow10(int(math.Floor(math.Log10(x))) - 3)
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.4g", math.Ceil(x/unit)*unit), 64)
+	return rounded
 }

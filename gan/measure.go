@@ -19,7 +19,7 @@ const maxValues = 1 << 24
 
 // steepest returns the largest slope that it finds at a few points, which take the classes in turn.
 func (g *Generator) steepest(ctx context.Context, seed uint64) (float64, error) {
-	const runs = 2000
+	const runs = 1000
 	rng := rand.New(rand.NewPCG(seed, 1))
 	classes := rng.Perm(max(len(g.Info.Classes), 1))
 	var steepest float64

@@ -105,23 +105,6 @@ func (n *network) inputs(noise [][]float32, class int) (values [][]float32, samp
 	return values, samples
 }
 
-// evaluate returns one tensor of the graph for a class, with zero noise.
-func (n *network) evaluate(tensor string, class int) (*onnx.Tensor, error) {
-	cut, err := n.model.Cut(tensor)
-	if err != nil {
-		return nil, err
-	}
-	values, _ := n.inputs([][]float32{nil}, class)
-	inputs := map[string]*onnx.Tensor{}
-	for i, p := range n.ports() {
-		if inputs[p.Name] = onnx.Floats(values[i], p.Dims...); !p.Type.IsFloat() {
-			inputs[p.Name] = onnx.Ints(inputs[p.Name].Ints(), p.Dims...)
-		}
-	}
-	tensors, err := engine.Evaluate(cut, inputs)
-	return tensors[tensor], err
-}
-
 // run returns the outputs for some noise vectors of one class. It spreads them over the cores if they are many.
 func (n *network) run(noise [][]float32, class int) ([][]float32, error) {
 	size, group := product(n.outputDims), n.noise.batch*n.program.Batch()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -32,54 +31,60 @@ func fileName(class string) string {
 	return cmp.Or(unsafeInName.ReplaceAllStringFunc(class, func(c string) string { return fmt.Sprintf("%%%02X", c) }), "%")
 }
 
-// Save writes generated images as PNG files in class folders, in a folder that must be new or empty.
-// The folder appears whole or not at all.
-func Save(ctx context.Context, source *datasets.Source, dir string, progress func(stage string, done, total int)) error {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s exists and is not an empty folder: remove it, or choose another --out", dir)
-	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
-	}
-	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".rmtfeat-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	staged := filepath.Join(scratch, "images") // Unlike scratch, it has the usual permissions.
+// SheetName is the file in which [Save] shows the first images of each class.
+const SheetName = "contact-sheet.png"
 
-	ctx, fail := context.WithCancelCause(ctx)
+// Save writes generated images as PNG files in class folders, with a contact sheet. dir must be new or empty,
+// so that two runs never mix. Nothing shows in it until every image has been made.
+func Save(ctx context.Context, source *datasets.Source, dir string, progress func(stage string, done, total int)) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if visible, _ := fs.Glob(os.DirFS(dir), "[^.]*"); len(visible) > 0 { // The pattern is well formed.
+		return fmt.Errorf("%s is not an empty folder: remove it, or choose another --out", dir)
+	}
+	staging, err := os.MkdirTemp(dir, ".unfinished-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	if err := writeImages(ctx, source, staging, progress); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(staging)
+	for _, entry := range entries {
+		err = cmp.Or(err, os.Rename(filepath.Join(staging, entry.Name()), filepath.Join(dir, entry.Name())))
+	}
+	return err
+}
+
+func writeImages(ctx context.Context, source *datasets.Source, dir string, progress func(stage string, done, total int)) error {
+	encoder := &png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: &encoderBuffers{}}
+	write := func(name string, draw func() (image.Image, error)) error {
+		img, err := draw()
+		if err != nil {
+			return err
+		}
+		var encoded bytes.Buffer
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		return cmp.Or(encoder.Encode(&encoded, img), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, encoded.Bytes(), 0o666))
+	}
+	work, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var done atomic.Int64
-	encoder := &png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: &encoderBuffers{}}
 	parallel.For(len(source.Items), func(i int) {
-		if ctx.Err() != nil {
+		if work.Err() != nil {
 			return
 		}
-		if err := saveItem(source.Items[i], staged, encoder); err != nil {
+		if err := write(source.Items[i].Path, source.Items[i].Image); err != nil {
 			fail(err)
 		}
 		progress("Generating", int(done.Add(1)), len(source.Items))
 	})
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	_ = os.Remove(dir) // It is empty or absent.
-	return os.Rename(staged, dir)
-}
-
-func saveItem(item datasets.Item, dir string, encoder *png.Encoder) error {
-	img, err := item.Image()
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), context.Cause(work)); err != nil {
 		return err
 	}
-	var encoded bytes.Buffer
-	path := filepath.Join(dir, filepath.FromSlash(item.Path))
-	return cmp.Or(encoder.Encode(&encoded, img), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, encoded.Bytes(), 0o666))
+	return write(SheetName, func() (image.Image, error) { return contactSheet(source) })
 }
 
 // encoderBuffers reuses compressors, which cost more to make than a small image does to compress.
@@ -92,8 +97,8 @@ func (b *encoderBuffers) Get() *png.EncoderBuffer {
 
 func (b *encoderBuffers) Put(buffer *png.EncoderBuffer) { b.pool.Put(buffer) }
 
-// ContactSheet draws the first images of each class in a row, for up to 100 classes. Without classes it draws a grid.
-func ContactSheet(source *datasets.Source) (image.Image, error) {
+// contactSheet draws the first images of each class in a row, for up to 100 classes. Without classes it draws a grid.
+func contactSheet(source *datasets.Source) (image.Image, error) {
 	const columns, maxRows, tile, gap = 16, 100, 64, 2
 	rows := make([][]datasets.Item, min(max(len(source.Classes), 1), maxRows))
 	if len(source.Classes) == 0 {

@@ -5,20 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/engine"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
 // certificate carries a bound on the Lipschitz constant, with respect to the noise, from tensor to tensor.
 type certificate struct {
 	*network
+	static    *onnx.Model        // for the values that don't depend on the noise
 	bounds    map[string]float64 // of the tensors that depend on the noise; +Inf where there is none
 	fromLabel map[string]bool
 	layers    []Layer
 	noBound   string
 }
+
+// roundingMargin, at each node, is well above the rounding of the arithmetic that found its constant.
+const roundingMargin = 2e-6
 
 // unbounded is the reason why a node has no constant.
 type unbounded string
@@ -26,9 +32,12 @@ type unbounded string
 func (u unbounded) Error() string { return string(u) }
 
 func certify(ctx context.Context, n *network) (*certificate, error) {
-	c := &certificate{network: n, bounds: map[string]float64{n.noise.Name: 1}, fromLabel: map[string]bool{n.label.Name: n.classes > 0}}
+	c := &certificate{
+		network: n, static: n.withFixedShapes(),
+		bounds: map[string]float64{n.noise.Name: 1}, fromLabel: map[string]bool{n.label.Name: n.classes > 0},
+	}
 	for _, node := range n.model.Nodes {
-		if node.Op == "Shape" || node.Op == "Size" {
+		if readsShape[node.Op] {
 			continue
 		}
 		for _, name := range node.Outputs {
@@ -63,7 +72,7 @@ func (c *certificate) add(ctx context.Context, node *onnx.Node) error {
 	} else if err != nil {
 		return fmt.Errorf("node %q: %w", node.Label(), err)
 	}
-	bound := constant * c.incoming(node)
+	bound := constant * c.incoming(node) * (1 + roundingMargin)
 	if math.IsNaN(bound) { // 0·∞
 		bound = math.Inf(1)
 	}
@@ -113,6 +122,38 @@ func (c *certificate) constantOf(ctx context.Context, node *onnx.Node) (float64,
 			return largest, method + ", over all labels", nil
 		}
 	}
+}
+
+// evaluate returns one tensor of the graph for a class, with zero noise.
+func (c *certificate) evaluate(tensor string, class int) (*onnx.Tensor, error) {
+	cut, err := c.static.Cut(tensor)
+	if err != nil {
+		return nil, err
+	}
+	values, _ := c.inputs([][]float32{nil}, class)
+	inputs := map[string]*onnx.Tensor{}
+	for i, p := range c.ports() {
+		if inputs[p.Name] = onnx.Floats(values[i], p.Dims...); !p.Type.IsFloat() {
+			inputs[p.Name] = onnx.Ints(inputs[p.Name].Ints(), p.Dims...)
+		}
+	}
+	tensors, err := engine.Evaluate(cut, inputs)
+	return tensors[tensor], err
+}
+
+// withFixedShapes returns the graph with each Shape node reading a blank of the right size, so that a value
+// that depends on an activation's shape can be had without computing the activation.
+func (n *network) withFixedShapes() *onnx.Model {
+	static := *n.model
+	static.Nodes, static.Weights = slices.Clone(static.Nodes), maps.Clone(static.Weights)
+	for i, node := range static.Nodes {
+		if readsShape[node.Op] {
+			dims, fixed := n.shapes[node.Inputs[0]], *node
+			fixed.Inputs = []string{static.Weight(onnx.Floats(make([]float32, product(dims)), dims...))}
+			static.Nodes[i] = &fixed
+		}
+	}
+	return &static
 }
 
 // operands gives a node the values of its inputs that don't depend on the noise, for one class.

@@ -2,13 +2,18 @@
 
     python tools/fixtures_generators.py FIXTURES_DIR
 
-Writes generators/NAME.onnx and NAME.npz (each input by name, and `output`). The weights are random.
+Writes generators/NAME.onnx and NAME.npz (each input by name, and `output`). Their weights are
+random. The demo's generator, which `gan train` wrote, and a tf2onnx export from RMTFEAT_CORPUS join them.
 """
 
+import os
+import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime as ort
 import torch
 from torch import nn
@@ -107,7 +112,12 @@ def export(path: Path, net: nn.Module, inputs: dict[str, torch.Tensor], dynamo: 
     torch.onnx.export(
         net.eval(), args, path, input_names=list(inputs), dynamic_axes=axes, dynamo=dynamo, verbose=False
     )
-    feed = {name: value.numpy() for name, value in inputs.items()}
+    record(path, {name: value.numpy() for name, value in inputs.items()})
+
+
+def record(path: Path, feed: dict[str, Any]) -> None:
+    """Checks a file with onnx.checker, and saves its inputs and output beside it."""
+    onnx.checker.check_model(path, full_check=True)
     (output,) = ort.InferenceSession(path).run(None, feed)
     np.savez(path.with_suffix(".npz"), output=output, **{name: v.astype(np.float32) for name, v in feed.items()})
 
@@ -120,8 +130,19 @@ def main() -> None:
     labels = torch.arange(SAMPLES) * 3
     export(out / "dcgan.onnx", dcgan(), {"z": torch.randn(SAMPLES, 100, 1, 1)})
     export(out / "dcgan.dynamo.onnx", dcgan(16), {"z": torch.randn(SAMPLES, 100, 1, 1)}, dynamo=True)
-    export(out / "sngan.onnx", SNGAN(), {"z": torch.randn(SAMPLES, 128), "label": labels})
+    export(out / "sngan.onnx", SNGAN(32), {"z": torch.randn(SAMPLES, 128), "label": labels})
     export(out / "shuffler.onnx", Shuffler(), {"a": torch.randn(SAMPLES, 64), "b": torch.eye(CLASSES)[labels]})
+
+    rng = np.random.default_rng(0)
+    trained = Path(__file__).parent.parent / "internal" / "demo" / "assets" / "generator.onnx"
+    record(
+        shutil.copyfile(trained, out / "trained.onnx"),
+        {"noise": rng.standard_normal((SAMPLES, 24), np.float32), "label": np.eye(CLASSES, dtype=np.float32)[labels]},
+    )
+    record(
+        shutil.copyfile(Path(os.environ["RMTFEAT_CORPUS"], "nets", "mnist_cgan.onnx"), out / "mnist_cgan.onnx"),
+        {"noise": rng.standard_normal((1, 100), np.float32), "label": np.array([[7]], np.int32)},
+    )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"image/png"
 	"io"
 	"path/filepath"
 	"text/tabwriter"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gan"
-	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
@@ -97,10 +95,8 @@ func ganSampleCommand() *cobra.Command {
 		seed     uint64
 	)
 	cmd := &cobra.Command{
-		Use:   "sample G.onnx...",
-		Short: "Write a generator's images as class folders, with a contact sheet",
-		Long: `Write a generator's images as PNG files in class folders, ready for --data.
-The contact sheet goes beside the folder, as DIR.png.`,
+		Use:     "sample G.onnx...",
+		Short:   "Write a generator's images as class folders, with a contact sheet",
 		Example: "  rmtfeat gan sample generator.onnx --per-class 500 --out samples/",
 		Args:    generatorArguments,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -113,19 +109,12 @@ The contact sheet goes beside the folder, as DIR.png.`,
 				return err
 			}
 			status.notef("%s", g.Info.String())
-			sheet, err := gan.ContactSheet(source)
-			if err != nil {
-				return err
-			}
-			dir := filepath.Clean(out)
-			if err := gan.Save(cmd.Context(), source, dir, status.progress); err != nil {
-				return err
-			}
-			if err := atomicfile.Write(dir+".png", func(w io.Writer) error { return png.Encode(w, sheet) }); err != nil {
+			if err := gan.Save(cmd.Context(), source, out, status.progress); err != nil {
 				return err
 			}
 			status.endProgress()
-			printf(cmd.OutOrStdout(), "Wrote %s to %s, and a contact sheet to %s.png.\n", words.Plural(len(source.Items), "image", "images"), dir, dir)
+			printf(cmd.OutOrStdout(), "Wrote %s to %s. Look at them in %s.\n",
+				words.Plural(len(source.Items), "image", "images"), out, filepath.Join(out, gan.SheetName))
 			return nil
 		},
 	}

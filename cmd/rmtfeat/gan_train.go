@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -27,12 +26,15 @@ autoencoder. After Ctrl-C, the same command resumes from G.onnx.checkpoint.`,
 			if data == "" || out == "" {
 				return errors.New("give the images with --data, and a file for the generator with --out")
 			}
-			if info, err := os.Stat(out); err == nil && info.IsDir() {
-				return fmt.Errorf("--out %s is a folder: give a file name, such as generator.onnx", out)
+			if err := atomicfile.Check(out); err != nil {
+				return err
 			}
 			source, err := datasets.Open(data, datasets.Options{})
 			if err != nil {
 				return err
+			}
+			for _, note := range source.Notes {
+				status.notef("%s", note)
 			}
 			options.Checkpoint = out + ".checkpoint"
 			result, err := train.Train(cmd.Context(), source, options)

@@ -150,7 +150,7 @@ func (n *network) export(shape gan.Shape) (*onnx.Model, error) {
 		}
 		x = m.Add("Add", nil, x, bias)
 	}
-	x = m.Add("Reshape", nil, m.Add("Tanh", nil, x), m.Weight(onnx.Ints([]int{-1, shape.Channels, shape.Height, shape.Width}, 4)))
+	x = m.Add("Reshape", nil, m.Add("Tanh", nil, x), m.Weight(onnx.Ints([]int{0, shape.Channels, shape.Height, shape.Width}, 4)))
 	m.Source(x).Outputs[0] = "image"
 	m.Output("image", onnx.Free, shape.Channels, shape.Height, shape.Width)
 	return m, nil

@@ -1,0 +1,128 @@
+package analysis
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/gan"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+func TestClassNames(t *testing.T) {
+	numbered, named := gan.Info{Classes: []string{"0", "1", "2"}}, gan.Info{Classes: []string{"Dog", "cat", "bird"}, Named: true}
+	pets := []string{"bird", "cat", "dog"}
+	for _, c := range []struct {
+		info           gan.Info
+		folders        []string
+		classMap, want string
+	}{
+		{numbered, pets, "", "bird|cat|dog"},
+		{named, pets, "", "dog|cat|bird"},
+		{numbered, []string{"00", "01", "2"}, "", "00|01|2"},
+		{numbered, pets, "dog, cat ,bird,", "dog|cat|bird"},
+		{numbered, pets, "2 = cat,\r\n0=dog", "dog||cat"},
+		{named, pets, "Dog=bird", "bird||"},
+		{numbered, []string{"a,b", "x=1"}, `"a,b",x=1`, "a,b|x=1|"},
+		{numbered, pets[:2], "", "don't match"},
+		{named, []string{"bird", "cat", "fish"}, "", "don't match"},
+		{numbered, pets, "3=cat", `no label "3"`},
+		{numbered, pets, "0=cow", `no class "cow"`},
+		{numbered, pets, "cat,cat", "repeats"},
+	} {
+		names, err := classNames(c.info, c.folders, c.classMap)
+		if err == nil && strings.Join(names, "|") != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%v and %q: got %q, %v; want %q", c.folders, c.classMap, names, err, c.want)
+		}
+	}
+}
+
+// For commuting covariances the Fréchet distance is ‖μ − μ′‖² + Σ(σ − σ′)².
+func TestFrechetAndRankOfKnownMoments(t *testing.T) {
+	cross := func(shift, a, b float64) *cloud { // has the deviations a and b
+		a, b = a*math.Sqrt(1.5), b*math.Sqrt(1.5)
+		c, err := newCloud(mat.NewDense(4, 2, []float64{shift + a, 0, shift - a, 0, shift, b, shift, -b}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c
+	}
+	round, flat := cross(0, 2, 2), cross(3, 1, 0)
+	distance, err := frechet(round, flat)
+	if want := (9 + 1 + 4) / 2.0; err != nil || math.Abs(distance-want) > 1e-6 || math.Abs(round.rank-2)+math.Abs(flat.rank-1) > 1e-6 {
+		t.Errorf("got %v, %v and the ranks %v and %v; want %v, 2 and 1", distance, err, round.rank, flat.rank, want)
+	}
+}
+
+// blobs returns a kind with 120 rows a class. draw may change a row, which starts as Gaussian around its class's mean.
+func blobs(seed uint64, classes []string, draw func(class, i int, row []float32)) *kind {
+	const dimension, perClass = 40, 120
+	rng := rand.New(rand.NewPCG(seed, 0))
+	k := &kind{set: &features.Set{Dimension: dimension, Classes: classes}, images: &datasets.Source{}}
+	for i := range len(classes) * perClass {
+		row := make([]float32, dimension)
+		for j := range row {
+			row[j] = float32(rng.NormFloat64())
+		}
+		row[i/perClass] += 8
+		draw(i/perClass, i, row)
+		k.set.Values, k.set.Labels, k.set.Groups = append(k.set.Values, row...), append(k.set.Labels, i/perClass), append(k.set.Groups, i)
+		k.set.Paths = append(k.set.Paths, strconv.Itoa(i))
+		unreadable := func() (datasets.Content, error) { return datasets.Content{}, errNoClasses }
+		k.images.Items = append(k.images.Items, datasets.Item{Path: strconv.Itoa(i), Read: unreadable})
+	}
+	return k
+}
+
+func TestFaultsOfAGeneratorArePlain(t *testing.T) {
+	classes := []string{"faithful", "one image", "one direction", "copied", "partly copied", "swapped", "swapped too"}
+	genuine := blobs(1, classes, func(int, int, []float32) {})
+	generated := blobs(2, classes, func(class, i int, row []float32) {
+		switch {
+		case class == 1:
+			clear(row)
+			row[class] = 8
+		case class == 2:
+			clear(row[3:])
+			row[0] *= 6
+		case class == 3 || class == 4 && i%4 == 0:
+			copy(row, genuine.set.Row(i))
+		case class > 4:
+			row[5], row[6] = row[6], row[5]
+		}
+	})
+	probe, err := transfer.CrossValidate(t.Context(), samplesOf(genuine.set), transfer.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	genuine.analysis, generated.analysis = &Analysis{Probe: probe}, &Analysis{}
+	s := &study{real: genuine, generated: generated, labels: map[string]int{}, report: &GeneratorReport{Lipschitz: &gan.Lipschitz{}}}
+	for label, name := range classes {
+		s.labels[name] = label
+	}
+	if err := s.compare(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.conclude()
+	for i, want := range []string{"ok", "collapsed", "collapsed", "memorised", "memorised", "not recognised", "not recognised"} {
+		if got := s.report.ByClass[i]; got.Verdict != want {
+			t.Errorf("%s is %q, want %q", got.Name, got.Verdict, want)
+		}
+	}
+	faithful := s.report.ByClass[0]
+	for _, f := range []*Floored{faithful.Frechet, faithful.RankRatio, faithful.VarianceRatio, faithful.Nearest, faithful.Recognised} {
+		if math.Abs(f.Generated/f.Real-1) > 0.15 {
+			t.Errorf("a faithful class is far from its floor: %+v", f)
+		}
+	}
+	if !slices.ContainsFunc(s.report.Summary, func(s string) bool { return strings.Contains(s, "5=swapped too,6=swapped") }) {
+		t.Errorf("the summary doesn't propose a class map: %q", s.report.Summary)
+	}
+}
