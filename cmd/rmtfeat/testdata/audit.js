@@ -12,6 +12,7 @@
   fault(!headline.textContent || headline.getBoundingClientRect().bottom > innerHeight, "the answer isn't on the first screen");
   fault(document.scripts.length !== 1 || document.querySelector("[onerror], [onload], marquee"), "a name became markup");
   fault(/\bNaN\b|[+-]Inf\b|%!|<nil>/.test(document.body.textContent), "a number is garbled");
+  for (const box of document.querySelectorAll(".scroll")) fault(box.scrollWidth > box.clientWidth, "a table is cut off");
   for (const image of document.images) fault(!image.naturalWidth, `picture ${image.alt} is broken`);
 
   const figures = document.querySelectorAll("figure > svg");

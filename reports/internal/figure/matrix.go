@@ -48,10 +48,13 @@ func (m Matrix) draw(c *canvas) float64 {
 		}
 		c.printf(`<g data-name="%s">`, name)
 		for j, value := range m.Values[i][:len(m.Columns)] {
+			if value == 0 {
+				continue
+			}
 			x := left + float64(j)*cellWidth
 			c.printf(`<path %s d="M%v %vh%vv%vh-%vz" data-tip="%s: %s"/>`,
 				m.shade(value), x, y, cellWidth, cellHeight, cellWidth, columnTips[j], Number(value))
-			if numbered && value != 0 {
+			if numbered {
 				c.text(m.ink(value), x+cellWidth/2, y+cellHeight/2, Number(value))
 			}
 		}
