@@ -25,9 +25,10 @@ var (
 // documentedCommands returns the arguments of every rmtfeat command in the manual's code and in --help.
 func documentedCommands(t *testing.T) (commands [][]string) {
 	t.Helper()
-	pages, _ := filepath.Glob("../../docs/*.md") // The pattern is well formed.
+	front, _ := filepath.Glob("../../*.md") // The patterns are well formed.
+	manual, _ := filepath.Glob("../../docs/*.md")
 	code := examples(rootCommand())
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range slices.Concat(front, manual) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
