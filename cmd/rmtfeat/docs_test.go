@@ -129,7 +129,7 @@ func stage(t *testing.T, args []string, photos string) []string {
 			write(arg, demo.Generator)
 		case "--generator", "sample":
 			write(arg, demo.Generator)
-			staged = append(staged, "--per-class=6")
+			staged = append(staged, "--per-class=8")
 		case "--data":
 			staged[i] = photos
 		case "--features":
