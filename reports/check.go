@@ -57,7 +57,7 @@ func checkStats(c *analysis.CheckResult) []stat {
 	return []stat{
 		{"Accuracy", percent(c.Overall.Today), percent(c.Overall.Baseline) + " in the baseline"},
 		{"Change, in points", points(c.Overall.Change), "95% interval " + between(c.Overall.Interval, points)},
-		{"Smallest detectable drop", strings.TrimPrefix(points(c.Detectable), "+"), "points, on " + counted(c.Overall.Count, "image")},
+		{"Detectable drop, in points", strings.TrimPrefix(points(c.Detectable), "+"), "the smallest, on " + counted(c.Overall.Count, "image")},
 		{"Effective rank", number(c.EffectiveRank.Today), number(c.EffectiveRank.Baseline) + " in the baseline"},
 	}
 }

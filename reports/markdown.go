@@ -13,25 +13,28 @@ func Markdown(w io.Writer, result any) error {
 	if err != nil {
 		return err
 	}
-	var b strings.Builder
-	b.WriteString("### rmtfeat " + p.Command)
+	title := "### rmtfeat " + p.Command
 	if p.Outcome != nil {
-		b.WriteString(": " + p.Outcome.Sign + " " + p.Outcome.Word)
+		title += ": " + p.Outcome.Sign + " " + p.Outcome.Word
 	}
-	fmt.Fprintf(&b, "\n\n%s\n\n", escapeMarkdown(p.Headline))
+	blocks := []string{title, escapeMarkdown(p.Headline)}
+	var items []string
 	for _, s := range p.Stats {
-		fmt.Fprintf(&b, "- %s: **%s** (%s)\n", escapeMarkdown(s.Label), escapeMarkdown(s.Value), escapeMarkdown(s.Detail))
+		items = append(items, fmt.Sprintf("- %s: **%s** (%s)", escapeMarkdown(s.Label), escapeMarkdown(s.Value), escapeMarkdown(s.Detail)))
 	}
 	for _, answer := range p.Answers {
-		fmt.Fprintf(&b, "- %s\n", escapeMarkdown(answer))
+		items = append(items, "- "+escapeMarkdown(answer))
+	}
+	if len(items) > 0 {
+		blocks = append(blocks, strings.Join(items, "\n"))
 	}
 	if p.Table != nil {
-		b.WriteString("\n" + markdownTable(p.Table))
+		blocks = append(blocks, markdownTable(p.Table))
 	}
 	for _, note := range p.Notes {
-		fmt.Fprintf(&b, "\n> %s\n", escapeMarkdown(note))
+		blocks = append(blocks, "> "+escapeMarkdown(note))
 	}
-	_, err = io.WriteString(w, b.String())
+	_, err = io.WriteString(w, strings.Join(blocks, "\n\n")+"\n")
 	return err
 }
 
@@ -47,7 +50,7 @@ func markdownTable(t *table) string {
 	for _, row := range t.Rows {
 		lines = append(lines, markdownRow(row))
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(lines, "\n")
 }
 
 func markdownRow(cells []string) string {
@@ -58,12 +61,14 @@ func markdownRow(cells []string) string {
 	return row
 }
 
-// markdownSyntax matches text whose last character could start markup, a link, an emoji or a list.
-var markdownSyntax = regexp.MustCompile("[][\\\\`*_<>#|~&$@]|:\\b|:/|(?i:www)\\.|^[-+]|^\\d+[.)]\\B")
+var (
+	// markdownSign matches what could start markup, a link, a mention, an emoji or a list.
+	markdownSign = regexp.MustCompile("[][\\\\`*_<>#|~&$@]|:[a-z/]|^[-+]")
+	// markdownDot matches the dot that would make a link or a numbered list.
+	markdownDot = regexp.MustCompile(`(?i)(www|^\d+)([.)]\D)`)
+)
 
 func escapeMarkdown(text string) string {
-	return markdownSyntax.ReplaceAllStringFunc(Plain(strings.TrimSpace(text)), func(match string) string {
-		last := len(match) - 1
-		return match[:last] + `\` + match[last:]
-	})
+	text = markdownSign.ReplaceAllString(Plain(strings.TrimSpace(text)), `\$0`)
+	return markdownDot.ReplaceAllString(text, `$1\$2`)
 }
