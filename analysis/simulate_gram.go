@@ -34,7 +34,7 @@ func (l *lab) marchenkoPastur() (Experiment, error) {
 		e.Figures = append(e.Figures, figure)
 		e.Measures = append(e.Measures, Measure{"Kolmogorov–Smirnov distance, " + sizes, law.Distance(values), new(0.0)})
 	}
-	e.Finding = fmt.Sprintf("The simulated eigenvalues are within %.4f of the law, in Kolmogorov–Smirnov distance.", worst)
+	e.Finding = fmt.Sprintf("The eigenvalues of noise are within %.4f of the Marčenko–Pastur law, in Kolmogorov–Smirnov distance.", worst)
 	return e, nil
 }
 
@@ -56,7 +56,7 @@ func (l *lab) spike() (Experiment, error) {
 		Title: "A spike, and the phase transition",
 		Text: "Two classes sit at +μ and −μ, in the same noise. Once ‖μ‖² passes √(p/n), one eigenvalue of G leaves the rest, " +
 			"and its eigenvector starts to tell the classes apart. Below that threshold it knows nothing of them.",
-		Finding: fmt.Sprintf("With ‖μ‖² = %g the spike is at %.2f, where the theory says %.2f. The classes explain %.2f of its eigenvector, where it says %.2f.",
+		Finding: fmt.Sprintf("Two classes with ‖μ‖² = %g make a spike at %.2f, where the theory says %.2f. The classes explain %.2f of its eigenvector, where it says %.2f.",
 			s, values[0], value, rmt.Alignment(u, labels), alignment),
 		Measures: []Measure{{"Largest eigenvalue", values[0], &value}, {"Alignment with the classes", rmt.Alignment(u, labels), &alignment}},
 		Figures:  append([]Figure{spectrum, eigenvectorFigure("The spike's eigenvector", "one class", "the other", u)}, sweep...),

@@ -24,7 +24,7 @@ func (l *lab) hermite() (Experiment, error) {
 			"a₁, the weight of f's linear part, and ν, its variance. Any function that shares them has the same one, and so has a linear kernel plus noise.",
 		Measures: []Measure{{Name: "a₁ of tanh", Observed: h.A1}, {Name: "ν of tanh", Observed: h.Nu}},
 		Figures: []Figure{{
-			Title: "The two functions", Caption: "They are nowhere alike, and share only a₁ and ν.", XLabel: "t", YLabel: "f",
+			Title: "The two functions", Caption: "They look nothing alike, and share only a₁ and ν.", XLabel: "t", YLabel: "f",
 			Series: []Series{axis.curve("tanh", math.Tanh), axis.curve("matched quadratic", h.Quadratic)},
 		}},
 	}
@@ -46,6 +46,6 @@ func (l *lab) hermite() (Experiment, error) {
 		e.Figures = append(e.Figures, plotRange{-1.5, 5.5}.eigenvalueFigure("Eigenvalues, "+kernel.name, values, "Hermite law", law))
 		e.Measures = append(e.Measures, Measure{"Kolmogorov–Smirnov distance, " + kernel.name, law.Distance(values), new(0.0)})
 	}
-	e.Finding = fmt.Sprintf("All three spectra are within %.4f of the same law, in Kolmogorov–Smirnov distance.", worst)
+	e.Finding = fmt.Sprintf("The spectra of tanh, its matched quadratic and the linear model are all within %.4f of one law, in Kolmogorov–Smirnov distance.", worst)
 	return e, nil
 }

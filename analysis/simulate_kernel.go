@@ -61,8 +61,9 @@ func (pair kernelPair) agreement() (Figure, []Measure, string) {
 	for i, name := range pairNames {
 		measures = append(measures, Measure{Name: "Clustering accuracy, " + name, Observed: pair.accuracy[i]})
 	}
-	return figure, measures, fmt.Sprintf("The two kernels' leading eigenvectors have a cosine of %.4f, and cluster %.1f%% and %.1f%% of the samples rightly.",
-		cosine, 100*pair.accuracy[0], 100*pair.accuracy[1])
+	return figure, measures, fmt.Sprintf("the Gaussian kernel and its matched quadratic cluster with %.1f%% and %.1f%% accuracy, "+
+		"by eigenvectors with a cosine of %.4f.",
+		100*pair.accuracy[0], 100*pair.accuracy[1], cosine)
 }
 
 func (l *lab) taylor() (Experiment, error) {
@@ -82,7 +83,7 @@ func (l *lab) taylor() (Experiment, error) {
 		Title: "The Gaussian kernel and its matched quadratic",
 		Text: "In high dimension every ‖x − y‖²/p is near one value τ, so a kernel acts only through its value, slope and curvature there. " +
 			"A quadratic that shares those three gives nearly the same matrix K̃, but for a multiple κ of the identity. Here two Gaussian classes have n = 2048 and p = 4096.",
-		Finding:  finding + fmt.Sprintf(" The error of the expansion falls as p to the power %.2f.", slope),
+		Finding:  "On a mixture, " + finding + fmt.Sprintf(" The error of the expansion falls as p to the power %.2f.", slope),
 		Measures: append(measures, Measure{"Slope of ‖K − K̃‖, log against log", slope, new(-0.5)}),
 		Figures: []Figure{{
 			Title: "The two functions", Caption: "They agree around τ = 2, where the distances are, and nowhere else.", XLabel: "‖x − y‖²/p", YLabel: "f",
@@ -101,7 +102,7 @@ func (l *lab) taylor() (Experiment, error) {
 
 // taylorErrors returns ‖K − K̃‖ as p grows, for classes that differ in mean and in variance.
 func (l *lab) taylorErrors() (decay Series, err error) {
-	const mu, draws = 1.0, 4
+	const mu = 1.0
 	for p := 64; p <= 1024; p *= 2 {
 		variance := 1 + 2/math.Sqrt(float64(p))
 		means, covariances := mat.NewDense(2, p, nil), []*mat.SymDense{mat.NewSymDense(p, nil), mat.NewSymDense(p, nil)}
@@ -118,7 +119,7 @@ func (l *lab) taylorErrors() (decay Series, err error) {
 		if err != nil {
 			return decay, err
 		}
-		var sum float64
+		draws, sum := max(3, 2048/p), 0.0
 		for range draws {
 			x, labels := l.twoClasses(p, p, mu, variance)
 			gram := l.gramOf(x)
@@ -131,7 +132,7 @@ func (l *lab) taylorErrors() (decay Series, err error) {
 			}
 			sum += norm
 		}
-		decay.add(float64(p), sum/draws)
+		decay.add(float64(p), sum/float64(draws))
 	}
 	return decay, nil
 }
@@ -174,7 +175,7 @@ func (l *lab) pixels() (Experiment, error) {
 		Title: "The same two kernels on real images",
 		Text: fmt.Sprintf("Here the samples are the raw pixels of %d images of two classes, %s and %s, scaled so that τ = 2. They are far from Gaussian. %s",
 			len(labels), source.Classes[0], source.Classes[1], demo.Credit),
-		Finding: finding, Measures: measures,
+		Finding: "On real images, " + finding, Measures: measures,
 		Figures: []Figure{spectra, vectors, eigenvectorFigure("The Gaussian kernel's eigenvector", source.Classes[0], source.Classes[1], pair.vectors[0])},
 	}, nil
 }

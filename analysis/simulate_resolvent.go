@@ -26,7 +26,7 @@ func (l *lab) resolvent() (Experiment, error) {
 		Title: "The resolvent of a mixture",
 		Text: "Three classes of unequal size have different means and covariances, and n = 2p. The resolvent Q = (G + I)⁻¹ holds all of G's spectrum. " +
 			"The theory gives its average, Q̃, from the means and covariances alone, with an error that vanishes as p grows.",
-		Finding:  fmt.Sprintf("The error falls from %.4f at p = 32 to %.4f at p = 512, on a matrix of norm up to 1.", decay.Y[0], last),
+		Finding:  fmt.Sprintf("The error in the resolvent of a mixture, whose norm is up to 1, falls from %.4f at p = 32 to %.4f at p = 512.", decay.Y[0], last),
 		Measures: []Measure{{"Error at p = 512", last, new(0.0)}, {Name: "Slope of the error, log against log", Observed: slope}},
 		Figures:  []Figure{figure},
 	}, nil

@@ -29,8 +29,8 @@ func (l *lab) scaling() (Experiment, error) {
 	normal := func(mean, variance float64) func(float64) float64 {
 		return distuv.Normal{Mu: mean, Sigma: math.Sqrt(variance)}.Prob
 	}
-	figure := func(title, caption string, series ...Series) Figure {
-		return Figure{Title: title, Caption: caption, XLabel: "t", YLabel: "density, or f(t)", Series: series}
+	figure := func(title, yLabel, caption string, series ...Series) Figure {
+		return Figure{Title: title, Caption: caption, XLabel: "t", YLabel: yLabel, Series: series}
 	}
 	narrow, wide, near, far := plotRange{-0.3, 1.3}, plotRange{-5, 5}, plotRange{-1, 1}, plotRange{-2.5, 2.5}
 	scaled := near.histogram("xᵀy (density ÷ 10)", product)
@@ -50,15 +50,15 @@ func (l *lab) scaling() (Experiment, error) {
 			{"Mean of t² − 1 for t = √n·xᵀy", meanQuadratic, new(0.0)},
 		},
 		Figures: []Figure{
-			figure("Law of large numbers", "Both quantities keep close to one value.",
+			figure("Law of large numbers", "density", "Both quantities keep close to one value.",
 				narrow.histogram("xᵀy", product), narrow.histogram("‖x‖²", norm),
 				narrow.curve("N(0, 1/n)", normal(0, 1.0/n)), narrow.curve("N(1, 2/n)", normal(1, 2.0/n))),
-			figure("Central limit", "Magnified by √n, both are Gaussian.",
+			figure("Central limit", "density", "Magnified by √n, both are Gaussian.",
 				wide.histogram("√n·xᵀy", wideProduct), wide.histogram("√n(‖x‖² − 1)", wideNorm),
 				wide.curve("N(0, 1)", normal(0, 1)), wide.curve("N(0, 2)", normal(0, 2))),
-			figure("tanh, unscaled", "The samples fall only where the two functions meet.",
+			figure("tanh, unscaled", "f(t), and density", "The samples fall only where the two functions meet.",
 				scaled, near.curve("tanh t", math.Tanh), near.curve("t²/4", func(t float64) float64 { return t * t / 4 })),
-			figure("tanh, scaled by √n", "The samples meet the whole of both functions, which share only their mean.",
+			figure("tanh, scaled by √n", "f(t), and density", "The samples meet the whole of both functions, which share only their mean.",
 				far.histogram("√n·xᵀy", wideProduct), far.curve("tanh t", math.Tanh), far.curve("t² − 1", func(t float64) float64 { return t*t - 1 })),
 		},
 	}, nil
@@ -101,7 +101,7 @@ func (l *lab) distances() (Experiment, error) {
 			Measure{"Excess of distances between classes over those within" + at, spread, new(2 * mu * mu / float64(p))},
 			Measure{Name: "Clustering accuracy" + at, Observed: accuracy})
 	}
-	e.Finding = fmt.Sprintf("Squared distances between the classes exceed those within by %.0f%% in 4 dimensions and by %.1f%% in 400. "+
+	e.Finding = fmt.Sprintf("Squared distances between two classes exceed those within by %.0f%% in 4 dimensions and by %.1f%% in 400. "+
 		"Clustering is right for %.1f%% and %.1f%% of the samples.", spreads[0], spreads[1], accuracies[0], accuracies[1])
 	return e, nil
 }

@@ -24,10 +24,10 @@ PEER_ENVIRONMENT |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": str(os.cpu_
 
 
 def write_features(path: Path, n: int = 5000, p: int = 2048, k: int = 10) -> None:
-    rng, labels, scales = np.random.default_rng(0), np.arange(n) % k, np.arange(1, p + 1) ** -0.45
-    x = (rng.normal(size=(n, p)) + 0.3 * rng.normal(size=(k, p))[labels]) * scales
-    x = np.maximum(x @ rng.normal(size=(p, p)), 0)
-    np.savez(path, features=x.astype(np.float32), labels=labels)
+    rng, labels = np.random.default_rng(0), np.arange(n) % k
+    x = rng.standard_normal((n, p), np.float32) + 0.3 * rng.standard_normal((k, p), np.float32)[labels]
+    x *= np.arange(1, p + 1) ** -0.45
+    np.savez(path, features=np.maximum(x @ rng.standard_normal((p, p), np.float32), 0), labels=labels)
 
 
 def run(command: list[str]) -> tuple[float, dict]:

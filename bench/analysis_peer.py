@@ -27,7 +27,12 @@ OF_DISTANCES: dict[str, Profile] = {
     "laplacian": lambda t: np.exp(-np.sqrt(t)),
     "matern": lambda t: (1 + np.sqrt(3 * t)) * np.exp(-np.sqrt(3 * t)),
 }
-KERNELS = OF_DISTANCES | {"polynomial": lambda t: (1 + t) ** 2 * (1 + t), "sigmoid": np.tanh, "linear": lambda t: 1 * t}
+OF_PRODUCTS: dict[str, Profile] = {
+    "polynomial": lambda t: (1 + t) ** 2 * (1 + t),
+    "sigmoid": np.tanh,
+    "linear": np.copy,
+}
+KERNELS = OF_DISTANCES | OF_PRODUCTS
 rng = np.random.default_rng(0)
 
 
@@ -98,8 +103,8 @@ class Bulk:
     def traces(self, delta: Array, z: complex) -> Array:
         return self.variances @ (1 / (self.weights(delta) @ self.variances + z)) / self.p
 
-    def solve(self, z: complex, delta: Array, correction: Array | float = 1.0) -> Array | None:
-        """Newton's method. It returns None where a real z is inside the bulk."""
+    def solve(self, z: complex, delta: Array, correction: Array | float = 1.0) -> Array:
+        """Newton's method. It returns NaN where a real z is inside the bulk."""
         for _ in range(40):
             w, gain = self.weights(delta), (1 + delta) / (1 + 2 / 3 * delta)
             r = 1 / (w @ self.variances + z)
@@ -109,16 +114,16 @@ class Bulk:
             step = np.linalg.solve(np.eye(len(g)) - jacobian, g * gain - delta)
             delta = delta + step
             if isinstance(z, float) and z < 0 and (r.max() > 0 or delta.min() <= -1):
-                return None
+                break
             if np.abs(step).max() < 1e-7:
                 return delta
-        return None
+        return np.nan * delta
 
     def density(self, highest: float) -> list[float]:
         delta, curve = np.zeros(len(self.variances), complex), []
         for x in np.geomspace(highest, 1e-3, 600):
             solved = self.solve(-x * (1 + 0.01j), delta)
-            delta = delta if solved is None else solved
+            delta = delta if np.isnan(solved[0]) else solved
             curve.append(-np.mean(1 / (1 + delta)).imag / np.pi / x)
         return curve
 
@@ -178,7 +183,7 @@ class Moments:
             x = self.ratio * along.sum()
             for _ in range(20):
                 delta, ahead = bulk.solve(-x, zero), bulk.solve(-1.001 * x, zero)
-                if delta is None or ahead is None:
+                if np.isnan(delta[0] + ahead[0]):
                     x *= 1.2
                     continue
                 w = bulk.weights(delta)
@@ -270,7 +275,7 @@ def rotation(held: Array, others: Array, first: bool) -> dict:
     twin_grams = [twin @ twin.T / p for twin in twins]
     twin_clusters = [kmeans(top(centred_kernel("gaussian", g), k - 1)[1], k).labels_ for g in twin_grams]
     delta, omega = m.resolvents()
-    result = {
+    result: dict = {
         "delta": delta,
         "omega": omega,
         "spikes": m.spikes(m.scores[:, :, :HEAD], 1)[0],

@@ -15,7 +15,7 @@ var threeSamples = mat.NewDense(3, 3, []float64{1, 2, 0, -1, 0.5, 3, 0.5, 2, 1})
 // The first six values are scikit-learn's, and the others NumPy's.
 func TestKernelsMatchScikitLearn(t *testing.T) {
 	for spec, want := range map[string]float64{
-		" Gaussian: 0.5": 0.40656966, "laplacian": 0.51128895, "Matérn:2": 0.88433162,
+		"Gaussian: 0.5": 0.40656966, "laplacian": 0.51128895, "Matérn:2": 0.88433162,
 		"linear": 1.62, "polynomial": 17.984728, "sigmoid:0.5": 0.66959026,
 		"tanh": 0.57314599, "sign": 0.57735027, "relu": 1.62, "scaled-polynomial:2,0,-1": -9.514584,
 	} {

@@ -54,7 +54,7 @@ func KMeans(x *mat.Dense, k int, seed uint64) (*Partition, error) {
 	}
 	sample, size := all, min(n, max(10_000, 10*k))
 	if size < n {
-		sample = newPoints(sampleRows(x, size, seed))
+		sample = newPoints(pickRows(x, sampleOf(n, size, seed)))
 	}
 	const effort = 2e9 // multiplications that one step of all the runs may take
 	runs := make([]run, int(min(10, 1+effort/float64(size)/float64(k*dims))))

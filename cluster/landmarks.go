@@ -19,9 +19,9 @@ import (
 // principal components of CT. C is made twice, a block at a time, and never held.
 func embedByLandmarks(ctx context.Context, x mat.Matrix, kernel Kernel, dims, m int, seed uint64) (*Embedding, error) {
 	n, _ := x.Dims()
-	landmarks := sampleRows(x, m, seed)
-	m, _ = landmarks.Dims()
-	t, err := inverseRoot(kernel.Matrix(landmarks))
+	m = min(m, n)
+	landmarks := sampleOf(n, m, seed)
+	t, err := inverseRoot(kernel.Matrix(pickRows(x, landmarks)))
 	if err != nil {
 		return nil, fmt.Errorf("approximating the kernel matrix, which must be finite: %w", err)
 	}
@@ -74,10 +74,11 @@ func inverseRoot(w *mat.SymDense) (*mat.Dense, error) {
 }
 
 // columns calls visit with the kernel between each block of rows of x, from row first on, and the landmarks.
-func (k Kernel) columns(ctx context.Context, x mat.Matrix, landmarks *mat.Dense, visit func(first int, c *mat.Dense)) error {
+func (k Kernel) columns(ctx context.Context, x mat.Matrix, landmarks []int, visit func(first int, c *mat.Dense)) error {
 	const blockRows = 4096
 	n, p := x.Dims()
-	norms := squaredNorms(landmarks)
+	marks := pickRows(x, landmarks)
+	norms := squaredNorms(marks)
 	floats.Scale(1/float64(p), norms)
 	block, product := mat.NewDense(blockRows, p, nil), mat.NewDense(blockRows, len(norms), nil)
 	for first := 0; first < n && ctx.Err() == nil; first += blockRows {
@@ -85,20 +86,24 @@ func (k Kernel) columns(ctx context.Context, x mat.Matrix, landmarks *mat.Dense,
 		parallel.For(rows, func(i int) { mat.Row(block.RawRowView(i), first+i, x) })
 		c := product.Slice(0, rows, 0, len(norms)).(*mat.Dense)
 		c.Zero()
-		linalg.AddMul(c, 1/float64(p), block.Slice(0, rows, 0, p), landmarks.T())
+		linalg.AddMul(c, 1/float64(p), block.Slice(0, rows, 0, p), marks.T())
 		parallel.For(rows, func(i int) {
 			row := block.RawRowView(i)
 			k.transform(c.RawRowView(i), floats.Dot(row, row)/float64(p), norms, p)
 		})
+		for j, i := range landmarks {
+			if k.Family == Scaled && first <= i && i < first+rows {
+				c.Set(i-first, j, 0) // K's diagonal
+			}
+		}
 		visit(first, c)
 	}
 	return ctx.Err()
 }
 
-// sampleRows copies up to count rows of x, chosen at random.
-func sampleRows(x mat.Matrix, count int, seed uint64) *mat.Dense {
-	n, _ := x.Dims()
-	return pickRows(x, rand.New(rand.NewPCG(seed, 0)).Perm(n)[:min(count, n)])
+// sampleOf chooses count of n rows at random.
+func sampleOf(n, count int, seed uint64) []int {
+	return rand.New(rand.NewPCG(seed, 0)).Perm(n)[:count]
 }
 
 // pickRows copies the given rows of x.

@@ -79,6 +79,10 @@ func bestMatching(gain [][]int) []int {
 	rows, columns := len(gain), len(gain[0])
 	width := max(rows, columns) // columns past the real ones take the rows left over, for no gain
 	start := width              // one more holds the entering row
+	gain = slices.Clone(gain)
+	for i, row := range gain {
+		gain[i] = slices.Concat(row, make([]int, width-columns))
+	}
 	rowOf := slices.Repeat([]int{-1}, width+1)
 	rowPrice, columnPrice, from := make([]int, rows), make([]int, width+1), make([]int, width)
 	for entering := range rows {
@@ -92,11 +96,7 @@ func bestMatching(gain [][]int) []int {
 				if reached[c] {
 					continue
 				}
-				cost := -rowPrice[row] - columnPrice[c]
-				if c < columns {
-					cost -= gain[row][c]
-				}
-				if cost < slack[c] {
+				if cost := -rowPrice[row] - columnPrice[c] - gain[row][c]; cost < slack[c] {
 					slack[c], from[c] = cost, column
 				}
 				if slack[c] < slack[next] {

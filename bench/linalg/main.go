@@ -22,11 +22,12 @@ func main() {
 	x, rng := mat.NewDense(*n, *n, nil), rand.New(rand.NewPCG(0, 0))
 	x.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, x)
 	y, a := mat.DenseCopyOf(x), linalg.Gram(1, x)
-	operation, ok := map[string]func() error{
-		"product":      func() error { linalg.Mul(x, y); return nil },
-		"cholesky":     func() error { _, err := linalg.NewCholesky(a, 1); return err },
-		"eigenvectors": func() error { _, _, err := linalg.Eigen(a); return err },
-		"eigenvalues":  func() error { _, err := linalg.Eigenvalues(a); return err },
+	var err error
+	operation, ok := map[string]func(){
+		"product":      func() { linalg.Mul(x, y) },
+		"cholesky":     func() { _, err = linalg.NewCholesky(a, 1) },
+		"eigenvectors": func() { _, _, err = linalg.Eigen(a) },
+		"eigenvalues":  func() { _, err = linalg.Eigenvalues(a) },
 	}[*name]
 	if !ok {
 		log.Fatalf("unknown operation %q", *name)
@@ -34,7 +35,7 @@ func main() {
 	var times []float64
 	for start := time.Now(); time.Since(start) < time.Second/2; {
 		before := time.Now()
-		if err := operation(); err != nil {
+		if operation(); err != nil {
 			log.Fatal(err)
 		}
 		times = append(times, time.Since(before).Seconds())
