@@ -42,7 +42,7 @@ func (r *GeneratorReport) headline(generated *Analysis) string {
 	if c := generated.Concentration; c != nil {
 		return fmt.Sprintf("Do the generated features behave like a Gaussian mixture? %s%s.", strings.ToUpper(c.Answer[:1]), c.Answer[1:])
 	}
-	return fmt.Sprintf("%s made %s.", r.Name, words.Plural(r.Samples, "image", "images"))
+	return ""
 }
 
 // judgeClasses fills in the verdicts, and returns a sentence for each fault that it found.
@@ -63,7 +63,9 @@ func (r *GeneratorReport) judgeClasses() (sentences []string) {
 		c.Verdict, measured = cmp.Or(strings.Join(found, ", "), "ok"), measured || c.Frechet != nil
 	}
 	for _, fault := range faults {
-		if classes := affected[fault.name]; classes != nil {
+		if classes := affected[fault.name]; classes != nil && r.ByClass[0].Label == nil {
+			sentences = append(sentences, fault.meaning+".")
+		} else if classes != nil {
 			sentences = append(sentences, fmt.Sprintf("%s: %s.", fault.meaning, words.List(classes)))
 		}
 	}

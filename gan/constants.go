@@ -1,13 +1,11 @@
 package gan
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/rmtfeat/rmtfeat/internal/engine"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -25,7 +23,7 @@ var (
 	readsShape = set("Shape", "Size")
 	joins      = set("Add", "Sub", "Sum", "Max", "Min", "Concat")
 	broadcasts = set("Add", "Sub", "Sum", "Max", "Min", "Mul", "Div", "Expand", "PRelu")
-	separable  = set("Resize", "Upsample", "AveragePool", "GlobalAveragePool", "Pad", "Tile", "Gather", "ReduceMean", "ReduceSum")
+	separable  = set("Resize", "Upsample", "AveragePool", "GlobalAveragePool", "Pad")
 	normalises = set("InstanceNormalization", "LayerNormalization", "GroupNormalization", "LpNormalization", "RMSNormalization")
 )
 
@@ -50,7 +48,8 @@ func (o *operands) constant() (value float64, method string, err error) {
 		return 0, "", unbounded("divides by a value that depends on the noise, and can be near zero")
 	case !bilinear && slices.ContainsFunc(node.Inputs[1:], o.varies):
 		return 0, "", unbounded("takes its parameters from the noise")
-	case reshapes[node.Op] || node.Op == "Split" || node.Op == "Slice" || node.Op == "Expand":
+	case reshapes[node.Op] || node.Op == "Split" || node.Op == "Slice" || node.Op == "Expand" ||
+		node.Op == "Pad" && onnx.Attr(node, "mode", "constant") == "constant":
 		return 1, "copies values", nil
 	case separable[node.Op]:
 		value, err = o.separableNorm()
@@ -58,6 +57,13 @@ func (o *operands) constant() (value float64, method string, err error) {
 	case slopes[node.Op] > 0:
 		return slopes[node.Op], "largest slope", nil
 	}
+	return o.parametricConstant(moving)
+}
+
+// parametricConstant is for the operators whose constant follows from their weights, attributes or shapes.
+func (o *operands) parametricConstant(moving int) (value float64, method string, err error) {
+	node, in := o.node, o.dims(moving)
+	growth := float64(product(o.shapes[node.Outputs[0]])) / float64(product(in))
 	attr := func(name string, fallback float32) float64 { return math.Abs(float64(onnx.Attr(node, name, fallback))) }
 	switch node.Op {
 	case "Conv", "ConvTranspose":
@@ -85,6 +91,13 @@ func (o *operands) constant() (value float64, method string, err error) {
 		return attr("alpha", 0.2), "largest slope", nil
 	case "PRelu":
 		return max(1, largest(o.tensor(1).Floats(), math.Abs)), "largest slope", nil
+	case "Tile", "ReduceMean":
+		return math.Sqrt(growth), "spectral norm", nil
+	case "ReduceSum":
+		return 1 / math.Sqrt(growth), "spectral norm", nil
+	case "Gather":
+		axis := (onnx.Attr(node, "axis", 0) + len(in)) % len(in)
+		return math.Sqrt(float64(mostRepeats(o.tensor(1).Ints(), in[axis]))), "spectral norm", nil
 	case "MaxPool", "GlobalMaxPool":
 		return math.Sqrt(float64(o.windowsPerValue())), "overlap of the windows", nil
 	case "Cast":
@@ -150,89 +163,10 @@ func dense(rows, cols int, values []float32) *mat.Dense {
 	return mat.NewDense(rows, cols, data)
 }
 
-// separableNorm is for an operator that acts linearly on each axis in turn, A = A₁ ⊗ A₂ ⊗ …, so that ‖A‖ = Π‖Aᵢ‖.
-// Rather than repeat the rules of every mode of resizing and padding, it reads each Aᵢ off the operator itself.
-func (o *operands) separableNorm() (float64, error) {
-	in, out := o.dims(0), o.shapes[o.node.Outputs[0]]
-	switch {
-	case o.node.Op == "Pad" && onnx.Attr(o.node, "mode", "constant") == "constant":
-		return 1, nil
-	case o.node.Op == "ReduceMean":
-		return math.Sqrt(float64(product(out)) / float64(product(in))), nil
-	case o.node.Op == "ReduceSum":
-		return math.Sqrt(float64(product(in)) / float64(product(out))), nil
-	case o.node.Op == "Tile":
-		return math.Sqrt(float64(product(out)) / float64(product(in))), nil
-	case o.node.Op == "Gather":
-		return math.Sqrt(float64(mostRepeats(o.tensor(1).Ints(), in[(onnx.Attr(o.node, "axis", 0)+len(in))%len(in)]))), nil
-	case onnx.Attr(o.node, "coordinate_transformation_mode", "") == "tf_crop_and_resize":
-		return 0, unbounded("has no known constant")
-	}
-	apply := o.isolated()
-	ones, err := apply(func(int) bool { return true })
-	if err != nil {
-		return 0, err
-	}
-	// With slabs of ones as inputs, the line of outputs through a point is a column of Aᵢ times the other axes' gains.
-	point := slices.Index(ones, slices.Max(ones))
-	gain := float64(ones[point])
-	norm := gain
-	for axis := range in {
-		if in[axis] == out[axis] && (axis < 2 || in[axis] == 1) {
-			continue // The batch and the channels pass through.
-		}
-		inStep, outStep := product(in[axis+1:]), product(out[axis+1:])
-		start := point - point/outStep%out[axis]*outStep
-		factor := mat.NewDense(in[axis], out[axis], nil)
-		for i := range in[axis] {
-			response, err := apply(func(at int) bool { return at/inStep%in[axis] == i })
-			if err != nil {
-				return 0, err
-			}
-			for j := range out[axis] {
-				factor.Set(i, j, float64(response[start+j*outStep])/gain)
-			}
-		}
-		var one spectralNorm
-		if err := one.cover(factor); err != nil {
-			return 0, err
-		}
-		norm *= one.value()
-	}
-	return norm, nil
-}
-
 func mostRepeats(indices []int, size int) int {
 	counts := make([]int, size)
 	for _, i := range indices {
 		counts[(i%size+size)%size]++
 	}
 	return slices.Max(counts)
-}
-
-// isolated returns a function that runs the node alone, on a first input of zeros and ones.
-func (o *operands) isolated() func(isOne func(at int) bool) ([]float32, error) {
-	alone := onnx.New(o.model.Opset)
-	alone.Nodes = []*onnx.Node{o.node}
-	name := alone.Input(o.node.Inputs[0], onnx.Float32, o.dims(0)...)
-	alone.Output(o.node.Outputs[0])
-	for i, other := range o.node.Inputs[1:] {
-		if other != "" {
-			alone.Weights[other] = o.tensor(i + 1)
-		}
-	}
-	values := make([]float32, product(o.dims(0)))
-	return func(isOne func(int) bool) ([]float32, error) {
-		for at := range values {
-			values[at] = 0
-			if isOne(at) {
-				values[at] = 1
-			}
-		}
-		tensors, err := engine.Evaluate(alone, map[string]*onnx.Tensor{name: onnx.Floats(values, o.dims(0)...)})
-		if err = cmp.Or(err, o.ctx.Err()); err != nil {
-			return nil, err
-		}
-		return tensors[o.node.Outputs[0]].Floats(), nil
-	}
 }

@@ -190,7 +190,7 @@ func (g *Generator) nameByFiles() error {
 		g.Info.Classes = append(g.Info.Classes, class)
 		digests.Write([]byte(n.digest))
 	}
-	g.Info.Name = fmt.Sprintf("%s and %d more", g.Info.Name, len(g.networks)-1)
+	g.Info.Name = fmt.Sprintf("%s (+%d more)", g.Info.Name, len(g.networks)-1)
 	g.Info.SHA256, g.Info.Label, g.Info.Named = fmt.Sprintf("%x", digests.Sum(nil)), FilePerClass, true
 	return nil
 }
