@@ -61,8 +61,8 @@ func TestFrechetAndRankOfKnownMoments(t *testing.T) {
 	}
 }
 
-// blobs returns a kind with 120 rows a class. draw may change a row, which starts as Gaussian around its class's mean.
-func blobs(seed uint64, classes []string, draw func(class, i int, row []float32)) *kind {
+// separatedKind returns a kind with 120 rows a class. draw may change a row, which starts as Gaussian around its class's mean.
+func separatedKind(seed uint64, classes []string, draw func(class, i int, row []float32)) *kind {
 	const dimension, perClass = 40, 120
 	rng := rand.New(rand.NewPCG(seed, 0))
 	k := &kind{set: &features.Set{Dimension: dimension, Classes: classes}, images: &datasets.Source{}}
@@ -83,8 +83,8 @@ func blobs(seed uint64, classes []string, draw func(class, i int, row []float32)
 
 func TestFaultsOfAGeneratorArePlain(t *testing.T) {
 	classes := []string{"faithful", "one image", "one direction", "copied", "partly copied", "swapped", "swapped too"}
-	genuine := blobs(1, classes, func(int, int, []float32) {})
-	generated := blobs(2, classes, func(class, i int, row []float32) {
+	genuine := separatedKind(1, classes, func(int, int, []float32) {})
+	generated := separatedKind(2, classes, func(class, i int, row []float32) {
 		switch {
 		case class == 1:
 			clear(row)
