@@ -37,46 +37,35 @@ type Needed struct {
 // training noise, and that γ falls as 1/n. Less noise widens the separation d between a sample's own score and
 // the others, in units of their deviation, and k classes turn a separation into an accuracy.
 type curve struct {
-	k       int
+	k, n    int
 	trained float64 // samples that the probe had when a fold was held out
 	gamma   float64
 	ratio   float64 // of the residuals' variance to that of the scores within a class
-	pace    float64 // corrects the theory's gain in log d², as fitted on real features
+	tail    float64 // 1 for a spectrum that falls as real features' does, and 0 for a white one, where the theory is exact
 
-	soft  []float64 // by sample, a smoothed hit
-	start estimate  // their balanced mean
+	soft   []float64 // by sample, a smoothed hit
+	start  estimate  // their balanced mean
+	learnt bool      // it is clearly above chance
 }
 
 func newCurve(t *tuned, folds int, soft []float64) *curve {
-	n, f := float64(t.n-1), t.fit
-	trace, squares := t.traces(t.penalty)
+	// γ = 1 − (tr B)²/(n tr B²), for B = (AAᵀ + λI)⁻¹ less the constant direction.
+	nulls := float64(max(0, t.n-1-len(t.values)))
+	trace, squares := nulls/t.penalty, nulls/(t.penalty*t.penalty)
+	for _, value := range t.values {
+		trace += 1 / (value + t.penalty)
+		squares += 1 / ((value + t.penalty) * (value + t.penalty))
+	}
 	c := &curve{
-		k: t.k, trained: float64(t.n) * (1 - 1/float64(folds)),
-		gamma: max(0, 1-trace*trace/(n*squares)), ratio: (f.total - 2*f.cross + f.square) / f.within(),
+		k: t.k, n: t.n, trained: float64(t.n) * (1 - 1/float64(folds)),
+		gamma: max(0, 1-trace*trace/(float64(t.n-1)*squares)), ratio: (t.fit.total - 2*t.fit.cross + t.fit.square) / t.fit.within(),
 		soft: soft, start: t.balancedMean(soft),
 	}
-	if f.cross <= 0 || c.widened(c.start).wilson()[0] <= 1/float64(t.k) {
-		return c // nothing was learnt that could be extended
-	}
-	// A signal spread evenly over the features' directions would have the ratio even to the noise, if this
-	// penalty suited it. One that does better lies in the leading directions, where it is learnt early.
-	penalty := t.penalty * min(1, f.square/f.cross)
-	trace, _ = t.traces(penalty)
-	even := max((penalty+floats.Sum(t.values)/n)*trace/n-1, 1e-9)
-	head := min(max(math.Log(f.cross*f.cross/f.total/f.within()/even), -3), 2)
-	c.pace = math.Exp(-0.09*head) * math.Pow(float64(min(t.k, 100))/10, -0.16)
+	n, p := float64(t.n), float64(len(t.mean))
+	flatness := math.Pow(floats.Sum(t.values), 2) / floats.Dot(t.values, t.values) * (1/n + 1/p)
+	c.tail = min(max((0.7-flatness)/0.25, 0), 1)
+	c.learnt = c.widened(c.start).wilson()[0] > 1/float64(t.k)
 	return c
-}
-
-// traces returns tr B and tr B² for B = (AAᵀ + λI)⁻¹, less the constant direction. The effective penalty is 1/tr B.
-func (r *ridge) traces(penalty float64) (trace, squares float64) {
-	nulls := float64(max(0, r.n-1-len(r.values)))
-	trace, squares = nulls/penalty, nulls/(penalty*penalty)
-	for _, value := range r.values {
-		trace += 1 / (value + penalty)
-		squares += 1 / ((value + penalty) * (value + penalty))
-	}
-	return trace, squares
 }
 
 // dependence is the factor by which the variance of a cross-validated mean exceeds that of independent draws.
@@ -94,7 +83,7 @@ func (t *tuned) softHit(scores []float64, label int) float64 {
 	const gumbelDeviation = 1.2825
 	swapped := 0.3 * min(1, math.Sqrt(400/float64(t.n)))
 	kept := math.Sqrt(1 - 0.7*swapped*swapped) // Gumbel noise costs less accuracy than its variance says.
-	lead := max(0, t.fit.cross/t.fit.total) // of the right class's score, on average
+	lead := max(0, t.fit.cross/t.fit.total)    // of the right class's score, on average
 	deviation := math.Sqrt(t.fit.within() / float64(t.k-1))
 	var sum float64
 	for a, score := range scores {
@@ -106,16 +95,28 @@ func (t *tuned) softHit(scores []float64, label int) float64 {
 	return 1 / (1 + sum)
 }
 
-// noise returns the share of the scores' within-class variance that is gone at n labels.
-func (c *curve) noise(n int) float64 {
+// gain returns the theory's rise in log d² at n labels, from the share of the scores' variance that is gone by then.
+func (c *curve) gain(n int) float64 {
 	later := c.gamma * c.trained / float64(n)
-	return min((c.gamma-later)/(1-later)*c.ratio, 0.75)
+	return -math.Log1p(-min((c.gamma-later)/(1-later)*c.ratio, 0.75))
 }
 
-// advance maps today's accuracy to that at n labels.
+// pace corrects the theory's gain at a separation d. The theory keeps the penalty fixed and the scores Gaussian;
+// real features gain more when they start low and less when the errors left are hard ones. The exponents were
+// fitted on photographs of flowers and on CIFAR-10, and the bounds are about the edges of what those covered.
+func (c *curve) pace(d float64, n int) float64 {
+	fitted := 0.97 * math.Pow(max(d, 1)/2, -1.3) * math.Pow(max(c.gain(Horizon*c.n), 0.18)/0.3, -0.5) *
+		math.Pow(float64(n)/float64(Horizon*c.n), 0.33) * math.Pow(float64(min(c.k, 100))/10, -0.06)
+	return math.Pow(fitted, c.tail)
+}
+
+// advance maps today's accuracy to that at n labels. A probe that has learnt nothing has nothing to extend.
 func (c *curve) advance(accuracy float64, n int) float64 {
-	d := separation(accuracy, c.k) * math.Pow(1-c.noise(n), -c.pace/2)
-	return max(accuracy, accuracyAt(d, c.k))
+	if !c.learnt {
+		return accuracy
+	}
+	d := separation(accuracy, c.k)
+	return max(accuracy, accuracyAt(d*math.Exp(c.pace(d, n)*c.gain(n)/2), c.k))
 }
 
 // An outlook is an accuracy, with what a paired comparison needs to know of its error.
@@ -126,9 +127,9 @@ type outlook struct {
 }
 
 func (c *curve) at(n int) outlook {
-	const gainError, step = 0.12, 0.005
+	const gainError, step = 0.15, 0.005
 	accuracy := c.advance(c.start.mean, n)
-	slope := (accuracy - c.advance(c.start.mean-step, n)) / step
+	slope := max(0.5, (accuracy-c.advance(c.start.mean-step, n))/step)
 	o := outlook{influence: slices.Clone(c.soft), doubt: gainError * (accuracy - c.start.mean)}
 	floats.Scale(slope*math.Sqrt(c.dependence()), o.influence)
 

@@ -92,9 +92,9 @@ func (d *design) gram() (gram *mat.SymDense, wide *mat.Dense, err error) {
 		wide = d.rows(d.labelled)
 		gram = linalg.Gram(1, wide)
 	} else {
-		gram = linalg.Gram(1, d.rows(d.labelled[:min(n, blockRows)]).T())
-		for start := blockRows; start < n; start += blockRows {
-			gram.AddSym(gram, linalg.Gram(1, d.rows(d.labelled[start:min(n, start+blockRows)]).T()))
+		gram = mat.NewSymDense(p, nil)
+		for start := 0; start < n; start += blockRows {
+			linalg.AddGram(gram, 1, d.rows(d.labelled[start:min(n, start+blockRows)]).T())
 		}
 	}
 	switch trace := mat.Trace(gram); {
