@@ -30,6 +30,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    modernize:
+      disable:
+        - stringsbuilder # Joining a few words needs no builder.
     nolintlint:
       require-explanation: true
       require-specific: true

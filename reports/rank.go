@@ -2,6 +2,7 @@ package reports
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
@@ -16,7 +17,7 @@ func rankingPage(r *analysis.Ranking) page {
 		Notes:    slices.Concat(r.Notes, skippedNotes(r.Skipped)),
 	}
 	for _, failure := range r.Failed {
-		p.Notes = append(p.Notes, failure.Name+" is left out: "+failure.Reason)
+		p.Notes = append(p.Notes, failure.Name+" is left out: "+strings.TrimPrefix(failure.Reason, failure.Name+": "))
 	}
 	p.Table.Marked = []int{slices.IndexFunc(r.Ranking, func(c analysis.Candidate) bool { return c.Recommended })}
 	var seen []strip

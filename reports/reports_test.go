@@ -138,13 +138,17 @@ func TestClustersAreNoFormulas(t *testing.T) {
 }
 
 func TestTextFitsTheTerminal(t *testing.T) {
-	var b strings.Builder
-	if err := Text(&b, stored[analysis.CheckResult](t, "check"), Terminal{Width: 72}); err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(b.String()) {
-		if uniseg.StringWidth(line) > 72 || strings.Contains(line, "\x1b") {
-			t.Errorf("%q", line)
+	for _, result := range []any{stored[analysis.CheckResult](t, "check"), stored[analysis.Ranking](t, "rank")} {
+		for _, width := range []int{60, 72, 100} {
+			var b strings.Builder
+			if err := Text(&b, result, Terminal{Width: width}); err != nil {
+				t.Fatal(err)
+			}
+			for line := range strings.Lines(b.String()) {
+				if uniseg.StringWidth(line) > width || strings.Contains(line, "\x1b") {
+					t.Errorf("in %d columns: %q", width, line)
+				}
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -12,6 +13,9 @@ type Terminal struct {
 	Width int  // the columns to wrap at, or 0 for no wrapping
 	Color bool // whether to use ANSI styles
 }
+
+// readableWidth is the longest line of prose, however wide the terminal.
+const readableWidth = 110
 
 // ANSI's codes for text styles.
 const (
@@ -41,9 +45,7 @@ func Text(w io.Writer, result any, t Terminal) error {
 		blocks = append(blocks, t.list("- ", p.Answers))
 	}
 	if p.Table != nil {
-		lines := t.lines(p.Table)
-		lines[0] = t.styled(faint, lines[0])
-		blocks = append(blocks, strings.Join(lines, "\n"))
+		blocks = append(blocks, t.table(p.Table))
 	}
 	if len(p.Notes) > 0 {
 		blocks = append(blocks, t.list("Note: ", p.Notes))
@@ -75,7 +77,7 @@ func (t Terminal) wrap(prefix, text string) string {
 		size := uniseg.StringWidth(word)
 		switch {
 		case i == 0:
-		case t.Width > indent+20 && column+1+size > t.Width:
+		case t.Width > indent+20 && column+1+size > min(t.Width, max(readableWidth, indent+40)):
 			wrapped, column = wrapped+"\n"+strings.Repeat(" ", indent), indent
 		default:
 			wrapped, column = wrapped+" ", column+1
@@ -83,6 +85,25 @@ func (t Terminal) wrap(prefix, text string) string {
 		wrapped, column = wrapped+word, column+size
 	}
 	return wrapped
+}
+
+// table aligns the columns if they fit, and otherwise gives each row a paragraph.
+func (t Terminal) table(tab *table) string {
+	lines := t.lines(tab)
+	tooLong := func(line string) bool { return t.Width > 0 && uniseg.StringWidth(line) > t.Width }
+	if !slices.ContainsFunc(strings.Split(strings.Join(lines, "\n"), "\n"), tooLong) {
+		lines[0] = t.styled(faint, lines[0])
+		return strings.Join(lines, "\n")
+	}
+	lines = nil
+	for _, row := range tab.Rows {
+		var cells []string
+		for j := 1; j < len(row); j++ {
+			cells = append(cells, tab.Head[j]+": "+strings.TrimSuffix(row[j], ".")+".")
+		}
+		lines = append(lines, t.styled(bold, t.wrap("  ", row[0])), t.wrap("    ", strings.Join(cells, " ")))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // lines aligns a table's head and rows. A last column of text is wrapped.

@@ -38,7 +38,7 @@ func (c *console) progress(stage string, done, total int) {
 	if total <= 0 {
 		total = -1
 	}
-	if c.bar == nil || stage != c.stage || (total > 0 && total != c.bar.GetMax()) {
+	if c.bar == nil || stage != c.stage || (total > 0 && total != c.bar.GetMax()) || (c.bar.IsFinished() && done < total) {
 		c.removeBar()
 		c.stage, c.bar = stage, newBar(c.w, stage, total)
 	}
@@ -56,9 +56,7 @@ func (c *console) endProgress() {
 func (c *console) notef(format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bar != nil {
-		_ = c.bar.Clear()
-	}
+	c.removeBar()
 	printf(c.w, format+"\n", args...)
 }
 

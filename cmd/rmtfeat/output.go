@@ -64,9 +64,8 @@ func terminalOf(w io.Writer) reports.Terminal {
 	if !isTerminal(w) {
 		return reports.Terminal{}
 	}
-	const readableWidth = 110
 	width, _, _ := term.GetSize(int(w.(*os.File).Fd())) // An unknown width is 0, which wraps nothing.
 	// Windows' old console prints the codes of colours; Windows Terminal, which sets WT_SESSION, obeys them.
 	ansi := runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != ""
-	return reports.Terminal{Width: min(width, readableWidth), Color: ansi && os.Getenv("NO_COLOR") == ""}
+	return reports.Terminal{Width: width, Color: ansi && os.Getenv("NO_COLOR") == ""}
 }
