@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -46,10 +47,13 @@ Exit codes: 0 success, 1 a check failed, 2 anything else.`,
 	return root
 }
 
-// version is the tag or commit that the go command stamped on this binary.
+// release is the version of an archive, which sets it at link time.
+var release string
+
+// version is the release, or else the tag or commit that the go command stamped on this binary.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return cmp.Or(info.Main.Version, "(devel)")
 	}
-	return "(devel)"
+	return release
 }
