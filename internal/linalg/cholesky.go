@@ -39,15 +39,6 @@ func NewCholesky(a *mat.SymDense, shift float64) (*Cholesky, error) {
 	return c, nil
 }
 
-// U returns the factor, with zeros below its diagonal. Rows of white noise times U have covariance A.
-func (c *Cholesky) U() *mat.Dense {
-	u := c.u.dense()
-	for i := range c.u.rows {
-		clear(u.RawRowView(i)[:i])
-	}
-	return u
-}
-
 // Solve returns A⁻¹b.
 func (c *Cholesky) Solve(b mat.Matrix) *mat.Dense {
 	x := viewOf(b).dense()

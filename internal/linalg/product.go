@@ -96,8 +96,8 @@ func gemm(c view, alpha float64, a, b view) {
 	}
 }
 
-// tileSize returns the side, about most at most, of the tiles that n is cut into for the cores.
-// Large tiles reuse their operands more, but there should be two or more.
+// tileSize returns the side of the tiles that n is cut into for the cores: the fewest even ones,
+// but at least two, that keep within most. Large tiles reuse their operands more.
 func tileSize(n, most int) int {
 	const multiple = 96 // of every kernel's height and width
 	tiles := max((n+most-1)/most, 2)

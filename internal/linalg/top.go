@@ -8,15 +8,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// An Operator is a symmetric matrix A that is known by its products: it returns v·A for a few
+// An operator is a symmetric matrix A that is known by its products: it returns v·A for a few
 // rows v, in a new matrix.
-type Operator func(v *mat.Dense) *mat.Dense
+type operator func(v *mat.Dense) *mat.Dense
 
 // TopEigen is Eigen for the k largest eigenvalues alone, 1 ≤ k ≤ n, and is much faster when k is small.
 func TopEigen(a *mat.SymDense, k int, seed uint64) (values []float64, vectors *mat.Dense, err error) {
 	n := a.SymmetricDim()
 	if iterates(n, k) {
-		return TopEigenOf(func(v *mat.Dense) *mat.Dense { return Mul(v, a) }, n, k, seed)
+		return topEigenOf(func(v *mat.Dense) *mat.Dense { return Mul(v, a) }, n, k, seed)
 	}
 	values, rows, err := eigenRows(a, k)
 	if err != nil {
@@ -27,7 +27,7 @@ func TopEigen(a *mat.SymDense, k int, seed uint64) (values []float64, vectors *m
 
 // Norm returns the spectral norm of a, the largest magnitude of its eigenvalues.
 func Norm(a *mat.SymDense) (float64, error) {
-	squares, _, err := TopEigenOf(func(v *mat.Dense) *mat.Dense { return Mul(Mul(v, a), a) }, a.SymmetricDim(), 1, 0)
+	squares, _, err := topEigenOf(func(v *mat.Dense) *mat.Dense { return Mul(Mul(v, a), a) }, a.SymmetricDim(), 1, 0)
 	if err != nil {
 		return 0, err
 	}
@@ -43,9 +43,9 @@ const mostBlocks, keptBlocks = 8, 2
 // iterates says whether the basis is small enough beside the matrix to be worth building.
 func iterates(n, k int) bool { return 2*mostBlocks*blockFor(k) < n }
 
-// TopEigenOf is TopEigen for an operator of order n, by block Lanczos with thick restarts. Each
+// topEigenOf is TopEigen for an operator of order n, by block Lanczos with thick restarts. Each
 // residual ‖Av − λv‖ is under 1e-7·|λ|, or within rounding of ‖A‖.
-func TopEigenOf(a Operator, n, k int, seed uint64) (values []float64, vectors *mat.Dense, err error) {
+func topEigenOf(a operator, n, k int, seed uint64) (values []float64, vectors *mat.Dense, err error) {
 	if !iterates(n, k) {
 		return TopEigen(Sym(a(identity(n).dense())), k, seed)
 	}
@@ -61,7 +61,7 @@ func TopEigenOf(a Operator, n, k int, seed uint64) (values []float64, vectors *m
 		next = viewOf(a(next.dense()))
 		scale = max(scale, floats.Norm(next.row(0), 2))
 		projected.slice(0, size, size-block, size).copy(removeSpan(next, v).t())
-		if size/block%2 == 1 { // looking costs as much as a step
+		if size/block%2 == 1 { // a check costs as much as a step
 			orthonormalise(next, v, scale, rng)
 			continue
 		}

@@ -47,10 +47,10 @@ func tridiagonalise(a view) reduction {
 
 // updates are terms −(v wᵀ + w vᵀ) that a matrix hasn't been given yet.
 type updates struct {
-	vw, wv        view // rows v, w, v, w, … and −w, −v, −w, −v, …, so that the sum is vwᵀ·wv
-	count         int  // of rows in use
-	w             []float64
-	weights, idle []float64
+	vw, wv        view      // rows v, w, v, w, … and −w, −v, −w, −v, …, so that the sum is vwᵀ·wv
+	count         int       // of rows in use
+	w             []float64 // room for the next w
+	weights, idle []float64 // one for each row; idle stands in for the product that isn't wanted
 	kernel        simd.DotAxpy
 }
 
