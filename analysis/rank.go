@@ -165,9 +165,7 @@ func (r *ranker) candidate(e *entrant) Candidate {
 
 // describeImages reports all the images, less those found unusable among the most that any candidate was run on.
 func (r *ranker) describeImages() {
-	f := r.field
-	read := f.largestSet()
-	result := r.result
+	f, result, read := r.field, r.result, r.field.largestSet()
 	result.Skipped, result.Notes = append([]datasets.Skip{}, read.Skipped...), slices.Concat(result.Notes, f.notes, read.Notes)
 	skipped := map[string]bool{}
 	for _, skip := range read.Skipped {

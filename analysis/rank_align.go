@@ -12,9 +12,6 @@ import (
 
 // align enters sets of features, on the images that all of them have, with the labels of the first that has any.
 func (f *field) align(sets []*features.Set) error {
-	if len(sets) == 0 {
-		return f.err
-	}
 	first := sets[max(0, slices.IndexFunc(sets, func(s *features.Set) bool { return s.Labels != nil }))]
 	matches := make([][]int, len(sets))
 	for i, set := range sets {

@@ -41,12 +41,15 @@ type entrant struct {
 
 func newField(ctx context.Context, in Input, seed uint64) (*field, error) {
 	f := &field{in: in}
-	sets := f.readFeatures()
+	sets, err := f.readFeatures()
+	if err != nil {
+		return nil, err
+	}
 	opened, err := in.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(sets) > 0 || len(opened.Models) == 0 {
+	if len(sets) > 0 {
 		loaded, err := in.Extract(ctx, opened)
 		if err != nil {
 			return nil, err
@@ -67,30 +70,46 @@ func newField(ctx context.Context, in Input, seed uint64) (*field, error) {
 }
 
 // readFeatures reads the feature files together, as shards must be, or failing that one by one.
-func (f *field) readFeatures() []*features.Set {
-	sets, err := f.in.ReadFeatures()
-	if err == nil {
-		return sets
-	}
-	sets = nil
+func (f *field) readFeatures() ([]*features.Set, error) {
+	var paths []string
 	for _, path := range f.in.Features {
 		names, _ := fs.Glob(os.DirFS(path), "[^.]*.npz") // The pattern is well formed.
-		if len(names) == 0 {
-			names = []string{""}
-		}
 		for _, name := range names {
-			one := Input{Features: []string{filepath.Join(path, name)}, Dataset: f.in.Dataset}
-			if read, err := one.ReadFeatures(); err != nil {
-				f.failed = append(f.failed, Failure{filepath.Base(one.Features[0]), err})
+			paths = append(paths, filepath.Join(path, name))
+		}
+		if len(names) == 0 {
+			paths = append(paths, path)
+		}
+	}
+	sets, err := f.in.ReadFeatures()
+	if err != nil {
+		sets = nil
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			read, err := Input{Features: []string{path}, Dataset: f.in.Dataset}.ReadFeatures()
+			if err != nil {
+				f.failed = append(f.failed, Failure{filepath.Base(path), err})
 			} else {
 				sets = append(sets, read...)
 			}
-		}
+			return err != nil
+		})
 	}
-	if len(f.failed) == 0 || len(sets) == 0 {
-		sets, f.err = nil, err
+	if len(sets) == 0 {
+		return nil, err
 	}
-	return sets
+	nameByFile(sets, paths)
+	return sets, nil
+}
+
+// nameByFile names sets by their paths if some have the same name, as the layers of one model do.
+func nameByFile(sets []*features.Set, paths []string) {
+	names := map[string]bool{}
+	for _, set := range sets {
+		names[set.Name] = true
+	}
+	for i := 0; i < len(sets) && len(names) < len(sets) && len(sets) == len(paths); i++ {
+		sets[i].Name = paths[i]
+	}
 }
 
 func (f *field) enter(opened *Opened) {

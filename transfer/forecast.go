@@ -41,6 +41,7 @@ type curve struct {
 	trained float64 // samples that the probe had when a fold was held out
 	gamma   float64
 	ratio   float64 // of the residuals' variance to that of the scores within a class
+	uneven  float64 // the mean squared weight of a sample: 1 for even classes
 	tail    float64 // 1 for a spectrum that falls as real features' does, and 0 for a white one, where the theory is exact
 
 	soft   []float64 // by sample, a smoothed hit
@@ -62,6 +63,7 @@ func newCurve(t *tuned, folds int, soft []float64) *curve {
 		soft: soft, start: t.balancedMean(soft),
 	}
 	n, p := float64(t.n), float64(len(t.mean))
+	c.uneven = floats.Sum(t.weights) / float64(t.k)
 	flatness := math.Pow(floats.Sum(t.values), 2) / floats.Dot(t.values, t.values) * (1/n + 1/p)
 	c.tail = min(max((0.7-flatness)/0.25, 0), 1)
 	c.learnt = c.widened(c.start).wilson()[0] > 1/float64(t.k)
@@ -102,11 +104,12 @@ func (c *curve) gain(n int) float64 {
 }
 
 // pace corrects the theory's gain at a separation d. The theory keeps the penalty fixed and the scores Gaussian;
-// real features gain more when they start low and less when the errors left are hard ones. The exponents were
-// fitted on photographs of flowers and on CIFAR-10, and the bounds are about the edges of what those covered.
+// real features gain more when they start low or have rare classes, and less when the errors left are hard ones.
+// The exponents were fitted on photographs of flowers and on CIFAR-10, and the bounds are about the edges
+// of what those covered.
 func (c *curve) pace(d float64, n int) float64 {
-	fitted := 0.97 * math.Pow(max(d, 1)/2, -1.3) * math.Pow(max(c.gain(Horizon*c.n), 0.18)/0.3, -0.5) *
-		math.Pow(float64(n)/float64(Horizon*c.n), 0.33) * math.Pow(float64(min(c.k, 100))/10, -0.06)
+	fitted := math.Pow(max(d, 1)/2, -1.1) * math.Pow(max(c.gain(Horizon*c.n), 0.18)/0.3, -0.55) *
+		math.Pow(float64(n)/float64(Horizon*c.n), 0.33) * math.Pow(min(c.uneven, 2), 0.4)
 	return math.Pow(fitted, c.tail)
 }
 

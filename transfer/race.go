@@ -87,7 +87,13 @@ func (r Race) Run(ctx context.Context, supply Supply) ([]Standing, error) {
 
 // state is 0 for a candidate that is running, 1 for one that was dropped and 2 for a broken one.
 func (s Standing) state() int {
-	return slices.Index([]bool{s.Err == nil && !s.Dropped, s.Err == nil, true}, true)
+	switch {
+	case s.Err != nil:
+		return 2
+	case s.Dropped:
+		return 1
+	}
+	return 0
 }
 
 func countRunning(standings []Standing) int {

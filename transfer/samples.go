@@ -19,6 +19,8 @@ type Samples struct {
 // ErrTooFew means that the samples don't hold two classes that a probe could be scored on.
 var ErrTooFew = errors.New("a probe needs two classes with two or more independent images each")
 
+const maxClasses = 5000
+
 // tooSmall is why a class that lies within one group has no score.
 const tooSmall = "it needs two or more independent images"
 
@@ -41,6 +43,9 @@ func pick[T any](values []T, indices []int) []T {
 func (s Samples) validate() error {
 	if len(s.Labels) != len(s.Rows) || s.Groups != nil && len(s.Groups) != len(s.Rows) {
 		return fmt.Errorf("%d vectors have %d labels and %d groups", len(s.Rows), len(s.Labels), len(s.Groups))
+	}
+	if len(s.Classes) > maxClasses {
+		return fmt.Errorf("there are %d classes, and a probe takes at most %d", len(s.Classes), maxClasses)
 	}
 	for i, row := range s.Rows {
 		if len(row) == 0 || len(row) != len(s.Rows[0]) {

@@ -61,21 +61,30 @@ func main() {
 	experiments[os.Args[1]](sets)
 }
 
+// load reads a folder's files, and keeps the images that all of them name.
 func load(folder string) dataSet {
-	d := dataSet{name: filepath.Base(folder)}
+	d, seen := dataSet{name: filepath.Base(folder)}, map[string]int{}
+	var sets []*features.Set
 	for _, path := range must(filepath.Glob(filepath.Join(folder, "*.npz"))) {
-		name := strings.TrimSuffix(filepath.Base(path), ".npz")
-		if !must(regexp.MatchString(*only, name)) {
-			continue
-		}
 		set := must(features.Read(path))
-		s := transfer.Samples{Rows: slices.Collect(slices.Chunk(set.Values, set.Dimension)), Labels: set.Labels, Classes: set.Classes, Groups: set.Groups}
-		if len(d.backbones) > 0 {
-			if s.Groups = d.backbones[0].Groups; !slices.Equal(s.Labels, d.backbones[0].Labels) {
-				log.Fatalf("%s is not of the same images as the other files", path)
+		set.Name, sets = strings.TrimSuffix(filepath.Base(path), ".npz"), append(sets, set)
+		for _, image := range set.Paths {
+			seen[image]++
+		}
+	}
+	for _, set := range sets {
+		b := backbone{transfer.Samples{Classes: set.Classes}, set.Name, d.name + "/" + set.Name}
+		for i, image := range set.Paths {
+			if seen[image] == len(sets) {
+				b.Rows, b.Labels = append(b.Rows, set.Row(i)), append(b.Labels, set.Labels[i])
 			}
 		}
-		d.backbones = append(d.backbones, backbone{s, name, d.name + "/" + name})
+		if len(b.Rows) == 0 || len(d.backbones) > 0 && !slices.Equal(b.Labels, d.backbones[0].Labels) {
+			log.Fatalf("%s must name the same images as the other files, in the same order", b.key)
+		}
+		if must(regexp.MatchString(*only, b.name)) {
+			d.backbones = append(d.backbones, b)
+		}
 	}
 	return d
 }
