@@ -109,9 +109,7 @@ def export(path: Path, net: nn.Module, inputs: dict[str, torch.Tensor], dynamo: 
         for _ in range(20):
             net.train()(*args)
     axes = None if dynamo else {name: {0: "batch"} for name in inputs}
-    torch.onnx.export(
-        net.eval(), args, path, input_names=list(inputs), dynamic_axes=axes, dynamo=dynamo, verbose=False
-    )
+    torch.onnx.export(net.eval(), args, path, input_names=list(inputs), dynamic_axes=axes, dynamo=dynamo, verbose=False)
     record(path, {name: value.numpy() for name, value in inputs.items()})
 
 
