@@ -116,7 +116,7 @@ func (in Input) Load(ctx context.Context) (*Loaded, error) {
 	return loaded, nil
 }
 
-// Extract runs opened models on their images. Those that fail move from Models to Failed.
+// Extract runs opened models on their images, and closes them. Those that fail move from Models to Failed.
 func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
 	loaded := &Loaded{Opened: Opened{Source: opened.Source, Failed: slices.Clip(opened.Failed)}}
 	if len(opened.Models) == 0 {

@@ -39,7 +39,7 @@ func (g graph) findInput(side int, configured image.Point) (input, error) {
 		in.channelsLast, in.height, in.width, in.channels = true, d[1], d[2], d[3]
 	}
 	in.channels = cmp.Or(in.channels, g.firstConvChannels())
-	if !isChannels(in.channels) || !in.bytes && !declared.Type.IsFloat() {
+	if !isChannels(in.channels) || in.height == 1 || in.width == 1 || !in.bytes && !declared.Type.IsFloat() {
 		return in, fmt.Errorf("it takes %s, not images of one or three channels in floats or uint8; a generator goes in --generator",
 			describe(g.Inputs))
 	}

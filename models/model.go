@@ -102,6 +102,7 @@ func (s *source) open(o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	size := parameters(net.graph)
 	if o.Eager {
 		if _, err := net.compile(); err != nil {
 			return nil, err
@@ -110,7 +111,7 @@ func (s *source) open(o Options) (*Model, error) {
 	m := &Model{net: net, fit: o.Fit, Info: Info{
 		Name: s.name, SHA256: <-digest, Revision: s.revision,
 		Layer: cmp.Or(o.Layer, net.layer.tensor), LayerRule: net.layer.rule, LayerFrom: Detected,
-		Width: net.input.width, Height: net.input.height, Dimension: net.dimension, Parameters: parameters(net.graph),
+		Width: net.input.width, Height: net.input.height, Dimension: net.dimension, Parameters: size,
 		Engine: net.backend.name(), Precision: cmp.Or(o.Precision, precisionFull),
 	}}
 	if o.Layer != "" {
@@ -179,5 +180,5 @@ func (m *Model) View(img image.Image) image.Image {
 	return m.pre.view(img, m.net.input)
 }
 
-// Close lets go of the compiled network. A later NewStream compiles it again.
+// Close lets go of the weights, which its Candidates share. It can then make no new Stream; all else still works.
 func (m *Model) Close() { m.net.release() }

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"errors"
 	"image"
 	"sync"
 
@@ -45,14 +46,15 @@ func newBackend(o Options) (backend, error) {
 
 // network is a graph from a float32 image tensor to one vector an image.
 type network struct {
-	graph     *onnx.Model
 	layer     layer
 	input     input
 	dimension int
 	backend   backend
 
 	mu      sync.Mutex
+	graph   *onnx.Model // until it is compiled
 	program *program
+	err     error // why there is no program
 }
 
 func newNetwork(whole graph, o Options, configured image.Point) (n *network, err error) {
@@ -93,17 +95,19 @@ func (n *network) outputShape(widen bool) ([]int, error) {
 	return n.backend.shape(n.graph, n.input.dims())
 }
 
-func (n *network) compile() (p *program, err error) {
+// compile lets go of the graph, whose weights the program has copied.
+func (n *network) compile() (*program, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.program == nil {
-		n.program, err = n.backend.compile(n.graph, n.input.dims())
+	if n.graph != nil {
+		n.program, n.err = n.backend.compile(n.graph, n.input.dims())
+		n.graph = nil
 	}
-	return n.program, err
+	return n.program, n.err
 }
 
 func (n *network) release() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.program = nil
+	n.graph, n.program, n.err = nil, nil, errors.New("the model is closed")
 }

@@ -8,7 +8,7 @@ Under models/ it writes, with references as raw little-endian float32:
     families/NAME.png        its input, already of the right size
     families/NAME.output     ONNX Runtime's first output
     families/NAME.features   what PyTorch hands the classifier, or the model's pooled output
-    hub/timm/NAME/           repositories as the hub serves them, with timm's features of photos/
+    hub/timm/NAME/           repositories as the hub serves them, with timm's features of photos/ and of exact.png
     photos/, photos.*        JPEG files, and their tensors by Pillow and torchvision
     libonnxruntime           a link to ONNX Runtime's library
 
@@ -195,9 +195,9 @@ def write_families(folder: Path) -> None:
 
 
 def write_photos(folder: Path, corpus: Path) -> list[Image.Image]:
-    """Save a few photos in the sizes and chroma samplings that people have, and return them decoded."""
+    """Save 25 photos in the sizes and chroma samplings that people have, and return them decoded."""
     with tarfile.open(corpus / "data" / "flowers-fullsize.tar.gz") as archive:
-        members = sorted((m for m in archive if m.isfile()), key=lambda m: m.name)[::40]
+        members = sorted((m for m in archive if m.isfile()), key=lambda m: m.name)[::12]
         files = [file.read() for m in members if (file := archive.extractfile(m))]
     (folder / "photos").mkdir(exist_ok=True)
     changes = {1: ((333, 501), "4:2:0"), 2: ((1603, 1201), "4:2:2"), 3: ((32, 32), "4:2:0"), 4: ((301, 227), "4:4:4")}
@@ -218,7 +218,7 @@ def write_hub(folder: Path, photos: list[Image.Image]) -> None:
     """Save timm models as the hub holds them, with the features that timm gives the photos."""
     for name, pretrained in HUB.items():
         repository = folder / name
-        if (repository / "features").exists():
+        if (repository / "exact").exists():
             continue
         repository.mkdir(parents=True, exist_ok=True)
         torch.manual_seed(0)
@@ -232,6 +232,10 @@ def write_hub(folder: Path, photos: list[Image.Image]) -> None:
         (repository / "config.json").write_text(json.dumps(description))
         transform = timm.data.create_transform(**config)
         features_of(model, torch.stack([transform(p) for p in photos])).numpy().tofile(repository / "features")
+        exact = photos[0].resize(config["input_size"][1:])
+        exact.save(repository / "exact.png")
+        transform = timm.data.create_transform(**config | {"crop_pct": 1.0})
+        features_of(model, transform(exact)[None]).numpy().tofile(repository / "exact")
 
 
 def main() -> None:

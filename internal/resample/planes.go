@@ -3,6 +3,8 @@ package resample
 import (
 	"image"
 	"image/draw"
+
+	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 // plane is one component of a picture.
@@ -49,20 +51,10 @@ func (p plane) read(dst []float32, row, first int) {
 	}
 	src := p.pix[row*p.rowStride+first*p.spacing:]
 	if p.spacing == 1 {
-		for ; len(dst) >= 8 && len(src) >= 8; dst, src = dst[8:], src[8:] {
-			dst[0], dst[1], dst[2], dst[3] = asFloat[src[0]], asFloat[src[1]], asFloat[src[2]], asFloat[src[3]]
-			dst[4], dst[5], dst[6], dst[7] = asFloat[src[4]], asFloat[src[5]], asFloat[src[6]], asFloat[src[7]]
-		}
+		simd.Widen(dst, src[:len(dst)])
+		return
 	}
 	for i := range dst {
-		dst[i] = asFloat[src[i*p.spacing]]
+		dst[i] = float32(src[i*p.spacing])
 	}
 }
-
-// asFloat is quicker than the processor's scalar conversion.
-var asFloat = func() (table [256]float32) {
-	for i := range table {
-		table[i] = float32(i)
-	}
-	return table
-}()

@@ -1,0 +1,20 @@
+package main
+
+import (
+	"os"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rmtfeat/rmtfeat/internal/onnx"
+)
+
+// "classifier FILE OPERATOR" writes a model that applies the operator, pools, and scores two classes.
+func init() {
+	scriptCommands["classifier"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		m := onnx.New(17)
+		x := m.Add(args[1], nil, m.Input("image", onnx.Float32, onnx.Free, 3, 8, 8))
+		x = m.Add("Flatten", nil, m.Add("GlobalAveragePool", nil, x))
+		m.Output(m.Add("Gemm", nil, x, m.Weight(onnx.Floats(make([]float32, 6), 3, 2))), onnx.Free, 2)
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), m.Marshal(), 0o600))
+	}
+}
