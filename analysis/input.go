@@ -191,9 +191,9 @@ func expand(name string) (paths []string) {
 			paths = append(paths, filepath.Join(name, file))
 		}
 	}
-	if len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool {
-		return path == filepath.Join(name, "onnx", "model.onnx")
-	}) {
+	repository := slices.Contains(paths, filepath.Join(name, "onnx", "model.onnx")) ||
+		slices.Equal(paths, []string{filepath.Join(name, "model.onnx")})
+	if len(paths) == 0 || repository {
 		return []string{name}
 	}
 	return paths

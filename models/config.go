@@ -83,7 +83,7 @@ func readJSON(path string, into any) ([]byte, error) {
 		err = json.Unmarshal(text, into)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not the JSON that it should be: %w", path, err)
+		return nil, fmt.Errorf("%s is not a JSON object (%w); correct it, or move it away from the model", path, err)
 	}
 	return text, nil
 }
@@ -116,8 +116,12 @@ type timmConfig struct {
 }
 
 func (c *timmConfig) preprocessing() preprocessing {
+	level := 1.0 / 255
+	if slices.Max(c.Mean[:]) > 2 || slices.Max(c.Std[:]) > 2 { // written for 0..255, as OpenMMLab does
+		level = 1
+	}
 	return preprocessing{
-		normalisation: normalisation{mean: c.Mean.over(1.0 / 255), deviation: c.Std.over(1.0 / 255)},
+		normalisation: normalisation{mean: c.Mean.over(level), deviation: c.Std.over(level)},
 		filter:        c.Interpolation,
 		fit:           cmp.Or(map[string]string{"squash": fitSquash, "border": fitPad}[c.CropMode], fitCrop),
 		kept:          c.CropPct,

@@ -18,6 +18,7 @@ func TestFilesBesideTheModel(t *testing.T) {
 	for _, c := range []struct{ file, content, flag, want string }{
 		{"config.json", `{"pretrained_cfg": {` + timm + `}}`, "", "file symmetric bicubic to cover 235×235, centre crop 224×224"},
 		{"net.config.json", "\ufeff{" + timm + `, "crop_mode": "squash"}`, "", "file symmetric bicubic to fill 235×235, centre crop 224×224"},
+		{"config.json", `{"mean": [123.675, 116.28, 103.53], "std": [58.395, 57.12, 57.375]}`, "", "file imagenet"},
 		{"config.json", `{"hidden_size": 384}`, "", "default imagenet bilinear to cover 256×256"},
 		{processor, `{"size": 384, "image_mean": [0.5], "image_std": 0.5}`, "", "file symmetric bilinear to fill 384×384"},
 		{processor, `{"size": {"shortest_edge": 256}, "crop_size": {"height": 224, "width": 224}, "resample": 3, ` + imagenet + `}`, "",
@@ -30,7 +31,7 @@ func TestFilesBesideTheModel(t *testing.T) {
 		{processor, `{"image_mean": 0.5, "image_std": 0}`, "", "no usable mean"},
 		{processor, `{"image_mean": [1, 2]}`, "", "not one number or three"},
 		{processor, `{"size": 100000, ` + imagenet + `}`, "", "limit"},
-		{processor, `{"size": `, "", "is not the JSON"},
+		{processor, `{"size": `, "", "is not a JSON object"},
 		{processor, `{"size": `, "unit", "flag unit"},
 		{processor, `{"size": 112, "image_mean": 0.5, "image_std": 0.5}`, "imagenet", "flag imagenet bilinear to cover 128×128"},
 		{"other.json", `{` + timm + `}`, "other.json", "flag symmetric bicubic"},

@@ -25,7 +25,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer model.Close()
 	stream, err := model.NewStream()
 	if err != nil {
 		log.Fatal(err)

@@ -107,6 +107,8 @@ func (p preprocessing) place(picture image.Point, in input) image.Rectangle {
 	size := p.target(in)
 	wider := picture.X*size.Y > picture.Y*size.X
 	switch {
+	case picture.X <= 0 || picture.Y <= 0:
+		return image.Rectangle{}
 	case p.fit == fitSquash:
 	case wider == (p.fit == fitCrop):
 		size.X = max(1, size.Y*picture.X/picture.Y)

@@ -9,7 +9,7 @@ Under models/ it writes, with references as raw little-endian float32:
     families/NAME.output     ONNX Runtime's first output
     families/NAME.features   what PyTorch hands the classifier, or the model's pooled output
     hub/timm/NAME/           repositories as the hub serves them, with timm's features of photos/ and of exact.png
-    photos/, photos.*        JPEG files, and their tensors by Pillow and torchvision
+    photos/, photos.*        JPEG files, and the first eight's tensors by Pillow and torchvision
     libonnxruntime           a link to ONNX Runtime's library
 
 Files that exist are kept.
@@ -210,7 +210,8 @@ def write_photos(folder: Path, corpus: Path) -> list[Image.Image]:
         photos.append(Image.open(path).convert("RGB"))
     for name, resample in (("bilinear", Image.Resampling.BILINEAR), ("bicubic", Image.Resampling.BICUBIC)):
         steps = transforms.Compose([transforms.Resize(256, resample), transforms.CenterCrop(224)])
-        np.float32([np.asarray(steps(p)).transpose(2, 0, 1) for p in photos]).tofile(folder / f"photos.{name}")
+        tensors = [np.asarray(steps(p), np.float32).transpose(2, 0, 1) for p in photos[:8]]
+        np.stack(tensors).tofile(folder / f"photos.{name}")
     return photos
 
 

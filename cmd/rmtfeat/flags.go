@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -82,6 +83,9 @@ func (f *inputFlags) input() (analysis.Input, error) {
 	in := f.in
 	if in.Dataset.MaxPerClass < 0 {
 		return in, fmt.Errorf("--max-per-class is %d; give a positive number, or leave it out", in.Dataset.MaxPerClass)
+	}
+	if o := in.Model; len(in.Models) == 0 && (len(in.Layers) > 0 || o.Preprocess != "" || o.Fit != "" || o.Size != 0) {
+		return in, errors.New("--layer, --preprocess, --size and --fit need --model; they can't change features that are in a file")
 	}
 	cache, err := features.DefaultCache()
 	if err != nil && !f.noCache && len(in.Models) > 0 {

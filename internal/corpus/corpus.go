@@ -10,32 +10,32 @@ import (
 )
 
 // Net returns the path of a network in $RMTFEAT_CORPUS/nets, such as "mnist-8.onnx".
-func Net(t testing.TB, file string) string {
-	t.Helper()
-	return find(t, "RMTFEAT_CORPUS", "nets", file)
+func Net(tb testing.TB, file string) string {
+	tb.Helper()
+	return find(tb, "RMTFEAT_CORPUS", "nets", file)
 }
 
 // Fixture returns the path of a file or folder in $RMTFEAT_FIXTURES, which the scripts in tools/ fill.
-func Fixture(t testing.TB, elem ...string) string {
-	t.Helper()
-	return find(t, "RMTFEAT_FIXTURES", elem...)
+func Fixture(tb testing.TB, elem ...string) string {
+	tb.Helper()
+	return find(tb, "RMTFEAT_FIXTURES", elem...)
 }
 
 // Data unpacks $RMTFEAT_CORPUS/data/NAME.tar.gz for one test and returns its folder.
-func Data(t testing.TB, name string) string {
-	t.Helper()
-	archive, dir := find(t, "RMTFEAT_CORPUS", "data", name+".tar.gz"), t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), "tar", "-xzf", archive, "-C", dir).CombinedOutput(); err != nil {
-		t.Fatalf("unpacking %s: %v\n%s", archive, err, out)
+func Data(tb testing.TB, name string) string {
+	tb.Helper()
+	archive, dir := find(tb, "RMTFEAT_CORPUS", "data", name+".tar.gz"), tb.TempDir()
+	if out, err := exec.CommandContext(tb.Context(), "tar", "-xzf", archive, "-C", dir).CombinedOutput(); err != nil {
+		tb.Fatalf("unpacking %s: %v\n%s", archive, err, out)
 	}
 	return filepath.Join(dir, name)
 }
 
-func find(t testing.TB, variable string, elem ...string) string {
-	t.Helper()
-	missing := t.Skipf
+func find(tb testing.TB, variable string, elem ...string) string {
+	tb.Helper()
+	missing := tb.Skipf
 	if os.Getenv("CI") != "" {
-		missing = t.Fatalf
+		missing = tb.Fatalf
 	}
 	root := os.Getenv(variable)
 	if root == "" {

@@ -91,6 +91,7 @@ func (r *Resizer) Draw(tensor []float32, img image.Image, at image.Rectangle) {
 	}
 
 	planes, space := planesOf(img)
+	// toRGB itself draws at the picture's own size, so that must never count as enlarging.
 	if space == yccSpace && 5*x.pixels <= 4*x.scaled && 5*y.pixels <= 4*y.scaled {
 		planes, space = r.toRGB(img), rgbSpace
 	}
