@@ -211,7 +211,8 @@ class Moments:
         """Mixes each class's samples by a random rotation, which makes them Gaussian with the same moments."""
         noise = rng.normal(size=(self.k, self.size, self.size // 3))
         mixing = np.linalg.qr(noise - noise.mean(1, keepdims=True))[0].transpose(0, 2, 1)
-        return (mixing @ self.samples + self.samples.mean(1, keepdims=True)).reshape(-1, self.p)
+        mixing += (np.sqrt(2 / 3) - 1) * mixing.mean(1, keepdims=True) + 1 / self.size  # rows orthonormal, of sum 1
+        return (mixing @ self.samples).reshape(-1, self.p)
 
 
 def observe(gram: Array, y: Array, p: int) -> dict:
