@@ -3,7 +3,8 @@
     python bench/analysis_peer.py FEATURES.npz
 
 It prints JSON. It works at rmtfeat's sizes and by the same formulas, but shares no code or random numbers with it.
-It expects classes of equal size and over 1,536 dimensions, and it draws no page and forecasts no learning curve.
+It expects classes of equal size, over 1,536 dimensions and a spectrum with spikes, as a network's features have.
+It draws no page and forecasts no learning curve.
 """
 
 import json
