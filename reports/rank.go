@@ -73,7 +73,7 @@ func leadingColumns(r *analysis.Ranking) []column {
 			}
 			return percent(c.AtTarget.Accuracy)
 		})},
-		{head: "Labels for " + percent(r.TargetAccuracy), cell: probed(func(c analysis.Candidate) string {
+		{head: "Labels for " + percent(r.TargetAccuracy), text: true, cell: probed(func(c analysis.Candidate) string {
 			if c.LabelsNeeded == nil {
 				return missing
 			}

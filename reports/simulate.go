@@ -14,7 +14,7 @@ func simulationPage(s *analysis.Simulation) page {
 		Headline: "Random matrix theory, drawn over simulations of it",
 	}
 	for _, e := range s.Experiments {
-		p.Answers = append(p.Answers, e.Title+". "+e.Finding)
+		p.Answers = append(p.Answers, e.Finding)
 		p.add(experimentSection(e))
 	}
 	if len(s.Experiments) == 1 {

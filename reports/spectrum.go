@@ -64,6 +64,9 @@ func densityPlot(density *analysis.DensityCurve, edge float64, spectra ...eigenv
 	if plot.X.Log = low > 0 && high > 30*low; plot.X.Log {
 		plot.Y.Label = "density, per decade"
 	}
+	if edge < low { // With no bulk, the curve is that of the spikes.
+		edge = high
+	}
 	bins := plot.X.Bins(low, high, min(60, 10+len(values[0])/8))
 	for i, s := range spectra {
 		series := bins.Histogram(values[i], len(s.values))
