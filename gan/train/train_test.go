@@ -66,7 +66,7 @@ func TestLearnsEachClassWithinItsBound(t *testing.T) {
 		distances := make([]float64, len(wanted))
 		for other := range wanted {
 			for i, v := range mean {
-				distances[other] += math.Pow(v-wanted[other][i], 2)
+				distances[other] += (v - wanted[other][i]) * (v - wanted[other][i])
 			}
 		}
 		if nearest := slices.Index(distances, slices.Min(distances)); nearest != class {
