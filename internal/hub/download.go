@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -21,6 +22,7 @@ import (
 const (
 	attempts     = 4
 	stallTimeout = time.Minute
+	linkedETag   = "X-Linked-Etag"
 )
 
 // Fetch returns the local path of one of the repository's files, and downloads it unless an intact copy is there.
@@ -87,17 +89,19 @@ func (r *Repository) resume(ctx context.Context, file, partial string) (checksum
 	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errors.New("the connection stalled")) })
 	defer watchdog.Stop()
 
-	response, err := get(ctx, (&url.URL{Path: "/" + r.name + "/resolve/" + r.Commit + "/" + file}).EscapedPath(), done)
+	remote := (&url.URL{Path: "/" + r.name + "/resolve/" + r.Commit + "/" + file}).EscapedPath()
+	if checksum, err = checksumOf(ctx, remote); err != nil {
+		return "", err
+	}
+	response, err := ask(ctx, http.MethodGet, remote, done)
 	if err != nil {
 		return "", err
 	}
 	defer response.Body.Close()
-	switch checksum = checksumOf(response); {
-	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
+	switch response.StatusCode {
+	case http.StatusRequestedRangeNotSatisfiable:
 		return checksum, nil
-	case checksum == "":
-		return "", refusalError{errors.New("the server gives no checksum to verify it by; check HF_ENDPOINT")}
-	case response.StatusCode == http.StatusOK:
+	case http.StatusOK:
 		done = 0
 	}
 	total := max(0, done+response.ContentLength)
@@ -116,20 +120,19 @@ func (r *Repository) resume(ctx context.Context, file, partial string) (checksum
 	}
 }
 
-// checksumOf returns the SHA-256 of a large file, which comes with the redirect to its store,
-// or the Git object name of a small one.
-func checksumOf(response *http.Response) string {
-	tag := response.Header.Get("ETag")
-	for hop := response; hop != nil; hop = hop.Request.Response {
-		if linked := hop.Header.Get("X-Linked-Etag"); linked != "" {
-			tag = linked
-		}
+// checksumOf returns the SHA-256 of a large file, which comes with the redirect to its store, or the Git
+// object name of a small one. It asks with HEAD, as Hugging Face's client does: mirrors may not say on a GET.
+func checksumOf(ctx context.Context, remote string) (string, error) {
+	response, err := ask(ctx, http.MethodHead, remote, 0)
+	if err != nil {
+		return "", err
 	}
-	tag = strings.Trim(strings.TrimPrefix(tag, "W/"), `"`)
+	defer response.Body.Close()
+	tag := strings.Trim(strings.TrimPrefix(cmp.Or(response.Header.Get(linkedETag), response.Header.Get("ETag")), "W/"), `"`)
 	if sum, err := hex.DecodeString(tag); err != nil || len(sum) != sha1.Size && len(sum) != sha256.Size {
-		return ""
+		return "", refusalError{errors.New("the server gives no checksum to verify it by; check HF_ENDPOINT")}
 	}
-	return tag
+	return tag, nil
 }
 
 func matches(path, checksum string) bool {

@@ -57,7 +57,7 @@ var isCommit = regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString
 func (r *Repository) list(ctx context.Context, revision string) error {
 	ctx, cancel := context.WithTimeout(ctx, listingTimeout)
 	defer cancel()
-	response, err := get(ctx, "/api/models/"+r.name+"/revision/"+url.PathEscape(revision), 0)
+	response, err := ask(ctx, http.MethodGet, "/api/models/"+r.name+"/revision/"+url.PathEscape(revision), 0)
 	if err != nil {
 		return err
 	}
@@ -84,19 +84,22 @@ var client = http.Client{CheckRedirect: func(next *http.Request, earlier []*http
 	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
 		next.Header.Del("Authorization")
 	}
+	if next.Method == http.MethodHead && next.Response.Header.Get(linkedETag) != "" {
+		return http.ErrUseLastResponse // The store adds nothing that HEAD is asked for.
+	}
 	if len(earlier) >= 10 {
 		return errors.New("too many redirects")
 	}
 	return nil
 }}
 
-// get asks the hub for a path, from a byte offset on.
-func get(ctx context.Context, path string, offset int64) (*http.Response, error) {
+// ask sends the hub a request for a path, from a byte offset on.
+func ask(ctx context.Context, method, path string, offset int64) (*http.Response, error) {
 	if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))) {
 		return nil, refusalError{errors.New("it hasn't been downloaded, and HF_HUB_OFFLINE is set")}
 	}
 	endpoint := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, endpoint+path, nil)
 	if err != nil {
 		return nil, refusalError{errors.New("HF_ENDPOINT is not a URL")}
 	}
@@ -112,7 +115,7 @@ func get(ctx context.Context, path string, offset int64) (*http.Response, error)
 		return nil, fmt.Errorf("can't reach %s: %w", request.URL.Host, errors.Unwrap(err))
 	}
 	switch response.StatusCode {
-	case http.StatusOK, http.StatusPartialContent, http.StatusRequestedRangeNotSatisfiable:
+	case http.StatusOK, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPartialContent, http.StatusRequestedRangeNotSatisfiable:
 		return response, nil
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
 		err = refusalError{fmt.Errorf("it is not a file here, and %s answers %q; check the name, and set HF_TOKEN if the model is private or gated",
