@@ -1,11 +1,11 @@
 package features
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -57,7 +57,7 @@ func (c Cache) shelf(model *models.Model) *shelf {
 	s.dir = filepath.Join(string(c), "features", hex.EncodeToString(s.key[:16]))
 	s.describe = sync.OnceValue(func() error {
 		info, err := json.Marshal(model.Info)
-		return errors.Join(err, atomicfile.WriteBytes(filepath.Join(s.dir, "model.json"), info))
+		return cmp.Or(err, atomicfile.WriteBytes(filepath.Join(s.dir, "model.json"), info))
 	})
 	return s
 }

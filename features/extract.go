@@ -52,6 +52,8 @@ func Extract(ctx context.Context, source *datasets.Source, backbones []*models.M
 		return results, nil
 	}
 	columns, unreadable, rows := x.columns(source)
+	x.claimed, x.digests, x.sketches, x.problems = nil, nil, nil, nil
+	runtime.GC() // Settling reuses their memory.
 	if options.Shard.Count == 0 {
 		kept, err := columns.settle(unreadable)
 		if err != nil {
@@ -150,7 +152,7 @@ func (x *extraction) visit(i int, lanes []lane) error {
 				return err
 			}
 			x.sketches[i] = sketchOf(img)
-			x.discard(4 * img.Bounds().Dx() * img.Bounds().Dy())
+			x.discard(decoderBytes + 3*img.Bounds().Dx()*img.Bounds().Dy())
 		}
 		lanes[m].add(i, img)
 	}
@@ -177,10 +179,13 @@ func (x *extraction) report() {
 	}
 }
 
+// decoderBytes is about what a decoder allocates besides the picture.
+const decoderBytes = 40 << 10
+
 // discard counts spent files and pictures, and collects them now and then. Left alone, the collector
 // would wait until they take as much memory as all the weights and features together.
 func (x *extraction) discard(bytes int) {
-	allowance := int64(32<<20*runtime.GOMAXPROCS(0) + 1<<10*len(x.items))
+	allowance := int64(16<<20*runtime.GOMAXPROCS(0) + 256*len(x.items)) // A collection scans the items.
 	if total := x.garbage.Add(int64(bytes)); total > allowance && x.garbage.CompareAndSwap(total, 0) {
 		go runtime.GC()
 	}
@@ -189,22 +194,30 @@ func (x *extraction) discard(bytes int) {
 // columns returns a set without values of the items that could be read, the others, and the former's indices.
 func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []datasets.Skip, rows []int) {
 	set = &Set{Classes: source.Classes, Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes)}
-	split := slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" })
+	rows = make([]int, 0, len(x.items))
 	for i, item := range x.items {
 		if err := x.problems[x.original[i]]; err != nil {
 			unreadable = append(unreadable, datasets.Skip{Path: item.Path, Reason: err.Error()})
-			continue
-		}
-		x.sketches[i] = x.sketches[x.original[i]]
-		rows = append(rows, i)
-		set.Paths, set.groupNames = append(set.Paths, item.Path), append(set.groupNames, item.Group)
-		if len(source.Classes) > 0 {
-			set.Labels = append(set.Labels, item.Label)
-		}
-		if split {
-			set.Splits = append(set.Splits, item.Split)
+		} else {
+			rows, x.sketches[i] = append(rows, i), x.sketches[x.original[i]]
 		}
 	}
 	set.Digests, set.sketches = pick(x.digests, rows), pick(x.sketches, rows)
+	set.Paths = column(x.items, rows, func(it datasets.Item) string { return it.Path })
+	set.groupNames = column(x.items, rows, func(it datasets.Item) string { return it.Group })
+	if len(source.Classes) > 0 {
+		set.Labels = column(x.items, rows, func(it datasets.Item) int { return it.Label })
+	}
+	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
+		set.Splits = column(x.items, rows, func(it datasets.Item) string { return it.Split })
+	}
 	return set, unreadable, rows
+}
+
+func column[T any](items []datasets.Item, rows []int, field func(datasets.Item) T) []T {
+	values := make([]T, len(rows))
+	for i, row := range rows {
+		values[i] = field(items[row])
+	}
+	return values
 }

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"runtime"
@@ -111,10 +112,18 @@ func (l *lane) run() {
 		l.job.seconds[i] = float32(each)
 		if err := l.job.shelf.store(l.digests[i], l.job.entry(i, &l.sketches[i])); err != nil && l.options.Warn != nil {
 			l.warnOnce.Do(func() {
-				l.options.Warn(fmt.Sprintf("features aren't being cached (%v); set RMTFEAT_CACHE to a folder with room", err))
+				l.options.Warn(fmt.Sprintf("features aren't being cached in %s (%v); set RMTFEAT_CACHE to a writable folder with room", l.options.Cache, innermost(err)))
 			})
 		}
 	}
 	l.job.computed.Add(int64(len(l.pending)))
 	l.pending, l.spent = l.pending[:0], 0
+}
+
+// innermost drops the long names of cache entries from an error.
+func innermost(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/simd"
@@ -20,7 +21,7 @@ const (
 
 	// Candidates are neighbours in the order of a random-hyperplane hash, so the search takes n log n.
 	hashTables = 16
-	hashBits   = 32
+	hashBits   = 31
 	hashWindow = 16
 
 	pointSize = len(sketch{})
@@ -34,20 +35,22 @@ func nearCopies(sketches []sketch, join func(i, j int)) {
 	}
 	points, grain := pointsOf(sketches)
 	reach := reaches(points)
-	var pairs [hashTables][][2]int
+	var pairs [hashTables][][2]int32
 	parallel.For(hashTables, func(table int) {
 		order := hashOrder(points, uint64(table))
 		for at, i := range order {
 			for _, j := range order[at+1 : min(at+1+hashWindow, len(order))] {
 				if points.within(i, j, min(reach[i], reach[j])-max(grain[i], grain[j])) {
-					pairs[table] = append(pairs[table], [2]int{i, j})
+					pairs[table] = append(pairs[table], [2]int32{int32(i), int32(j)})
 					break // One link a table is enough to join a family, and bounds the memory.
 				}
 			}
 		}
 	})
-	for _, pair := range slices.Concat(pairs[:]...) {
-		join(pair[0], pair[1])
+	for _, table := range pairs {
+		for _, pair := range table {
+			join(int(pair[0]), int(pair[1]))
+		}
 	}
 }
 
@@ -106,15 +109,18 @@ func (c cloud) within(i, j int, distance float32) bool {
 func (c cloud) products(block int, others cloud, use func(i int, products []float32)) {
 	first, width := block*blockRows, others.len()
 	rows := min(blockRows, c.len()-first)
-	out := make([]float32, rows*width)
+	out := productBuffers.Get().(*[blockRows * anchorCount]float32)
+	defer productBuffers.Put(out)
 	simd.Gemm(rows, width, pointSize, 1,
 		simd.Matrix[float32]{Data: c[first*pointSize:], RowStep: pointSize, ColStep: 1},
 		simd.Matrix[float32]{Data: others, RowStep: 1, ColStep: pointSize},
-		simd.Rows[float32]{Data: out, Step: width}, false)
+		simd.Rows[float32]{Data: out[:], Step: width}, false)
 	for i := range rows {
 		use(first+i, out[i*width:(i+1)*width])
 	}
 }
+
+var productBuffers = sync.Pool{New: func() any { return new([blockRows * anchorCount]float32) }}
 
 func (c cloud) blocks() int { return (c.len() + blockRows - 1) / blockRows }
 
@@ -154,19 +160,18 @@ func hashOrder(points cloud, seed uint64) []int {
 	for i := range planes {
 		planes[i] = float32(random.NormFloat64())
 	}
-	keys := make([]uint64, points.len()) // The hash, then the index.
+	keys := make([]int, points.len()) // The hash, then the index.
 	for block := range points.blocks() {
 		points.products(block, planes, func(i int, products []float32) {
 			for _, product := range products {
-				keys[i] = keys[i]<<1 | uint64(math.Float32bits(product)>>31)
+				keys[i] = keys[i]<<1 | int(math.Float32bits(product)>>31)
 			}
-			keys[i] = keys[i]<<32 | uint64(i)
+			keys[i] = keys[i]<<32 | i
 		})
 	}
 	slices.Sort(keys)
-	order := make([]int, len(keys))
 	for at, key := range keys {
-		order[at] = int(uint32(key))
+		keys[at] = int(uint32(key))
 	}
-	return order
+	return keys
 }

@@ -38,7 +38,7 @@ type Set struct {
 	// ImagesPerSecond is the speed of the model on all cores, from decoded image to vector,
 	// when these features were computed. It is 0 when unknown.
 	ImagesPerSecond float64
-	// Computed counts the rows that needed inference, and weren't found in the cache or a file.
+	// Computed counts the images that the model ran on, for want of them in the cache.
 	Computed int
 
 	// Until a set is settled, and so in a shard, these stand in for Groups.

@@ -20,9 +20,8 @@ func (s *Set) settle(unreadable []datasets.Skip) ([]int, error) {
 	s.Skipped = slices.Concat(s.Skipped, unreadable)
 	groups := newPartition(len(s.Paths))
 	joinEqual(groups, s.groupNames)
-	joinEqual(groups, s.Digests)
+	rows := s.distinctRows(groups)
 	s.Groups = groups.numbers()
-	rows := s.distinctRows()
 	if len(rows) == 0 {
 		return nil, errors.New("no image is left: each is in more than one class")
 	}
@@ -47,8 +46,9 @@ func tooManyUnreadable(unreadable []datasets.Skip, total int) error {
 }
 
 // distinctRows keeps the first of identical files, or none if their labels differ, and lists the others.
-func (s *Set) distinctRows() (rows []int) {
-	first, rival := map[datasets.Digest]int{}, map[datasets.Digest]int{}
+// The one that is kept joins the groups of all.
+func (s *Set) distinctRows(groups partition) (rows []int) {
+	first, rival := make(map[datasets.Digest]int, len(s.Digests)), map[datasets.Digest]int{}
 	for i, digest := range s.Digests {
 		if j, ok := first[digest]; !ok {
 			first[digest] = i
@@ -57,6 +57,7 @@ func (s *Set) distinctRows() (rows []int) {
 		}
 	}
 	for i, digest := range s.Digests {
+		groups.join(i, first[digest])
 		other, disputed := rival[digest]
 		if disputed && s.Labels[other] == s.Labels[i] {
 			other = first[digest]

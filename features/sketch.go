@@ -14,6 +14,9 @@ const (
 	lumaSide   = 8
 	chromaSide = 4
 	lumaCells  = lumaSide * lumaSide
+
+	// Samples across a cell, so that a large photo costs no more than a small one.
+	fineSamples, coarseSamples = 10, 4
 )
 
 // sketch is a picture reduced to 8×8 blurred brightnesses, then 4×4 Cb and 4×4 Cr. Near copies are
@@ -53,19 +56,19 @@ func shrink(img image.Image) *image.NRGBA {
 	case *image.YCbCr:
 		last := img.COffset(img.Rect.Max.X-1, img.Rect.Max.Y-1)
 		chroma := image.Pt(last%img.CStride+1, last/img.CStride+1)
-		shrinkPlane(small.Pix, img.Y, img.YStride, 1, size)
-		shrinkPlane(small.Pix[1:], img.Cb, img.CStride, 1, chroma)
-		shrinkPlane(small.Pix[2:], img.Cr, img.CStride, 1, chroma)
+		shrinkPlane(small.Pix, img.Y, img.YStride, 1, size, fineSamples)
+		shrinkPlane(small.Pix[1:], img.Cb, img.CStride, 1, chroma, coarseSamples)
+		shrinkPlane(small.Pix[2:], img.Cr, img.CStride, 1, chroma, coarseSamples)
 	case *image.Gray:
 		for i := range small.Pix {
 			small.Pix[i] = 128
 		}
-		shrinkPlane(small.Pix, img.Pix, img.Stride, 1, size)
+		shrinkPlane(small.Pix, img.Pix, img.Stride, 1, size, fineSamples)
 	case *image.NRGBA:
 		return shrink((*image.RGBA)(img)) // The two agree on opaque pixels.
 	case *image.RGBA:
 		for c := range 3 {
-			shrinkPlane(small.Pix[c:], img.Pix[c:], img.Stride, 4, size)
+			shrinkPlane(small.Pix[c:], img.Pix[c:], img.Stride, 4, size, fineSamples)
 		}
 		for p := small.Pix; len(p) > 0; p = p[4:] {
 			p[0], p[1], p[2] = color.RGBToYCbCr(p[0], p[1], p[2])
@@ -76,26 +79,37 @@ func shrink(img image.Image) *image.NRGBA {
 	return small
 }
 
-// shrinkPlane writes the means of 16×16 cells to every fourth byte of dst. The plane's rows are
-// stride bytes apart, and its pixels step bytes. Of a large plane it reads an even sample.
-func shrinkPlane(dst, plane []uint8, stride, step int, size image.Point) {
-	const samples = 10 // Across a cell.
-	var columns [shrunkSide * samples]int
+// shrinkPlane writes the means of 16×16 cells to every fourth byte of dst, from samples×samples pixels
+// of each. The plane's rows are stride bytes apart, and its pixels step bytes.
+func shrinkPlane(dst, plane []uint8, stride, step int, size image.Point, samples int) {
+	grid := shrunkSide * samples
+	columns := make([]int, grid, shrunkSide*fineSamples)
 	for i := range columns {
-		columns[i] = (2*i + 1) * size.X / (2 * len(columns)) * step
+		columns[i] = (2*i + 1) * size.X / (2 * grid) * step
 	}
-	var sums [shrunkSide * shrunkSide]int
-	for i := range len(columns) {
-		row := plane[(2*i+1)*size.Y/(2*len(columns))*stride:]
-		for cell := range shrunkSide {
-			sum := 0
-			for _, x := range columns[cell*samples:][:samples] {
-				sum += int(row[x])
-			}
-			sums[i/samples*shrunkSide+cell] += sum
+	var sums [shrunkSide][shrunkSide]int
+	var rowSums [shrunkSide]int
+	for i, previous := 0, -1; i < grid; i++ {
+		if y := (2*i + 1) * size.Y / (2 * grid); y != previous { // A small picture's rows repeat.
+			previous, rowSums = y, sumCells(plane[y*stride:], columns, samples)
+		}
+		cells := &sums[i/samples]
+		for x, sum := range rowSums {
+			cells[x] += sum
 		}
 	}
-	for i, sum := range sums {
-		dst[4*i] = uint8((sum + samples*samples/2) / (samples * samples))
+	for i := range shrunkSide * shrunkSide {
+		dst[4*i] = uint8((sums[i/shrunkSide][i%shrunkSide] + samples*samples/2) / (samples * samples))
 	}
+}
+
+func sumCells(row []uint8, columns []int, samples int) (sums [shrunkSide]int) {
+	for cell := range sums {
+		sum := 0
+		for _, x := range columns[cell*samples:][:samples] {
+			sum += int(row[x])
+		}
+		sums[cell] = sum
+	}
+	return sums
 }

@@ -28,7 +28,6 @@ A run that is stopped resumes from the cache. To share the work between machines
 --shard, and then all the files, or their folder, to --features.`,
 		Example: `  rmtfeat extract --model resnet50.onnx --data photos/ --out photos.npz
   rmtfeat extract --model resnet50.onnx --data photos/ --shard 0/4 --out shards/0.npz`,
-		Args: cobra.NoArgs,
 	}
 	input := addExtractionFlags(cmd)
 	out := cmd.Flags().String("out", "", "write the features to `FILE.npz`")
@@ -55,9 +54,12 @@ A run that is stopped resumes from the cache. To share the work between machines
 				"model": set.Model, "skipped": append([]datasets.Skip{}, set.Skipped...),
 			})
 		}
-		printf(cmd.OutOrStdout(), "Wrote %s: %s in %s, %s each; %s computed, the rest cached.\n", *out,
-			words.Plural(set.Len(), "image", "images"), words.Plural(len(set.Classes), "class", "classes"),
-			words.Plural(set.Dimension, "feature", "features"), words.Count(set.Computed))
+		classes := "without labels"
+		if set.Classes != nil {
+			classes = "in " + words.Plural(len(set.Classes), "class", "classes")
+		}
+		printf(cmd.OutOrStdout(), "Wrote %s: %s %s, with %s each. The model ran on %s.\n", *out, words.Plural(set.Len(), "image", "images"),
+			classes, words.Plural(set.Dimension, "feature", "features"), words.Plural(set.Computed, "image", "images"))
 		return nil
 	}
 	return cmd
