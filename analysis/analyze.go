@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
@@ -66,11 +68,12 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 	if err != nil {
 		return nil, err
 	}
+	var probe errgroup.Group // It shares nothing with the other stages, and fills the cores that they leave idle.
+	probe.Go(func() error { return a.probe(ctx) })
 	stages := []struct {
 		path, name string // path is where the stage's part lies in the JSON
 		run        func(context.Context) error
 	}{
-		{"probe", "Scoring the probe", a.probe},
 		{"clustering", "Clustering", a.cluster},
 		{"gram", "Estimating moments", a.gram},
 		{"gram.resolvent", "Solving for δ and Ω", a.resolvents},
@@ -78,16 +81,15 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 		{"hermite", "Linearising", a.hermite},
 		{"concentration", "Checking concentration", a.concentration},
 		{"seen", "Making thumbnails", a.pictures},
+		{"probe", "Scoring the probe", func(context.Context) error { return probe.Wait() }},
 	}
 	for _, stage := range stages {
 		if options.Progress != nil {
 			options.Progress(stage.name, 0, 0)
 		}
-		err := stage.run(ctx)
-		if ctx.Err() != nil {
+		if a.omit(stage.path, stage.run(ctx)); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		a.omit(stage.path, err)
 	}
 	a.conclude()
 	return a.result, nil

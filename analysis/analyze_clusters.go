@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/rmtfeat/rmtfeat/cluster"
+	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
 // What is drawn is bounded, so that the report stays small.
@@ -30,6 +31,9 @@ func (a *analyzer) cluster(ctx context.Context) error {
 	}
 	result := &Clustering{Kernel: a.kernel.Name, Count: len(found.Sizes), Proposed: count == 0}
 	a.result.Clustering = result
+	if landmarks := found.Embedding.Landmarks; landmarks > 0 {
+		a.result.Notes = append(a.result.Notes, "For clustering, the kernel matrix was approximated from "+words.Count(landmarks)+" of the images.")
+	}
 	members, classes := found.Members(), slices.Repeat([]int{-1}, result.Count)
 	if labelled {
 		members, classes = inClassOrder(members, cluster.Score(a.set.Labels, found.Labels).Class)

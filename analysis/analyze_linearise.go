@@ -76,8 +76,8 @@ func (a *analyzer) kernelSpectrum(trials []*kernelTrial) error {
 	}
 	spectrum := matchSpikes(pairs, a.split.labels)
 	spectrum.Eigenvalues = narrow(eigenvalues)
-	if first := trials[0].taylor; a.density != nil {
-		spectrum.Density = newDensityCurve(a.density.Affine(first.Slope, first.Kappa), eigenvalues)
+	if a.density != nil {
+		spectrum.Density = newDensityCurve(trials[0].taylor.Density(*a.density), eigenvalues)
 	}
 	a.result.Taylor.Spectrum = &spectrum
 	return nil

@@ -10,7 +10,8 @@ import (
 )
 
 // taylorLimit is the largest ‖K − K̃‖/‖K‖ at which a prediction is trusted.
-const taylorLimit = 0.25
+// Up to there, on real features, it was closer to the observed accuracy than the twin.
+const taylorLimit = 0.5
 
 // grade picks one of three words by the size of an error.
 func grade(value, good, fair float64, grades ...string) string {

@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
@@ -116,14 +118,15 @@ type exterior struct {
 // It reports false when x is not above the bulk.
 func (g diagonal) outside(x float64, from []float64) (exterior, bool) {
 	k := len(g.counts)
-	delta := make([]float64, k)
+	delta, pivots := make([]float64, k), make([]int, k)
 	copy(delta, from)
 	for range 40 {
 		omega := g.weights(delta)
 		system, sides, ok := g.linearise(x, delta, omega)
-		if !ok || sides.Solve(system, sides) != nil {
+		if !ok || !lapack64.Getrf(system.RawMatrix(), pivots) {
 			break
 		}
+		lapack64.Getrs(blas.NoTrans, system.RawMatrix(), sides.RawMatrix(), pivots)
 		// The Jacobian's entries off the diagonal are positive, so its eigenvalues are below 1 just when dδ/dx is.
 		slope, step := mat.Col(nil, 1, sides), 0.0
 		for a := range delta {

@@ -19,9 +19,10 @@ const negligible = 1e-11
 // A Mixture is the class moments of a distribution, with the size of the sample to predict.
 // It is safe for concurrent use.
 type Mixture struct {
-	moments           // in the eigenbasis of the pooled moment Σ_a n_a(Σ_a + μ_aμ_aᵀ)/p, less its null space
-	values  []float64 // that matrix's eigenvalues
-	axes    *mat.Dense
+	moments            // in the eigenbasis of the pooled moment Σ_a n_a(Σ_a + μ_aμ_aᵀ)/p, less its null space
+	values  []float64  // that matrix's eigenvalues
+	axes    *mat.Dense // and its leading eigenvectors, as columns
+	inner   *mat.Dense // YYᵀ, where an exact step is cheaper on the samples' side; otherwise nil
 	bulk    diagonal
 
 	products func() *products
@@ -123,7 +124,8 @@ func diagonalise(m moments) (*Mixture, error) {
 	if p <= rows {
 		side = stacked.T()
 	}
-	values, vectors, err := linalg.Eigen(linalg.Gram(1, side))
+	gram := linalg.Gram(1, side)
+	values, vectors, err := linalg.Eigen(gram)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +150,11 @@ func diagonalise(m moments) (*Mixture, error) {
 	}
 	m.unstack(stacked)
 	mixture.moments = m
+	if samples := m.start[len(m.counts)]; p > rows {
+		mixture.inner = m.unweighted(gram).Slice(0, samples, 0, samples).(*mat.Dense)
+	} else if float64(samples) < 1.8*float64(rank) { // 2N³/3 operations a step, against 2Nd² + d³/3.
+		mixture.inner = linalg.Full(linalg.Gram(1, m.factor))
+	}
 	mixture.bulk = mixture.binnedDiagonal()
 	mixture.products = sync.OnceValue(mixture.newProducts)
 	return mixture, nil
@@ -163,10 +170,24 @@ func (m *moments) stacked() *mat.Dense {
 
 // unstack undoes stacked, and keeps s.
 func (m *moments) unstack(s *mat.Dense) {
-	m.scaleClasses(s, func(a int) float64 { return math.Sqrt(m.p / m.counts[a]) })
+	m.unweigh(s)
 	rows, d := s.Dims()
 	last := rows - len(m.counts)
 	m.factor, m.means = s.Slice(0, last, 0, d).(*mat.Dense), s.Slice(last, rows, 0, d).(*mat.Dense)
+}
+
+// unweighted turns the Gram matrix of the stacked rows into that of the factor's and the means' own.
+func (m *moments) unweighted(gram *mat.SymDense) *mat.Dense {
+	weights := mat.NewDense(gram.SymmetricDim(), 1, ones(gram.SymmetricDim()))
+	m.unweigh(weights)
+	full := linalg.Full(gram)
+	m.unweigh(full)
+	scaleColumns(full, func(j int) float64 { return weights.At(j, 0) })
+	return full
+}
+
+func (m *moments) unweigh(s *mat.Dense) {
+	m.scaleClasses(s, func(a int) float64 { return math.Sqrt(m.p / m.counts[a]) })
 }
 
 // scaleClasses multiplies each class's rows of a stacked matrix.

@@ -36,7 +36,7 @@ func (m *Mixture) newProducts() *products {
 		fourth := 0.0
 		for first := m.start[a]; first < m.start[a+1]; first += block {
 			last := min(first+block, m.start[a+1])
-			inner := linalg.Mul(m.factor.Slice(first, last, 0, len(m.values)), m.factor.T())
+			inner := m.innerRows(first, last)
 			for i := first; i < last; i++ {
 				row := inner.RawRowView(i - first)
 				t.traces[a] += row[i] / m.p
@@ -61,6 +61,14 @@ func (m *Mixture) newProducts() *products {
 		}, t.covariance)
 	}
 	return t
+}
+
+// innerRows returns the rows of YYᵀ from first up to last.
+func (m *Mixture) innerRows(first, last int) *mat.Dense {
+	if m.inner != nil {
+		return m.inner.Slice(first, last, 0, m.inner.RawMatrix().Cols).(*mat.Dense)
+	}
+	return linalg.Mul(m.factor.Slice(first, last, 0, len(m.values)), m.factor.T())
 }
 
 // addSample takes in sample i of class a, given its row of YYᵀ, and MYᵀ and MMᵀ.

@@ -57,7 +57,7 @@ func (m *Mixture) refine(ctx context.Context, guide diagonal, exact exactStep, z
 	// The last step's change is several times the error that is left.
 	tolerance, unbias := 1e-7, ones(len(m.counts))
 	for a, fitted := range m.fitted {
-		tolerance, unbias[a] = 3e-3, fitted/(fitted-1)
+		tolerance, unbias[a] = 0.01, fitted/(fitted-1)
 	}
 	delta, err := guide.solve(z, correction)
 	for step := 0; step < 50 && err == nil; step++ {
@@ -108,9 +108,8 @@ func (m *Mixture) resolvent(z float64, delta []float64, w *mat.Dense) (Resolvent
 // An exactStep returns each tr(Y_aᵀY_a R) and MRMᵀ, for R = (Σ_a weights[a] Y_aᵀY_a + zI)⁻¹.
 type exactStep func(weights []float64, z float64) (traces []float64, w *mat.Dense, err error)
 
-// newExactStep picks the cheaper form: 2N³/3 operations on the samples' side, or 2Nd² + d³/3 on the features'.
 func (m *Mixture) newExactStep() exactStep {
-	if rows, dims := m.factor.Dims(); float64(rows) < 1.8*float64(dims) {
+	if m.inner != nil {
 		return m.sampleStep()
 	}
 	return m.featureStep
@@ -138,7 +137,7 @@ func (m *Mixture) featureStep(weights []float64, z float64) ([]float64, *mat.Den
 
 // sampleStep uses Woodbury's identity: with B = (YYᵀ + diag(z/weight))⁻¹, zR = I − YᵀBY.
 func (m *Mixture) sampleStep() exactStep {
-	gram, cross := linalg.Gram(1, m.factor), linalg.Mul(m.means, m.factor.T())
+	gram, cross := linalg.Sym(mat.DenseCopyOf(m.inner)), linalg.Mul(m.means, m.factor.T())
 	norms := make([]float64, gram.SymmetricDim())
 	for i := range norms {
 		norms[i] = gram.At(i, i)
@@ -153,10 +152,10 @@ func (m *Mixture) sampleStep() exactStep {
 		if err != nil {
 			return nil, nil, err
 		}
-		inverse, traces := cholesky.Inverse(), make([]float64, len(weights))
+		inverse, traces := cholesky.InverseDiagonal(), make([]float64, len(weights))
 		for a, weight := range weights {
 			for i := m.start[a]; i < m.start[a+1]; i++ {
-				traces[a] += (1 - z/weight*inverse.At(i, i)) / weight
+				traces[a] += (1 - z/weight*inverse[i]) / weight
 			}
 		}
 		w, white := linalg.Full(linalg.Gram(1/z, m.means)), cholesky.Whiten(cross)

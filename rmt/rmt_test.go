@@ -83,7 +83,7 @@ func TestDeltaIsTheFixedPoint(t *testing.T) {
 }
 
 func TestBothExactStepsAgree(t *testing.T) {
-	m, weights := estimated(unequal(40), []int{4, 6, 9}, 0), []float64{0.3, 0.1, 0.7}
+	m, weights := estimated(unequal(70), []int{4, 6, 9}, 0), []float64{0.3, 0.1, 0.7}
 	traces, w, err := m.featureStep(weights, 0.2)
 	otherTraces, otherW, otherErr := m.sampleStep()(weights, 0.2)
 	if err != nil || otherErr != nil || !floats.EqualApprox(traces, otherTraces, 1e-9) || relative(w, otherW) > 1e-9 {
@@ -221,6 +221,16 @@ func TestHermiteCoefficients(t *testing.T) {
 
 func gaussian(t float64) float64 { return math.Exp(-t / 2) }
 
+func gaussianKernel(gram *mat.SymDense) *mat.SymDense {
+	kernel := mat.NewSymDense(gram.SymmetricDim(), nil)
+	for i := range gram.SymmetricDim() {
+		for j := range i + 1 {
+			kernel.SetSym(i, j, gaussian(gram.At(i, i)+gram.At(j, j)-2*gram.At(i, j)))
+		}
+	}
+	return kernel
+}
+
 func TestTaylorErrorFallsWithDimension(t *testing.T) {
 	errorAt := func(p int) float64 {
 		counts := []int{p, p}
@@ -228,15 +238,23 @@ func TestTaylorErrorFallsWithDimension(t *testing.T) {
 		x, labels := law.Draw(counts, 1, 0)
 		gram := gramOf(x)
 		difference := must(known(law, counts).Taylor(gaussian)).Matrix(gram, labels)
-		for i := range labels {
-			for j := range i + 1 {
-				difference.SetSym(i, j, difference.At(i, j)-gaussian(gram.At(i, i)+gram.At(j, j)-2*gram.At(i, j)))
-			}
-		}
+		difference.ScaleSym(-1, difference)
+		difference.AddSym(difference, gaussianKernel(gram))
 		return must(linalg.Norm(difference))
 	}
 	if slope := math.Log(errorAt(256)/errorAt(32)) / math.Log(8); !(slope < -0.4) {
 		t.Errorf("the log-log slope is %.2f", slope)
+	}
+}
+
+func TestKernelDensityMatchesSimulation(t *testing.T) {
+	for _, p := range []int{200, 800} {
+		law, counts := synthetic.New(p, 1, synthetic.Class{Norm: 2, Scale: 1}, synthetic.Class{Norm: 2, Scale: 1.1}), []int{200, 200}
+		x, _ := law.Draw(counts, 1, 0)
+		m := estimated(law, counts, 0)
+		d := must(m.Taylor(gaussian)).Density(must(m.Density()))
+		near(t, "mass", d.Mass(), 1, 0.01)
+		near(t, "distance", d.Distance(must(linalg.Eigenvalues(gaussianKernel(gramOf(x))))), 0, 0.04)
 	}
 }
 

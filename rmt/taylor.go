@@ -17,7 +17,7 @@ type Taylor struct {
 	Tau         float64    // the mean of ‖x_i − x_j‖²/p
 	Derivatives [3]float64 // f, f′ and f″ at τ, or at 0 for a kernel of inner products
 	Kappa       float64    // what the diagonal adds to every eigenvalue
-	Slope       float64    // the weight of G in the kernel: its bulk is Slope times G's, plus Kappa
+	Slope       float64    // the weight of G in the kernel: as p grows, its bulk tends to Slope times G's, plus Kappa
 
 	Traces   []float64  // t_a = tr(Σ_a − Σ°)/√p, with Σ° the mean of the covariances
 	Products *mat.Dense // T_ab = tr(Σ_aΣ_b)/p
@@ -94,6 +94,11 @@ func (t *Taylor) differentiate(at float64) error {
 	}
 	t.Derivatives = [3]float64{t.f(at), first, second}
 	return nil
+}
+
+// slopeAt returns f′ at a positive distance.
+func (t *Taylor) slopeAt(distance float64) float64 {
+	return fd.Derivative(t.f, distance, &fd.Settings{Formula: fd.Central, Step: 1e-4 * distance})
 }
 
 // Matrix returns K̃ for a sample of the mixture, from its Gram matrix XXᵀ/p and its classes.

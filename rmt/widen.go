@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -107,8 +106,7 @@ func (t *Taylor) local(u float64) (gain, offset float64) {
 	if !t.ofDistances {
 		return 1, u
 	}
-	slope := fd.Derivative(t.f, t.Tau+u, &fd.Settings{Formula: fd.Central, Step: 1e-4 * t.Tau})
-	return slope / t.Derivatives[1], (t.f(t.Tau+u) - t.Derivatives[0]) / t.Derivatives[1]
+	return t.slopeAt(t.Tau+u) / t.Derivatives[1], (t.f(t.Tau+u) - t.Derivatives[0]) / t.Derivatives[1]
 }
 
 // shapeDeviations returns each sample's shape coordinates less its class's.

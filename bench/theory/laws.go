@@ -33,6 +33,15 @@ func laws() {
 	const n, p = 2048, 512
 	white, _ := synthetic.New(p, 1, synthetic.Class{Scale: 1}).Draw([]int{n}, 1, 0)
 	compare("Marčenko–Pastur", rmt.MarchenkoPastur(n, p), p, gramOf(white))
+	for _, p := range []int{512, 1024} {
+		law, counts := synthetic.New(p, 1, synthetic.Class{Norm: 2, Scale: 1}, synthetic.Class{Norm: 2, Scale: 1}), []int{n / 2, n / 2}
+		mixture := must(rmt.NewMixture(law.Means, law.Covariances(), counts))
+		x, _ := law.Draw(counts, 1, 0)
+		for _, name := range []string{"gaussian", "polynomial"} {
+			kernel := must(cluster.ParseKernel(name, 2))
+			compare("kernel, "+name, must(kernel.Taylor(mixture)).Density(must(mixture.Density())), p, kernel.Matrix(x))
+		}
+	}
 	for _, name := range []string{"tanh", "sign", "relu", "scaled-polynomial"} {
 		kernel := must(cluster.ParseKernel(name, 2))
 		f, hermite := kernel.F, must(rmt.NewHermite(kernel.F))
