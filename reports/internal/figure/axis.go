@@ -199,7 +199,8 @@ func (c *canvas) horizontalAxis(s scale, top, bottom float64) float64 {
 		x, label := s.at(tick), s.tickLabel(tick)
 		c.segment("grid", x, top, x, bottom)
 		half := textWidth(label) / 2
-		if x = min(x, width-half); x-half > taken {
+		// The end labels move inwards, clear of the other axis's ticks and of the edge.
+		if x = min(max(x, s.from-4+half), width-half); x-half > taken {
 			c.text("middle tick", x, bottom+11, label)
 			taken = x + half
 		}
