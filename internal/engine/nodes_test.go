@@ -58,6 +58,7 @@ func readTensor(t *testing.T, folder, kind string, i int) *onnx.Tensor {
 }
 
 func runNodeTest(t *testing.T, m *onnx.Model, folder string) error {
+	t.Helper()
 	given := map[string]*onnx.Tensor{}
 	for i, input := range m.Inputs {
 		given[input.Name] = readTensor(t, folder, "input", i)

@@ -84,6 +84,7 @@ func TestGemm32(t *testing.T) { onEachSet(t, gemmProperty[float32](2e-4)) }
 func TestGemm64(t *testing.T) { onEachSet(t, gemmProperty[float64](1e-12)) }
 
 func benchmarkGemm[T Float](b *testing.B) {
+	b.Helper()
 	for _, n := range []int{64, 512, 2048} {
 		x, y, z := Aligned[T](n*n), Aligned[T](n*n), Aligned[T](n*n)
 		for name, a := range map[string]Matrix[T]{"plain": {x, n, 1}, "transposed": {x, 1, n}} {
