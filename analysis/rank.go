@@ -48,7 +48,7 @@ func Rank(ctx context.Context, in Input, options RankOptions) (*Ranking, error) 
 		Pairs: []CandidatePair{}, Failed: []Unranked{}, Classes: []ClassCount{}, Notes: []string{},
 	}}
 	if len(f.images.Classes) < 2 {
-		err = r.withoutLabels(ctx)
+		r.withoutLabels(ctx)
 	} else {
 		err = r.byProbe(ctx)
 	}
@@ -126,7 +126,7 @@ func (r *ranker) supply(ctx context.Context, candidates []int, size int) ([]tran
 	return samples, errs
 }
 
-func (r *ranker) withoutLabels(ctx context.Context) error {
+func (r *ranker) withoutLabels(ctx context.Context) {
 	f := r.field
 	all := make([]int, len(f.entrants))
 	for i := range all {
@@ -145,7 +145,6 @@ func (r *ranker) withoutLabels(ctx context.Context) error {
 	r.result.Notes = append(r.result.Notes, "Without labels of two classes or more, this is weak evidence: RankMe counts the directions "+
 		"that the features use, whether or not they tell your classes apart. It favours wide layers, and noise scores highest of all. "+
 		"About 400 labelled images give an answer in accuracy points.")
-	return nil
 }
 
 func (r *ranker) candidate(e *entrant) Candidate {
@@ -207,7 +206,7 @@ func (r *Ranking) explainOrder(best transfer.Point) {
 	default:
 		r.OrderedBy = "probe accuracy"
 	}
-	r.Notes = append(r.Notes, first.Probe.Notes...)
+	r.Notes = append(r.Notes, first.Notes...)
 	var dropped []string
 	for _, c := range r.Ranking {
 		if c.Dropped {

@@ -38,6 +38,7 @@ func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdic
 	default:
 		c.testAccuracy(probe)
 		c.testRank(probe)
+		c.testNormalisation(b.Model, s.Model)
 	}
 	if limits.SameSpace {
 		c.testSpace()
@@ -161,6 +162,20 @@ func (c *check) testRank(p *Probe) {
 		c.add("effective rank", Fail, "The features collapsed: their effective rank fell "+figures)
 	} else {
 		c.add("effective rank", Pass, "The effective rank went "+figures)
+	}
+}
+
+// testNormalisation fails if the same weights are fed other numbers to no gain. A probe that is trained anew
+// makes up for a mild mistake, but a network has one right normalisation.
+func (c *check) testNormalisation(was, is *Model) {
+	switch {
+	case was == nil || is == nil:
+	case was.SHA256 == is.SHA256 && was.Preprocess != is.Preprocess && c.Space == Different && c.Overall.Interval[0] <= 0:
+		c.add("normalisation", Fail, fmt.Sprintf(
+			"The same model's normalisation changed from %q to %q, which moved the vectors and gained no accuracy. If that was meant, run --update.",
+			was.Preprocess, is.Preprocess))
+	default:
+		c.add("normalisation", Pass, fmt.Sprintf("The normalisation is %q.", is.Preprocess))
 	}
 }
 

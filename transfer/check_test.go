@@ -59,10 +59,12 @@ func TestVerdicts(t *testing.T) {
 		return named(mixture(seed, 60, d, even(classes, count)...), fmt.Sprint(seed, "/"))
 	}
 	s := draw(1, 3, 8, 125)
+	s.Model = &Model{SHA256: "5e", Preprocess: "imagenet"}
 	b := baselineOf(t, s)
 	rows := func(change func(i int, row []float32) []float32) Snapshot { return s.with(changed(s.Samples, change)) }
 	rotated := rows(func(_ int, row []float32) []float32 { return append(row[7:], row[:7]...) })
-	relabelled, renamed := rotated, s
+	relabelled, renamed, renormalised := rotated, s, rotated
+	renormalised.Model = &Model{SHA256: "5e", Preprocess: "unit"}
 	relabelled.Labels = slices.Concat(s.Labels[200:], s.Labels[:200])
 	renamed.Classes = strings.Fields("h g f e d c b a")
 
@@ -78,6 +80,7 @@ func TestVerdicts(t *testing.T) {
 		{"rounded", s.with(noisy(s.Samples, 0.03)), func(l *Limits) { l.SameSpace = true }, Pass, Close, "should still work"},
 		{"rotated", rotated, nil, Pass, Different, "won't work"},
 		{"rotated, in the same space", rotated, func(l *Limits) { l.SameSpace = true }, Fail, Different, "won't work"},
+		{"renormalised", renormalised, nil, Fail, Different, "gained no accuracy"},
 		{"wider", rows(func(_ int, row []float32) []float32 { return append(row, make([]float32, 200)...) }), nil, Pass, Different, "260 dimensions"},
 		{"worse", s.with(noisy(s.Samples, 0.5)), nil, Fail, Different, "Accuracy fell"},
 		{"worse, within the tolerance", s.with(noisy(s.Samples, 0.5)), func(l *Limits) { l.Tolerance, l.ClassTolerance = 0.085, 0.3 }, Pass, Different, ""},

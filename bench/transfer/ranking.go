@@ -2,7 +2,10 @@ package main
 
 import (
 	"cmp"
+	_ "embed"
+	"encoding/json"
 	"fmt"
+	"log"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -14,14 +17,22 @@ import (
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-// A size is an entry of sizes.json, in the work folder.
+//go:embed sizes.json
+var sizes []byte
+
+// A size is an entry of sizes.json, which has one for the name of each feature file.
 type size struct {
 	Parameters float64 // millions, up to the layer
 	GMACs      float64 // billions of multiplications an image
 }
 
 func (b backbone) size() size {
-	return read[map[string]size](filepath.Join(*work, "sizes.json"))[b.name]
+	var known map[string]size
+	stopOn(json.Unmarshal(sizes, &known))
+	if _, ok := known[b.name]; !ok {
+		log.Fatalf("add %s to bench/transfer/sizes.json", b.name)
+	}
+	return known[b.name]
 }
 
 var methods = []string{"forecast", "probe", "LogME", "H-score", "kNN", "model size"}
