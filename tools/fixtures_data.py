@@ -61,7 +61,7 @@ def write_features(out: Path) -> None:
         "byte-labels": {"labels": np.char.encode(classes[y], "utf-8"), "classes": None},
     }
     for name, change in forms.items():
-        merged = {"features": x, "labels": y, "classes": classes} | change
+        merged: dict[str, Any] = {"features": x, "labels": y, "classes": classes} | change
         np.savez(out / f"good-{name}.npz", **{k: v for k, v in merged.items() if v is not None})
     np.savez_compressed(out / "good-compressed.npz", features=x, labels=y, classes=classes)
     np.savez(out / "pickled.npz", features=x, labels=classes[y].astype(object))
