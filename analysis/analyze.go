@@ -68,14 +68,18 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 	if err != nil {
 		return nil, err
 	}
-	var probe errgroup.Group // It shares nothing with the other stages, and fills the cores that they leave idle.
-	probe.Go(func() error { return a.probe(ctx) })
+	// The probe fills the cores that the theory leaves idle. It starts after clustering, which takes the most memory.
+	var probe errgroup.Group
+	probeAndGram := func(ctx context.Context) error {
+		probe.Go(func() error { return a.probe(ctx) })
+		return a.gram(ctx)
+	}
 	stages := []struct {
 		path, name string // path is where the stage's part lies in the JSON
 		run        func(context.Context) error
 	}{
 		{"clustering", "Clustering", a.cluster},
-		{"gram", "Estimating moments", a.gram},
+		{"gram", "Estimating moments", probeAndGram},
 		{"gram.resolvent", "Solving for δ and Ω", a.resolvents},
 		{"kernels", "Predicting the kernels", a.kernels},
 		{"hermite", "Linearising", a.hermite},

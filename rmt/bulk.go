@@ -33,8 +33,8 @@ func (t *Taylor) Density(gram Density) Density {
 	kappa, variance := stat.PopMeanVariance(kappas, weights)
 	// Each sample's slope is weighted by its share of G's trace.
 	law := gram.Affine(stat.Mean(slopes, floats.MulTo(slices.Clone(weights), weights, norms)), kappa-square)
-	if variance += 2 * n * square * square; variance > 1e-12*math.Pow(t.Slope*t.Tau, 2) {
-		return law.addSemicircle(math.Sqrt(variance))
+	if sigma := math.Sqrt(variance + 2*n*square*square); sigma > 1e-6*math.Abs(t.Slope)*t.Tau {
+		return law.addSemicircle(sigma)
 	}
 	return law
 }

@@ -53,7 +53,7 @@ func (s *spikeSearch) spike(j int, c column) Spike {
 	var signal, overall, chance float64
 	for a, count := range s.head.counts {
 		mean := floats.Dot(s.head.means.RawRowView(a), c.v)
-		signal += count * math.Pow(c.gain[a]*mean, 2)
+		signal += count * (c.gain[a] * mean) * (c.gain[a] * mean)
 		overall += count * c.gain[a] * mean
 		// A sample's class mean varies too. An estimated mean has a share q of that variance in it already.
 		variance := (1-s.bulk.q[a])*c.gain[a]*c.gain[a]*(s.along[j][a]-mean*mean) + c.noise[a]

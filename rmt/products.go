@@ -94,7 +94,7 @@ func (t *products) addSample(m *Mixture, a, i int, row []float64, cross *mat.Den
 }
 
 // unbias corrects class a's traces, given Σ_i ‖y_i‖⁴/p over the rows of its factor. The estimate of tr Σ²
-// is that of Himeno and Yamada (2014), which doesn't assume a normal law.
+// is unbiased for any law, not just a normal one.
 func (t *products) unbias(m *Mixture, a int, fourth float64) {
 	n, row := m.fitted[a], t.covariance.RawRowView(a)
 	t.psi[a] = math.Sqrt(max(0, n*fourth/m.p-t.traces[a]*t.traces[a]))

@@ -33,7 +33,7 @@ func moments() {
 	counts, zs, ctx := []int{75, 150, 275}, []float64{0.1, 0.3, 1, 3, 10}, context.Background()
 	header("p", "δ, worst seed, %", "observed δ, %", "spikes / edge", "spikes, %", "alignments", "informative on noise")
 	for _, p := range []int{300, 450, 600} {
-		law, noise := unequal(p, 7), synthetic.New(p, 1, slices.Repeat([]synthetic.Class{{Scale: 1}}, 3)...)
+		law, noise := unequal(p, 4.2), synthetic.New(p, 1, slices.Repeat([]synthetic.Class{{Scale: 1}}, 3)...)
 		truth := must(must(rmt.NewMixture(law.Means, law.Covariances(), counts)).Resolvents(ctx, zs...))
 		var worst, edge float64
 		var values, alignments [2][2]float64 // by spike: predicted, observed

@@ -38,4 +38,6 @@ func realFeatures(paths []string) {
 	row("mean absolute gap", "", predictedGap, twinGap, "", "", "")
 }
 
-func withSpread(mean, spread float64) string { return fmt.Sprintf("%.1f ± %.1f", 100*mean, 100*spread) }
+func withSpread(mean, spread float64) string {
+	return fmt.Sprintf("%.1f ± %.1f", 100*mean, 100*spread)
+}
