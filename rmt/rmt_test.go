@@ -199,6 +199,13 @@ func TestDensitiesMatchSimulation(t *testing.T) {
 	near(t, "a wrong law's distance", MarchenkoPastur(100, 100).Affine(-1, 0).Distance([]float64{1, 2}), 1, 0.005)
 }
 
+// DenseNet's features have variances all the way down to rounding.
+func TestDensityOfNearlyDeadDimensions(t *testing.T) {
+	x, labels := synthetic.New(60, 0, synthetic.Class{Scale: 1}).Draw([]int{50}, 3, 0)
+	scaleColumns(x, func(j int) float64 { return max(math.Pow(0.5, float64(j)), 6e-6) })
+	near(t, "mass", must(must(Estimate(x, labels, []int{50})).Density()).Mass(), 1, 0.01)
+}
+
 func TestHermiteCoefficients(t *testing.T) {
 	root := math.Sqrt(2 * math.Pi)
 	for name, c := range map[string]struct {

@@ -35,7 +35,8 @@ func (m *Mixture) Density() (Density, error) {
 	}
 	d := Density{AtomMass: max(0, 1-float64(len(m.values))/floats.Sum(m.counts))}
 	top := 4 * m.bulk.ceiling()
-	for x := top; x > negligible*top; x *= 1 - eta {
+	// A sample's eigenvalues reach far below the mixture's least, when n is near its rank.
+	for x := top; x > 1e-7*negligible*top; x *= 1 - eta {
 		if !solveComplex(g, -cmplx.Rect(x, eta), delta) {
 			return Density{}, fmt.Errorf("the density at %.3g: %w", x, ErrNoConvergence)
 		}
