@@ -10,7 +10,7 @@ import (
 )
 
 // taylorLimit is the largest ‖K − K̃‖/‖K‖ at which a prediction is trusted.
-// Up to there, on real features, it was closer to the observed accuracy than the twin.
+// Up to there, on real features, it is usually closer to the observed accuracy than the twin.
 const taylorLimit = 0.5
 
 // grade picks one of three words by the size of an error.
