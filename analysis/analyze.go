@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/rmt"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -68,33 +67,34 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 	if err != nil {
 		return nil, err
 	}
-	// The probe fills the cores that the theory leaves idle. It starts after clustering, which takes the most memory.
-	var probe errgroup.Group
-	probeAndGram := func(ctx context.Context) error {
-		probe.Go(func() error { return a.probe(ctx) })
-		return a.gram(ctx)
-	}
-	stages := []struct {
-		path, name string // path is where the stage's part lies in the JSON
-		run        func(context.Context) error
-	}{
-		{"clustering", "Clustering", a.cluster},
-		{"gram", "Estimating moments", probeAndGram},
-		{"gram.resolvent", "Solving for δ and Ω", a.resolvents},
-		{"kernels", "Predicting the kernels", a.kernels},
-		{"hermite", "Linearising", a.hermite},
-		{"concentration", "Checking concentration", a.concentration},
-		{"seen", "Making thumbnails", a.pictures},
-		{"probe", "Scoring the probe", func(context.Context) error { return probe.Wait() }},
-	}
-	for _, stage := range stages {
+	stage := func(path, name string, run func(context.Context) error) { // path is where its part lies in the JSON
+		if ctx.Err() != nil {
+			return
+		}
 		if options.Progress != nil {
-			options.Progress(stage.name, 0, 0)
+			options.Progress(name, 0, 0)
 		}
-		if a.omit(stage.path, stage.run(ctx)); ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
+		a.omit(path, run(ctx))
 	}
+	stage("clustering", "Clustering", a.cluster)
+	// The probe fills the cores that the theory leaves idle. It starts after clustering, which takes the most memory.
+	var noProbe error
+	parallel.For(2, func(i int) {
+		if i == 1 {
+			noProbe = a.probe(ctx)
+			return
+		}
+		stage("gram", "Estimating moments", a.gram)
+		stage("gram.resolvent", "Solving for δ and Ω", a.resolvents)
+		stage("kernels", "Predicting the kernels", a.kernels)
+		stage("hermite", "Linearising", a.hermite)
+		stage("concentration", "Checking concentration", a.concentration)
+		stage("seen", "Making thumbnails", a.pictures)
+	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	a.omit("probe", noProbe)
 	a.conclude()
 	return a.result, nil
 }
