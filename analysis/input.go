@@ -137,16 +137,25 @@ func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
 	return loaded, in.allFailed(&loaded.Opened)
 }
 
-// ReadFeatures reads the feature files alone.
-func (in Input) ReadFeatures() ([]*features.Set, error) {
-	if len(in.Features) == 0 {
-		return nil, nil
+// ReadFeatures reads the feature files alone. Any that is broken is an error.
+func (in Input) ReadFeatures() (sets []*features.Set, err error) {
+	for _, file := range in.readFiles() {
+		if file.Err != nil {
+			return nil, file.Err
+		}
+		sets = append(sets, file.Set)
 	}
-	sets, err := features.ReadAll(in.Features...)
-	for i := 0; i < len(sets) && err == nil; i++ {
-		err = sets[i].Restrict(in.Dataset)
+	return sets, nil
+}
+
+func (in Input) readFiles() []features.File {
+	files := features.ReadAll(in.Features...)
+	for i, file := range files {
+		if file.Err == nil {
+			files[i].Err = file.Set.Restrict(in.Dataset)
+		}
 	}
-	return sets, err
+	return files
 }
 
 func (in Input) allFailed(o *Opened) (err error) {

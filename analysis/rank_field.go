@@ -1,9 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,47 +69,25 @@ func newField(ctx context.Context, in Input, seed uint64) (*field, error) {
 	return f, nil
 }
 
-// readFeatures reads the feature files together, as shards must be, or failing that one by one.
-func (f *field) readFeatures() ([]*features.Set, error) {
+// readFeatures reads the feature files that are sound. It names the sets by their paths if some have
+// the same name, as the layers of one model do.
+func (f *field) readFeatures() (sets []*features.Set, err error) {
 	var paths []string
-	for _, path := range f.in.Features {
-		names, _ := fs.Glob(os.DirFS(path), "[^.]*.npz") // The pattern is well formed.
-		for _, name := range names {
-			paths = append(paths, filepath.Join(path, name))
+	names := map[string]bool{}
+	for _, file := range f.in.readFiles() {
+		if file.Err != nil {
+			f.failed, err = append(f.failed, Failure{filepath.Base(file.Path), file.Err}), cmp.Or(err, file.Err)
+			continue
 		}
-		if len(names) == 0 {
-			paths = append(paths, path)
-		}
-	}
-	sets, err := f.in.ReadFeatures()
-	if err != nil {
-		sets = nil
-		paths = slices.DeleteFunc(paths, func(path string) bool {
-			read, err := Input{Features: []string{path}, Dataset: f.in.Dataset}.ReadFeatures()
-			if err != nil {
-				f.failed = append(f.failed, Failure{filepath.Base(path), err})
-			} else {
-				sets = append(sets, read...)
-			}
-			return err != nil
-		})
+		sets, paths, names[file.Set.Name] = append(sets, file.Set), append(paths, file.Path), true
 	}
 	if len(sets) == 0 {
 		return nil, err
 	}
-	nameByFile(sets, paths)
-	return sets, nil
-}
-
-// nameByFile names sets by their paths if some have the same name, as the layers of one model do.
-func nameByFile(sets []*features.Set, paths []string) {
-	names := map[string]bool{}
-	for _, set := range sets {
-		names[set.Name] = true
-	}
-	for i := 0; i < len(sets) && len(names) < len(sets) && len(sets) == len(paths); i++ {
+	for i := 0; i < len(sets) && len(names) < len(sets); i++ {
 		sets[i].Name = paths[i]
 	}
+	return sets, nil
 }
 
 func (f *field) enter(opened *Opened) {

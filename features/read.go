@@ -17,9 +17,9 @@ import (
 
 // Read loads one model's features from an .npz file, or from all its shards.
 func Read(paths ...string) (*Set, error) {
-	units, err := openUnits(paths)
-	if err != nil {
-		return nil, err
+	units, failed := openUnits(paths)
+	if len(failed) > 0 {
+		return nil, failed[0].Err
 	}
 	if len(units) != 1 {
 		return nil, fmt.Errorf("%s hold %d sets of features; give one file, or the shards of one", strings.Join(paths, ", "), len(units))
@@ -27,39 +27,46 @@ func Read(paths ...string) (*Set, error) {
 	return load(units[0])
 }
 
-// ReadAll loads a set from each .npz file, and one from all the shards of each model.
-// A path may also be a folder of such files, or a pattern such as "shards/*.npz".
-func ReadAll(paths ...string) ([]*Set, error) {
-	units, err := openUnits(paths)
-	if err != nil {
-		return nil, err
-	}
-	sets := make([]*Set, len(units))
-	for i, unit := range units {
-		if sets[i], err = load(unit); err != nil {
-			return nil, err
-		}
-	}
-	return sets, nil
+// File is what became of a feature file, or of the shards that go with it: a set, or why there is none.
+type File struct {
+	Path string
+	Result
 }
 
-// openUnits returns the files of each set: a whole file alone, or shards in order.
-func openUnits(paths []string) ([][]*file, error) {
+// ReadAll loads a set from each .npz file, and one from all the shards of each model. Those that fail
+// come first, and don't affect the others. A path may also be a folder of files, or a pattern such as "shards/*.npz".
+func ReadAll(paths ...string) []File {
+	units, files := openUnits(paths)
+	for _, unit := range units {
+		set, err := load(unit)
+		files = append(files, File{unit[0].path, Result{set, err}})
+	}
+	return files
+}
+
+// openUnits returns the files of each sound set: a whole file alone, or shards in order.
+func openUnits(paths []string) (sound [][]*file, failed []File) {
 	var units [][]*file
 	for _, pattern := range paths {
 		for _, path := range expand(pattern) {
 			f, err := openFile(path)
 			if err != nil {
-				return nil, err
-			}
-			if i := slices.IndexFunc(units, func(unit []*file) bool { return sameRun(unit[0], f) }); i >= 0 {
+				failed = append(failed, File{path, Result{Err: err}})
+			} else if i := slices.IndexFunc(units, func(unit []*file) bool { return sameRun(unit[0], f) }); i >= 0 {
 				units[i] = append(units[i], f)
 			} else {
 				units = append(units, []*file{f})
 			}
 		}
 	}
-	return units, orderShards(units)
+	for _, unit := range units {
+		if err := orderShards(unit, units); err != nil {
+			failed = append(failed, File{unit[0].path, Result{Err: err}})
+		} else {
+			sound = append(sound, unit)
+		}
+	}
+	return sound, failed
 }
 
 func expand(path string) (paths []string) {

@@ -77,17 +77,18 @@ func readReference(t *testing.T) (dir string, reference numpyReference) {
 
 func TestAgreesWithNumPy(t *testing.T) {
 	dir, reference := readReference(t)
-	sets, err := ReadAll(filepath.Join(dir, "good-*.npz"))
-	if err != nil || len(sets) != 10 {
-		t.Fatal(len(sets), err)
+	files := ReadAll(filepath.Join(dir, "good-*.npz"))
+	if len(files) != 10 || files[0].Err != nil {
+		t.Fatal(files)
 	}
-	for _, set := range sets {
+	for _, file := range files {
+		set := file.Set
 		if !slices.Equal(set.Values, reference.Values) || !slices.Equal(set.Labels, slices.Repeat([]int{0, 1, 2}, 4)) ||
 			!slices.Equal(set.Classes, []string{"a,b", "cat", "猫"}) {
 			t.Errorf("read %+v", set)
 		}
 	}
-	_, err = Read(filepath.Join(dir, "pickled.npz"))
+	_, err := Read(filepath.Join(dir, "pickled.npz"))
 	wantError(t, err, "labels", "pickled")
 
 	ours, theirs := mustRead(t, "testdata/format1.npz"), reference.Format1

@@ -91,33 +91,25 @@ func mismatch(a, b *file) string {
 	return ""
 }
 
-// orderShards sorts each run's shards, and wants every one exactly once.
-func orderShards(units [][]*file) error {
-	var incomplete [][]*file
-	for _, unit := range units {
-		if unit[0].shard == nil {
-			continue
-		}
-		slices.SortStableFunc(unit, func(a, b *file) int { return cmp.Compare(a.shard.Index, b.shard.Index) })
-		for i, f := range unit {
-			if f.shard.Count < 1 || f.shard.check() != nil || f.rows > 0 && !f.wholeShard() {
-				return fmt.Errorf("%s is a damaged shard; extract it again", f.path)
-			}
-			if i > 0 && unit[i-1].shard.Index == f.shard.Index {
-				return fmt.Errorf("shard %v is given twice, as %s and %s; leave one out", f.shard.Shard, unit[i-1].path, f.path)
-			}
-		}
-		if len(unit) < unit[0].shard.Count {
-			incomplete = append(incomplete, unit)
-		}
-	}
-	if len(incomplete) == 0 {
+// orderShards sorts a run's shards, and wants every one exactly once.
+func orderShards(unit []*file, all [][]*file) error {
+	if unit[0].shard == nil {
 		return nil
 	}
-	slices.SortStableFunc(incomplete, func(a, b []*file) int { return cmp.Compare(len(b), len(a)) })
-	unit := incomplete[0]
+	slices.SortStableFunc(unit, func(a, b *file) int { return cmp.Compare(a.shard.Index, b.shard.Index) })
+	for i, f := range unit {
+		if f.shard.Count < 1 || f.shard.check() != nil || f.rows > 0 && !f.wholeShard() {
+			return fmt.Errorf("%s is a damaged shard; extract it again", f.path)
+		}
+		if i > 0 && unit[i-1].shard.Index == f.shard.Index {
+			return fmt.Errorf("shard %v is given twice, as %s and %s; leave one out", f.shard.Shard, unit[i-1].path, f.path)
+		}
+	}
+	if len(unit) == unit[0].shard.Count {
+		return nil
+	}
 	err := fmt.Errorf("the shards that go with %s are incomplete: %s missing; run `rmtfeat extract --shard` for them, and give all to --features", unit[0].path, missing(unit))
-	for _, others := range slices.Concat(incomplete[1:], units) {
+	for _, others := range slices.SortedStableFunc(slices.Values(all), func(a, b []*file) int { return cmp.Compare(len(a), len(b)) }) {
 		if other := others[0]; other.shard != nil && other != unit[0] {
 			return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, unit[0].path, other.path, mismatch(unit[0], other))
 		}

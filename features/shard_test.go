@@ -52,11 +52,12 @@ func TestWrongShardsAreNamed(t *testing.T) {
 		{[]string{otherData[0], good[1], good[2]}, []string{otherData[0], "lists of images differ"}},
 		{append(good, otherCount[3]), []string{otherCount[3], "one is of 4 shards and the other of 3"}},
 	} {
-		_, err := ReadAll(c.paths...)
+		_, err := Read(c.paths...)
 		wantError(t, err, c.want...)
 	}
-	if sets, err := ReadAll(slices.Concat(good, otherModel)...); err != nil || len(sets) != 2 {
-		t.Errorf("two models' shards gave %d sets, %v", len(sets), err)
+	files := ReadAll(slices.Concat(good, []string{"absent.npz"}, otherModel)...)
+	if len(files) != 3 || files[0].Err == nil || files[1].Set == nil || files[2].Set == nil {
+		t.Errorf("two models' shards and a missing file gave %+v", files)
 	}
 }
 
