@@ -34,7 +34,7 @@ TIMM = {
     "vit_small": "vit_small_patch16_224.augreg_in21k_ft_in1k",
 }
 # ONNX Runtime has no such switch, so it sits that suite out.
-AVX2 = {"GODEBUG": "cpu.avx512f=off", "ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+AVX2 = {"GODEBUG": "cpu.avx512f=off", "ONEDNN_MAX_CPU_ISA": "AVX2"}
 
 
 @dataclass
@@ -54,7 +54,7 @@ SUITES = {
     "float32": [Case(m) for m in list(TIMM)[:4]],
     "bf16": [Case(m, ("openvino",), bf16=True) for m in list(TIMM)[:4]],
     "others": [Case(m, ("onnxruntime", "openvino")) for m in list(TIMM)[4:]],
-    "avx2": [Case(m, ("openvino", "torch"), environment=AVX2) for m in list(TIMM)[:4]],
+    "avx2": [Case(m, ("openvino",), environment=AVX2) for m in list(TIMM)[:4]],
     "sizes": [
         Case("resnet50", ("onnxruntime", "openvino"), size=32),
         Case("resnet50", ("onnxruntime", "openvino"), size=518, images=100),
@@ -174,7 +174,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=1200)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--work", type=Path, default=HERE.parent / ".cache" / "bench")
-    bench = Bench(parser.parse_args())
+    bench = Bench(parser.parse_intermixed_args())
     for suite in bench.args.suites:
         print(f"\n| {suite} | images/s | peer's | ratio | MB, ours / peer's | cosine | trials (batch×streams) |")
         print("|---" * 7 + "|")

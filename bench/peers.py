@@ -67,15 +67,17 @@ def with_openvino(args: argparse.Namespace, threads: int) -> Runner:
 
 
 def with_torch(args: argparse.Namespace, threads: int) -> Runner:
-    """Return a runner on a frozen trace, with channels last."""
+    """Return a runner in eager mode, with BatchNorm folded and channels last."""
     import timm
     import torch
+    from torch.fx.experimental.optimization import fuse
 
     torch.set_num_threads(threads)
-    model = timm.create_model(args.model, pretrained=True, num_classes=0).eval().requires_grad_(False)
-    example = torch.zeros(args.batch, *args.shape).contiguous(memory_format=torch.channels_last)
-    frozen = torch.jit.optimize_for_inference(torch.jit.trace(model.to(memory_format=torch.channels_last), example))
-    return lambda x: frozen(torch.from_numpy(x).contiguous(memory_format=torch.channels_last)).numpy()
+    model = timm.create_model(args.model, pretrained=True, num_classes=0).eval()
+    if any(isinstance(module, torch.nn.BatchNorm2d) for module in model.modules()):
+        model = fuse(model)
+    fused = model.to(memory_format=torch.channels_last).requires_grad_(False)
+    return lambda x: fused(torch.from_numpy(x).contiguous(memory_format=torch.channels_last)).numpy()
 
 
 RUNTIMES: dict[str, Callable[[argparse.Namespace, int], Runner]] = {

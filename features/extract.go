@@ -185,7 +185,7 @@ const decoderBytes = 40 << 10
 // discard counts spent files and pictures, and collects them now and then. Left alone, the collector
 // would wait until they take as much memory as all the weights and features together.
 func (x *extraction) discard(bytes int) {
-	allowance := int64(16<<20*runtime.GOMAXPROCS(0) + 256*len(x.items)) // A collection scans the items.
+	allowance := int64(8<<20*runtime.GOMAXPROCS(0) + 256*len(x.items)) // A collection scans the items.
 	if total := x.garbage.Add(int64(bytes)); total > allowance && x.garbage.CompareAndSwap(total, 0) {
 		go runtime.GC()
 	}

@@ -54,6 +54,7 @@ type network struct {
 	mu      sync.Mutex
 	graph   *onnx.Model // until it is compiled
 	program *program
+	collect sync.Once
 	err     error // why there is no program
 }
 

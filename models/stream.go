@@ -2,6 +2,7 @@ package models
 
 import (
 	"image"
+	"runtime"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/resample"
@@ -23,6 +24,7 @@ func (m *Model) NewStream() (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.net.collect.Do(runtime.GC) // so that the streams reuse the memory of the file
 	in := m.net.input
 	images := p.tensors * in.batch
 	return &Stream{

@@ -12,6 +12,9 @@ func (w window) tiles() (down, across int) {
 func (l layer) suitsWinograd() bool {
 	plain := func(s sweep) bool { return s.kernel == 3 && s.stride == 1 && s.dilation == 1 }
 	down, across := l.tiles()
+	if down*across <= 4 && l.inChannels*l.outChannels >= 1<<18 && simd.SkipsZeros() {
+		return false // The last layers' inputs are mostly zeros: skipping those is as fast, with a quarter of the weights.
+	}
 	return plain(l.y) && plain(l.x) && l.groups == 1 && !l.transposed && simd.Vectorised(min(l.inChannels, l.outChannels)) &&
 		2*down*across*simd.WinogradPlanes <= l.taps()*l.outPixels()
 }

@@ -58,6 +58,9 @@ func Name() string { return active.name }
 // HasBF16 tells whether this CPU multiplies bfloat16.
 func HasBF16() bool { return active.tileBF16 != nil }
 
+// SkipsZeros tells whether Sparse is any faster than a dense product.
+func SkipsZeros() bool { return active.sparse32 != nil }
+
 // Lanes returns the float32s in a vector. Rows shorter than that run as plain Go.
 func Lanes() int { return active.bytes / 4 }
 

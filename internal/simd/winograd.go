@@ -1,6 +1,9 @@
 package simd
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Winograd's F(4×4, 3×3) turns a 3×3 convolution of a 6×6 patch into 36 products, one for each plane,
 // that give 4×4 pixels: a quarter of the multiplications. It needs Vectorised(channels).
@@ -71,7 +74,10 @@ func PackWinograd(inputs, outputs int, filters, scale []float32) []Packed[float3
 	var p Packed[float32]
 	p.plan(1, inputs, outputs)
 	size := len(p.data)
-	byTap, byPlane := make([]float32, taps*size), Aligned[float32](WinogradPlanes*size)
+	space := borrow[float32]()
+	defer space.release()
+	space.sums = slices.Grow(space.sums[:0], taps*size)
+	byTap, byPlane := space.sums[:taps*size], Aligned[float32](WinogradPlanes*size)
 	for tap := range taps {
 		p.data = byTap[tap*size:]
 		p.fillAll(Matrix[float32]{filters[tap:], taps, taps * inputs}, 1, scale)
