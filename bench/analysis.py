@@ -23,7 +23,7 @@ PEER_ENVIRONMENT = {name: value for name, value in os.environ.items() if not nam
 PEER_ENVIRONMENT |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": str(os.cpu_count())}
 
 
-def write_features(path: Path, n: int = 5000, p: int = 2048, k: int = 10) -> None:
+def write_features(path: Path | str, n: int = 5000, p: int = 2048, k: int = 10) -> None:
     rng, labels = np.random.default_rng(0), np.arange(n) % k
     x = rng.standard_normal((n, p), np.float32) + 0.3 * rng.standard_normal((k, p), np.float32)[labels]
     x *= np.arange(1, p + 1) ** -0.45
