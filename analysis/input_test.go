@@ -47,10 +47,14 @@ func withoutLabels(source *datasets.Source) *datasets.Source {
 
 func TestWhereTheNormalisationComesFrom(t *testing.T) {
 	enterFolderOf(t, fstest.MapFS{
-		"bytes.onnx": pixelNet(3), "any.onnx": pixelNet(-3),
+		"bytes.onnx": pixelNet(3), "any.onnx": pixelNet(-3), "dim.onnx": pixelNet(2.2),
 		"told.onnx": pixelNet(3), "told.config.json": {Data: []byte(`{"mean": 0, "std": 1}`)},
 	})
 	labelled := demo.Images().Sample(120)
+	mislabelled := &datasets.Source{Classes: labelled.Classes, Items: slices.Clone(labelled.Items)}
+	for i := range mislabelled.Items {
+		mislabelled.Items[i].Label = i % len(labelled.Classes)
+	}
 	for _, c := range []struct {
 		in         Input
 		source     *datasets.Source
@@ -59,6 +63,7 @@ func TestWhereTheNormalisationComesFrom(t *testing.T) {
 		{Input{Models: []string{"bytes.onnx"}}, labelled, "detected raw", "100 of your images"},
 		{Input{Models: []string{"bytes.onnx"}}, withoutLabels(labelled), "detected raw", "100 built-in images"},
 		{Input{Models: []string{"bytes.onnx"}}, labelled.Sample(12), "detected raw", "100 built-in images"},
+		{Input{Models: []string{"dim.onnx"}}, mislabelled, "detected raw", "100 built-in images"},
 		{Input{Models: []string{"any.onnx"}}, labelled, "detected imagenet", "as imagenet"},
 		{Input{Models: []string{"bytes.onnx"}, Assume: "caffe"}, labelled, "detected caffe", ""},
 		{Input{Models: []string{"told.onnx"}, Assume: "caffe"}, labelled, "file unit", ""},

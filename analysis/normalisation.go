@@ -72,6 +72,8 @@ func (in Input) bestCandidate(ctx context.Context, m *models.Model, samples []fu
 		}
 		if lowest < losses[0]-clearlyLower {
 			best = slices.Index(losses, lowest)
+		} else if i+1 < len(samples) && !tellsScalesApart(candidates, losses) {
+			continue
 		}
 		if in.Notify != nil {
 			in.Notify(fmt.Sprintf("%s: normalising as %s, after trying %d conventions on %d %s; --preprocess overrides it",
@@ -81,6 +83,17 @@ func (in Input) bestCandidate(ctx context.Context, m *models.Model, samples []fu
 		break
 	}
 	return best, nil // A model that fails under every convention will say why on the real run.
+}
+
+// tellsScalesApart says whether inputs some sixty times larger than ImageNet's do clearly worse.
+// A task on which they don't, such as one with noisy labels, is no evidence for keeping ImageNet's.
+func tellsScalesApart(candidates []*models.Model, losses []float64) bool {
+	for i, c := range candidates {
+		if (c.Info.Preprocess == "raw" || c.Info.Preprocess == "caffe") && losses[i] < losses[0]+clearlyLower {
+			return false
+		}
+	}
+	return true
 }
 
 // trialLosses returns the probe's loss under each candidate, infinite where there is none.

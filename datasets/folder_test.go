@@ -124,6 +124,20 @@ func TestLinks(t *testing.T) {
 	}
 }
 
+func TestABrokenLinkToAnImageSaysSo(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink("nowhere", filepath.Join(dir, "1.jpg")); err != nil {
+		t.Skip(err)
+	}
+	source, err := Open(dir, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := source.Items[0].Image(); err == nil || !strings.Contains(err.Error(), "a broken link") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOpenExplains(t *testing.T) {
 	dir := t.TempDir()
 	writeFiles(t, dir, "empty/cat/notes.txt", "data/a_1.jpg", "data/a_2.jpg")

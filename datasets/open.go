@@ -76,13 +76,18 @@ func (d disk) path(name string) string {
 	return string(d) + string(filepath.Separator) + name // Join would cancel ".." against a link.
 }
 
-func (d disk) Open(name string) (fs.File, error)     { return os.Open(d.path(name)) }
-func (d disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(d.path(name)) }
+func (d disk) Open(name string) (fs.File, error)      { return os.Open(d.path(name)) }
+func (d disk) Stat(name string) (fs.FileInfo, error)  { return os.Stat(d.path(name)) }
+func (d disk) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(d.path(name)) }
+func (d disk) ReadLink(name string) (string, error)   { return os.Readlink(d.path(name)) }
 
 // readImage hashes the very bytes that it will decode, so a file that changes can't poison a cache.
 func readImage(fsys fs.FS, name string) (Content, error) {
 	info, err := fs.Stat(fsys, name)
 	if err != nil {
+		if _, notLink := fs.ReadLink(fsys, name); notLink == nil {
+			return Content{}, brokenLink(err)
+		}
 		return Content{}, reason(err)
 	}
 	if !info.Mode().IsRegular() {
@@ -102,6 +107,8 @@ func readImage(fsys fs.FS, name string) (Content, error) {
 	}
 	return Content{sha256.Sum256(data), func() (image.Image, error) { return decode(data) }, len(data)}, nil
 }
+
+func brokenLink(err error) error { return fmt.Errorf("a broken link: %w", reason(err)) }
 
 // reason drops the path from an error, since a [Skip] has its own and this one may be absolute.
 func reason(err error) error {

@@ -82,7 +82,7 @@ func (w *walker) consider(name string, mode fs.FileMode) {
 		if err == nil {
 			mode = info.Mode()
 		} else if !namedAsImage(name) {
-			w.skipped = append(w.skipped, Skip{name, "a broken link: " + reason(err).Error()})
+			w.skipped = append(w.skipped, Skip{name, brokenLink(err).Error()})
 		}
 	}
 	if namedAsImage(name) || mode.IsRegular() && w.startsAsImage(name) {

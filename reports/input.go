@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/datasets"
@@ -16,22 +17,25 @@ func dataSubject(samples int, classes []analysis.ClassCount) []string {
 	return []string{counted(samples, "image"), counted(len(classes), "class")}
 }
 
-// skippedNotes counts the skipped files and names the first few.
+// skippedNotes counts the skipped files and names a few: of many, those whose reasons start differently.
 func skippedNotes(skipped []datasets.Skip) []string {
 	if len(skipped) == 0 {
 		return nil
 	}
-	const named = 3
-	note := "Skipped " + counted(len(skipped), "file")
-	separator := ": "
-	for _, skip := range skipped[:min(named, len(skipped))] {
-		note += separator + skip.Path + " (" + skip.Reason + ")"
-		separator = "; "
+	const most = 3
+	var named []string
+	kinds := map[string]bool{}
+	for _, skip := range skipped {
+		kind := fmt.Sprintf("%.9s", skip.Reason)
+		if len(named) < most && (len(skipped) <= most || !kinds[kind]) {
+			named, kinds[kind] = append(named, skip.Path+" ("+skip.Reason+")"), true
+		}
 	}
-	if len(skipped) > named {
-		note += "; the report lists the rest"
+	note, list := "Skipped "+counted(len(skipped), "file"), strings.Join(named, "; ")
+	if len(named) < len(skipped) {
+		return []string{note + ", such as " + list + ". The report lists them."}
 	}
-	return []string{note + "."}
+	return []string{note + ": " + list + "."}
 }
 
 // inputSection says what went in: the pictures that the models saw, the classes and the skipped files.
@@ -98,7 +102,7 @@ func explained(value, why string) string {
 }
 
 func millions(n int64) string {
-	if n < 1e6 {
+	if n < 1e5 {
 		return count(int(n))
 	}
 	return number(float64(n)/1e6) + " M"

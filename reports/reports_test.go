@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -16,6 +17,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -134,6 +136,14 @@ func TestClustersAreNoFormulas(t *testing.T) {
 	want := [][]string{{"path", "class", "cluster"}, {"'=1+1/a.jpg", "'=1+1", "0"}, {"a,b/\"猫\"\n.jpg", "-1", "1"}, {"'\t@x", "'-1+1", "2"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestManySkipsOfOneKindHideNoOther(t *testing.T) {
+	skipped := append(slices.Repeat([]datasets.Skip{{Path: "a.jpg", Reason: "the file is empty"}}, 5), datasets.Skip{Path: "b.jpg", Reason: "a copy of c.jpg"})
+	want := "Skipped 6 files, such as a.jpg (the file is empty); b.jpg (a copy of c.jpg). The report lists them."
+	if got := skippedNotes(skipped)[0]; got != want {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -27,13 +28,10 @@ func optional(x *float64, format func(float64) string) string {
 
 // counted writes "1 image" or "2,000 images".
 func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "s"):
-		return count(n) + " " + noun + "es"
+	if strings.HasSuffix(noun, "s") {
+		return words.Plural(n, noun, noun+"es")
 	}
-	return count(n) + " " + noun + "s"
+	return words.Plural(n, noun, noun+"s")
 }
 
 func between(interval [2]float64, format func(float64) string) string {
