@@ -57,7 +57,7 @@ func Announce(b *Baseline, p *Probe, limits Limits) *Verdict {
 	v.Summary = fmt.Sprintf("The new baseline has an accuracy of %s on %s images, on which a check can detect a drop of %s.",
 		words.Percent(p.Accuracy), words.Count(p.Samples), words.Points(v.Detectable))
 	if v.Detectable > blind {
-		v.Notes = append(v.Notes, "These images are too few to pass any change of the features. "+v.advice(p.Samples))
+		v.Notes = append(v.Notes, "These images are too few to pass any change of the features. "+v.advice(p))
 	}
 	if v.testFloors(p); v.first(Fail) != "" {
 		v.Outcome, v.Summary = Fail, v.first(Fail)+" No baseline was made."
@@ -88,7 +88,8 @@ func (c *check) excused() bool { return c.Space == Identical && c.Paired && c.Da
 
 func (c *check) outcomes(p *Probe) outcomes {
 	m := c.match
-	o := outcomes{Samples: m.Samples, before: m.before, after: hits(m.Labels, p.Predicted), inflation: 1}
+	// The probe may number the classes otherwise than the baseline, which lacks those too small to score.
+	o := outcomes{Samples: m.Samples, before: m.before, after: hits(p.scored.Labels, p.Predicted), inflation: 1}
 	if p.curve != nil && p.Samples < c.baseline.Images {
 		o.allowance = p.outlook(c.baseline.Images).Accuracy - p.curve.at(p.Samples).Accuracy
 	}
@@ -136,7 +137,7 @@ func (c *check) testSensitivity(p *Probe) {
 		c.add("sensitivity", Pass, message)
 	case c.Detectable > blind:
 		c.add("sensitivity", Inconclusive, fmt.Sprintf("The features may have changed, and these images can't detect a drop of less than %s. %s",
-			words.Points(c.Detectable), c.advice(p.Samples)))
+			words.Points(c.Detectable), c.advice(p)))
 	case len(p.Classes) < len(c.baseline.Classes):
 		c.add("sensitivity", Inconclusive, "Some of the baseline's classes are gone, and the easier task could hide a drop."+separately)
 	case p.Samples*Horizon < c.baseline.Images:
@@ -144,13 +145,6 @@ func (c *check) testSensitivity(p *Probe) {
 	default:
 		c.add("sensitivity", Pass, message)
 	}
-}
-
-func (v *Verdict) advice(images int) string {
-	if v.Limits.Tolerance >= blind {
-		return "Lower the tolerance."
-	}
-	return fmt.Sprintf("Use %s or more, spread over the classes.", words.Count(roundUp(1.2*float64(images)*v.Detectable/blind)))
 }
 
 // testRank fails if the effective rank has halved, beyond what fewer dimensions or images explain.

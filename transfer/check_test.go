@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func named(s Samples, prefix string) Snapshot {
@@ -121,6 +123,37 @@ func TestVerdicts(t *testing.T) {
 				t.Errorf("%s, %s: %s", v.Outcome, v.Space, text)
 			}
 		})
+	}
+}
+
+func TestABaselinePassesItsOwnFeatures(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Classes that are empty or too small to score lie anywhere among the others.
+		counts := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 2, 9}), 0, 4).Draw(t, "counts")
+		counts = rapid.Permutation(append(counts, 20, 30)).Draw(t, "order")
+		s := named(mixture(rapid.Uint64().Draw(t, "seed"), 8, 3, counts...), "image ")
+		size := rapid.IntRange(1, 3).Draw(t, "group size")
+		for i := range s.Rows {
+			s.Groups = append(s.Groups, i/size)
+		}
+		b, _, err := NewBaseline(t.Context(), s, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		v, _, err := Check(t.Context(), b, s, DefaultLimits())
+		if err != nil || v.Outcome != Pass || v.Overall.Lost+v.Overall.Gained > 0 {
+			t.Fatalf("%+v, %v", v, err)
+		}
+	})
+}
+
+func TestAdviceNamesARareClass(t *testing.T) {
+	b, p, err := NewBaseline(t.Context(), named(mixture(1, 8, 2, 300, 4, 300), ""), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if notes := fmt.Sprint(Announce(b, p, DefaultLimits()).Notes); !strings.Contains(notes, `"class 1" has only 4`) {
+		t.Error(notes)
 	}
 }
 

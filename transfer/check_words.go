@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/words"
@@ -86,4 +87,16 @@ func modelChanges(was, is *Model) (sentences []string) {
 		}
 	}
 	return sentences
+}
+
+// advice says how to make a check sensitive enough.
+func (v *Verdict) advice(p *Probe) string {
+	rarest := slices.MinFunc(p.Classes, func(a, b ClassScore) int { return a.Count - b.Count })
+	switch {
+	case v.Limits.Tolerance >= blind:
+		return "Lower the tolerance."
+	case 4*rarest.Count*len(p.Classes) < p.Samples:
+		return fmt.Sprintf("Every class counts the same, and %q has only %d: add images to the smallest classes, or leave those out.", rarest.Name, rarest.Count)
+	}
+	return fmt.Sprintf("Use %s or more, spread over the classes.", words.Count(roundUp(1.2*float64(p.Samples)*v.Detectable/blind)))
 }

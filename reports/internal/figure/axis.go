@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
 // An Axis says how numbers are placed and written. Its range comes from the data.
@@ -39,11 +41,7 @@ func Count(n int) string {
 	if n < 0 {
 		return "−" + Count(-n)
 	}
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
+	return words.Count(n)
 }
 
 // Percent writes a fraction as a percentage with one decimal.
