@@ -53,6 +53,7 @@ type Baseline struct {
 	Seed          uint64  `json:"seed"`
 	Dimension     int     `json:"dimension"`
 	Images        int     `json:"images"`
+	Groups        int     `json:"groups,omitempty"` // that the images form; 0 if unknown
 	Accuracy      float64 `json:"accuracy"`
 	EffectiveRank float64 `json:"effective_rank"`
 	Unit          float64 `json:"unit"` // of the marks
@@ -75,7 +76,7 @@ func NewBaseline(ctx context.Context, s Snapshot, seed uint64) (*Baseline, *Prob
 	}
 	b := &Baseline{
 		Kind: baselineKind, Format: baselineFormat, Model: s.Model, Seed: seed,
-		Dimension: len(s.Rows[0]), Images: today.probe.Samples,
+		Dimension: len(s.Rows[0]), Images: today.probe.Samples, Groups: len(today.members()),
 		Accuracy: math.Round(today.probe.Accuracy*1e4) / 1e4, EffectiveRank: math.Round(today.probe.EffectiveRank*10) / 10,
 		// A power of two stays the same when a few images change, and so do the other images' marks.
 		Unit:    math.Ldexp(1, math.Ilogb(today.spread)-6),

@@ -35,6 +35,10 @@ func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdic
 		c.add("accuracy", Inconclusive, "Today's images and the baseline's have fewer than two classes in common. Make a new baseline with --update.")
 	case err != nil:
 		return nil, nil, err
+	case m.regrouped(b):
+		c.add("accuracy", Inconclusive, fmt.Sprintf(
+			"The baseline's images formed %s groups and now form %s, so the accuracies can't be compared. Give the same --groups, or run --update.",
+			words.Count(b.Groups), words.Count(len(m.members()))))
 	default:
 		c.testAccuracy(probe)
 		c.testRank(probe)

@@ -147,6 +147,28 @@ func TestABaselinePassesItsOwnFeatures(t *testing.T) {
 	})
 }
 
+func TestOtherGroupsAreNotCompared(t *testing.T) {
+	loose := named(mixture(1, 20, 3, even(4, 250)...), "")
+	grouped := loose
+	for i := range loose.Rows {
+		grouped.Groups = append(grouped.Groups, i/2)
+	}
+	for _, c := range []struct {
+		was, is Snapshot
+		outcome Outcome
+	}{
+		{grouped, loose, Inconclusive},
+		{loose, grouped, Inconclusive},
+		{grouped, grouped.keep(func(i int) bool { return i%2 == 0 }), Pass},
+		{grouped, grouped.keep(func(i int) bool { return i%8 < 6 }), Pass},
+	} {
+		v, _, err := Check(t.Context(), baselineOf(t, c.was), c.is, DefaultLimits())
+		if err != nil || v.Outcome != c.outcome || c.outcome == Inconclusive && !strings.Contains(v.Summary, "--groups") {
+			t.Errorf("%+v, %v", v, err)
+		}
+	}
+}
+
 func TestAdviceNamesARareClass(t *testing.T) {
 	b, p, err := NewBaseline(t.Context(), named(mixture(1, 8, 2, 300, 4, 300), ""), 0)
 	if err != nil {

@@ -59,6 +59,14 @@ func newMatch(b *Baseline, today *scored) *match {
 	return m
 }
 
+// regrouped says whether the baseline's images now form more groups than they did, or fewer than removals explain.
+// Other groups make another task, on which any model scores otherwise.
+func (m *match) regrouped(b *Baseline) bool {
+	const slack = 1.05 // for near copies that a new image joins up
+	groups, removed := float64(len(m.members())), b.Images-len(slices.Concat(m.members()...))
+	return m.paired && b.Groups > 0 && (groups > slack*float64(b.Groups) || slack*groups < float64(b.Groups-removed))
+}
+
 func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
