@@ -91,10 +91,11 @@ func (a *analyzer) score(result *Clustering) {
 func (a *analyzer) pickThumbnails(summary *ClusterSummary, rows []int, most int) {
 	for _, row := range rows {
 		thumbnail := Thumbnail{Path: a.path(row), Class: a.label(row)}
-		if stray := summary.Class >= 0 && thumbnail.Class != summary.Class; stray && len(summary.Strays) < (most+1)/3 {
-			summary.Strays = append(summary.Strays, thumbnail)
-		} else if !stray && len(summary.Typical) < most-(most+1)/3 {
+		if len(summary.Typical) < most-(most+1)/3 {
 			summary.Typical = append(summary.Typical, thumbnail)
+		}
+		if summary.Class >= 0 && thumbnail.Class != summary.Class && len(summary.Strays) < (most+1)/3 {
+			summary.Strays = append(summary.Strays, thumbnail)
 		}
 	}
 }

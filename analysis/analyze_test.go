@@ -225,6 +225,14 @@ func TestPredictionsNeverSeeTheirSample(t *testing.T) {
 	}
 }
 
+func TestTypicalImagesAreTheNearestWhateverTheirClass(t *testing.T) {
+	a, summary := &analyzer{set: blobs(8, 1, []int{3, 3}, nil)}, ClusterSummary{Class: 0}
+	rows := []int{slices.Index(a.set.Labels, 1), slices.Index(a.set.Labels, 0)}
+	if a.pickThumbnails(&summary, rows, 3); len(summary.Typical) != 2 || summary.Typical[0].Class != 1 || len(summary.Strays) != 1 {
+		t.Errorf("%+v", summary)
+	}
+}
+
 func TestAnalyzeShowsThumbnailsAndTheGivenSplit(t *testing.T) {
 	set, source := blobs(8, 1.5, []int{30, 30}, nil), &datasets.Source{}
 	for i := range set.Len() {

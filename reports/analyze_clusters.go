@@ -109,7 +109,7 @@ func thumbnailPanels(clusters []analysis.ClusterSummary, classes []analysis.Clas
 	}
 	if len(typical) > 0 {
 		panels = append(panels, panel{Title: "Typical images", Strips: typical, Wide: true,
-			Caption: "The images nearest to each cluster's centre."})
+			Caption: "The images nearest to each cluster's centre, of whatever class."})
 	}
 	if len(strays) > 0 {
 		panels = append(panels, panel{Title: "Images that fell with another class", Strips: strays, Wide: true,
