@@ -16,7 +16,7 @@ import (
 
 // version is part of every Key. It changes whenever this package would give the same engine
 // another graph or another tensor.
-const version = 1
+const version = 2
 
 // Origin says where a choice came from.
 type Origin string

@@ -5,17 +5,17 @@ import "github.com/rmtfeat/rmtfeat/internal/simd"
 // colourSpace is what a picture's planes hold: colour c is Σ mix[3c+p]·(plane p) + offset[c].
 // The colours are red, green, blue and grey.
 type colourSpace struct {
-	mix    [4 * 3]float32
+	mix    [4 * 3]float64
 	offset [4]float64
 }
 
 const greyColour = 3
 
 var (
-	greySpace = &colourSpace{mix: [...]float32{1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0}}
-	rgbSpace  = &colourSpace{mix: [...]float32{1, 0, 0, 0, 1, 0, 0, 0, 1, 0.299, 0.587, 0.114}}
+	greySpace = &colourSpace{mix: [...]float64{1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0}}
+	rgbSpace  = &colourSpace{mix: [...]float64{1, 0, 0, 0, 1, 0, 0, 0, 1, 0.299, 0.587, 0.114}}
 	yccSpace  = &colourSpace{
-		mix:    [...]float32{1, 0, 1.402, 1, -0.344136, -0.714136, 1, 1.772, 0, 1, 0, 0},
+		mix:    [...]float64{1, 0, 1.402, 1, -0.344136, -0.714136, 1, 1.772, 0, 1, 0, 0},
 		offset: [4]float64{-128 * 1.402, 128 * (0.344136 + 0.714136), -128 * 1.772},
 	}
 )
@@ -26,14 +26,25 @@ func (r *Resizer) toChannels(planes []float32, n int, space *colourSpace) []floa
 	if r.format.Grey {
 		first, count = greyColour, 1
 	}
-	r.colours = sized(r.colours, count*n)
-	simd.Gemm(count, n, len(planes)/n, 1, matrix{Data: space.mix[3*first:], RowStep: 3, ColStep: 1},
-		matrix{Data: planes, RowStep: n, ColStep: 1}, rows{Data: r.colours, Step: n}, false)
+	r.colours = sized(r.colours, (count+1)*n)
 	for i := range count {
-		c := r.format.Channel(i)
-		roundToBytes(r.colours[i*n:][:n], space.offset[first+i], r.format.Mean[c], r.format.Deviation[c])
+		c, colour := r.format.Channel(i), r.colours[i*n:][:n]
+		mix(colour, planes, space.mix[3*(first+i):][:3], r.colours[count*n:])
+		roundToBytes(colour, space.offset[first+i], r.format.Mean[c], r.format.Deviation[c])
 	}
-	return r.colours
+	return r.colours[:count*n]
+}
+
+// mix sets sum to Σ weights[p]·(plane p). As a product of matrices it would be too thin to repay their packing.
+func mix(sum, planes []float32, weights []float64, spare []float32) {
+	n, scale := len(sum), simd.NewCurve(simd.Clamp)
+	clear(sum)
+	for p, weight := range weights {
+		if scale.InScale = weight; weight != 0 {
+			scale.Apply(1, n, rows{Data: spare}, rows{Data: planes[p*n:]})
+			simd.Add.Apply(1, n, rows{Data: sum}, rows{Data: sum}, rows{Data: spare})
+		}
+	}
 }
 
 // roundToBytes sets each v to (b − mean)/deviation, where b is the byte nearest to v + offset.
