@@ -144,6 +144,14 @@ func Copy[T Float](m, n int, to Rows[T], from Matrix[T]) {
 			row[0], row[1], row[2], row[3] = a[at], b[at], c[at], d[at]
 		}
 	}
+	if n == 3 && from.RowStep == 1 { // the colours of a picture
+		a, b, c := from.Data[:m], from.Data[from.ColStep:][:m], from.Data[2*from.ColStep:][:m]
+		for i := range a {
+			row := (*[3]T)(to.Data[i*to.Step:])
+			row[0], row[1], row[2] = a[i], b[i], c[i]
+		}
+		return
+	}
 	for ; j < n; j++ {
 		for i := range m {
 			to.Data[i*to.Step+j] = from.Data[i*from.RowStep+j*from.ColStep]

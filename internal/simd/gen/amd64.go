@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -19,12 +20,13 @@ type amd64 struct {
 	width     x86.Spec
 	double    bool
 	constants map[uint32]operand.Mem
+	vectors   map[uint32]operand.Mem
 }
 
 func newAMD64(width x86.Spec) *amd64 {
 	c := build.NewContext()
 	c.ConstraintExpr("!noasm")
-	return &amd64{c: c, width: width, constants: map[uint32]operand.Mem{}}
+	return &amd64{c: c, width: width, constants: map[uint32]operand.Mem{}, vectors: map[uint32]operand.Mem{}}
 }
 
 func (m *amd64) assembly() ([]byte, error) {
@@ -116,14 +118,29 @@ func (m *amd64) constant(dst vec, bits uint32) {
 	m.c.VBROADCASTSS(m.constants[bits], m.v(dst))
 }
 
-func (m *amd64) do(op operation, dst, a, b vec) {
+// wide returns a whole vector of one value, in memory.
+func (m *amd64) wide(value float32) operand.Mem {
+	bits := math.Float32bits(value)
+	if _, ok := m.vectors[bits]; !ok {
+		m.vectors[bits] = m.c.StaticGlobal("wide" + strconv.FormatUint(uint64(bits), 16))
+		m.c.DataAttributes(attr.RODATA | attr.NOPTR)
+		for range m.width.Size() / 8 {
+			m.c.AppendDatum(operand.U64(uint64(bits)<<32 | uint64(bits)))
+		}
+	}
+	return m.vectors[bits]
+}
+
+func (m *amd64) do(op operation, dst, a, b vec) { m.instruction(op)(m.v(b), m.v(a), m.v(dst)) }
+
+func (m *amd64) instruction(op operation) func(...operand.Op) {
 	c := m.c
-	map[operation]func(...operand.Op){
+	return map[operation]func(...operand.Op){
 		plus: m.either(c.VADDPS, c.VADDPD), minus: m.either(c.VSUBPS, c.VSUBPD),
 		times: m.either(c.VMULPS, c.VMULPD), over: m.either(c.VDIVPS, c.VDIVPD),
 		larger: m.either(c.VMAXPS, c.VMAXPD), smaller: m.either(c.VMINPS, c.VMINPD),
 		and: c.VANDPS, xor: c.VXORPS, plusInt: c.VPADDD,
-	}[op](m.v(b), m.v(a), m.v(dst))
+	}[op]
 }
 
 func (m *amd64) fma(sum, a, b vec) {

@@ -142,8 +142,19 @@ var shapes = []struct {
 	{"Erf", func(k *kernel, x, _, _ vec) { k.erf(x) }},
 }
 
+// readsConstants returns the machine if its arithmetic should take constants straight from memory. AVX2 cores
+// run out of registers to rename when each constant of a long formula takes one.
+func (k *kernel) readsConstants() (*amd64, bool) {
+	m, _ := k.machine.(*amd64)
+	return m, k.name == "AVX2"
+}
+
 // with sets x to x op value.
 func (k *kernel) with(op operation, x vec, value float32) {
+	if m, ok := k.readsConstants(); ok {
+		m.instruction(op)(m.wide(value), m.v(x), m.v(x))
+		return
+	}
 	k.scope(func() { k.do(op, x, x, k.number(value)) })
 }
 
@@ -155,6 +166,10 @@ func (k *kernel) limit(x vec, bound float32) {
 func (k *kernel) polynomial(x vec, c ...float64) vec {
 	sum, next := k.number(float32(c[len(c)-1])), k.vec()
 	for i := len(c) - 2; i >= 0; i-- {
+		if m, ok := k.readsConstants(); ok {
+			m.c.VFMADD213PS(m.wide(float32(c[i])), m.v(x), m.v(sum))
+			continue
+		}
 		k.constant(next, math.Float32bits(float32(c[i])))
 		k.fma(next, sum, x)
 		sum, next = next, sum
