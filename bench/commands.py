@@ -5,20 +5,17 @@
 LABELLED has class folders of about 5,000 distinct photos. The large features take 1 GB in --work.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from harness import HERE, Bench, Case, arguments, repeat, run
+from harness import Bench, Case, apart, arguments, repeat, run
 
 
 def features(bench: Bench, n: int, p: int, k: int) -> str:
-    """Return a file of made-up features. Another process writes it, as children inherit this one's peak memory."""
+    """Return a file of made-up features."""
     path = bench.work / f"features-{n}-{p}-{k}.npz"
     if not path.exists():
-        code = f"import analysis; analysis.write_features({str(path)!r}, {n}, {p}, {k})"
-        subprocess.run([sys.executable, "-c", code], cwd=HERE, check=True)
+        apart("analysis", "write_features", str(path), n, p, k)
     return str(path)
 
 

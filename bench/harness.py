@@ -39,7 +39,7 @@ class Case:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-def export(name: str, path: Path) -> None:
+def export(name: str, path: str) -> None:
     """Write a network without its classifier. "mean" only averages the pixels."""
     import timm
     import torch
@@ -81,6 +81,12 @@ def run(command: list[str], extra: dict[str, str] | None = None) -> tuple[float,
     return time.perf_counter() - began, usage.ru_maxrss / 1024, output
 
 
+def apart(module: str, function: str, *values: str | int) -> None:
+    """Call a function in a process of its own, as the timed children inherit this one's peak memory."""
+    code = f"import {module}; {module}.{function}(*{values!r})"
+    subprocess.run([sys.executable, "-W", "ignore", "-c", code], cwd=HERE, check=True)
+
+
 def rate(command: list[str], extra: dict[str, str] | None = None) -> float:
     """Return the number that a process prints last."""
     return float(run(command, extra)[2].split()[-1])
@@ -109,9 +115,8 @@ class Bench:
 
     def model(self, case: Case) -> str:
         path = self.work / f"{case.model}.onnx"
-        if not path.exists():  # In a process of its own, as children inherit this one's peak memory.
-            code = f"import harness, pathlib; harness.export({case.model!r}, pathlib.Path({str(path)!r}))"
-            subprocess.run([sys.executable, "-W", "ignore", "-c", code], cwd=HERE, check=True)
+        if not path.exists():
+            apart("harness", "export", case.model, str(path))
         return str(path)
 
     def ours(self, case: Case, data: str) -> list[str]:

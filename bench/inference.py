@@ -57,10 +57,10 @@ def row(bench: Bench, case: Case) -> float:
 def main() -> None:
     """Print a table for each suite."""
     parser = arguments(__doc__)
-    parser.add_argument("suites", nargs="*", default=suites_here(), help=", ".join(SUITES))
+    parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
     parser.add_argument("--images", type=int, default=1200)
     bench = Bench(parser.parse_intermixed_args())
-    for suite in bench.args.suites:
+    for suite in bench.args.suites or suites_here():
         print(f"\n| {suite} | images/s | peer's | ratio | MB, ours / peer's | cosine | trials (batch×streams) |")
         print("|---" * 7 + "|")
         print(f"\ngeometric mean {statistics.geometric_mean([row(bench, case) for case in SUITES[suite]]):.2f}")

@@ -85,7 +85,7 @@ func (d disk) ReadLink(name string) (string, error)   { return os.Readlink(d.pat
 func readImage(fsys fs.FS, name string) (Content, error) {
 	info, err := fs.Stat(fsys, name)
 	if err != nil {
-		if _, notLink := fs.ReadLink(fsys, name); notLink == nil {
+		if _, linkErr := fs.ReadLink(fsys, name); linkErr == nil {
 			return Content{}, brokenLink(err)
 		}
 		return Content{}, reason(err)

@@ -63,7 +63,8 @@ func newMatch(b *Baseline, today *scored) *match {
 // Other groups make another task, on which any model scores otherwise.
 func (m *match) regrouped(b *Baseline) bool {
 	const slack = 1.05 // for near copies that a new image joins up
-	groups, removed := float64(len(m.members())), b.Images-len(slices.Concat(m.members()...))
+	_, kept := present(m.counts())
+	groups, removed := float64(len(m.members())), b.Images-kept
 	return m.paired && b.Groups > 0 && (groups > slack*float64(b.Groups) || slack*groups < float64(b.Groups-removed))
 }
 
