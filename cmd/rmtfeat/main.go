@@ -48,7 +48,7 @@ func run(ctx context.Context, root *cobra.Command) int {
 		err = errors.New("interrupted")
 	}
 	prefix := "rmtfeat: "
-	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSpace(explain(err)), "\n") {
 		printf(root.ErrOrStderr(), "%s%s\n", prefix, strings.ReplaceAll(line, "\t", "  "))
 		prefix = ""
 	}
