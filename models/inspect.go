@@ -27,6 +27,7 @@ type Inspection struct {
 	// Model is how Open would run it. When that fails, Problem says why.
 	Model   *Info  `json:"model,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	Err     error  `json:"-"` // the problem as an error
 }
 
 // Tensor is an input, an output or a layer.
@@ -63,7 +64,7 @@ func Inspect(ctx context.Context, name string, o Options) (*Inspection, error) {
 	}
 	var dims []int
 	if m, err := s.open(o); err != nil {
-		found.Problem = err.Error()
+		found.Problem, found.Err = err.Error(), err
 	} else {
 		found.Model, dims = &m.Info, m.net.input.dims()
 	}

@@ -23,6 +23,7 @@ import (
 type source struct {
 	name     string
 	revision string
+	licence  string
 	graph    *onnx.Model
 	digest   func() string
 	configs  []string

@@ -34,6 +34,7 @@ type Info struct {
 	Name           string `json:"name"`
 	SHA256         string `json:"sha256"`             // of the file and its external weights
 	Revision       string `json:"revision,omitempty"` // the commit, for a model from the hub
+	Licence        string `json:"licence,omitempty"`  // as the model's card names it
 	Layer          string `json:"layer"`              // as Options.Layer would name it
 	LayerRule      string `json:"layer_rule"`         // why this layer, in words that don't depend on node names
 	LayerFrom      Origin `json:"layer_from"`
@@ -109,10 +110,10 @@ func (s *source) open(o Options) (*Model, error) {
 		}
 	}
 	m := &Model{net: net, fit: o.Fit, Info: Info{
-		Name: s.name, SHA256: <-digest, Revision: s.revision,
+		Name: s.name, SHA256: <-digest, Revision: s.revision, Licence: s.licence,
 		Layer: cmp.Or(o.Layer, net.layer.tensor), LayerRule: net.layer.rule, LayerFrom: Detected,
 		Width: net.input.width, Height: net.input.height, Dimension: net.dimension, Parameters: size,
-		Engine: net.backend.name(), Precision: cmp.Or(o.Precision, precisionFull),
+		Engine: net.backend.name(), Precision: o.precision(),
 	}}
 	if o.Layer != "" {
 		m.Info.LayerFrom = FromFlag
@@ -161,7 +162,7 @@ func (m *Model) with(p preprocessing, from Origin) *Model {
 // which is right, ImageNet's first. They share one compiled network.
 func (m *Model) Candidates() []*Model {
 	var candidates []*Model
-	for _, name := range []string{"imagenet", "symmetric", "unit", "raw", "caffe"} {
+	for _, name := range []string{"imagenet", "symmetric", "unit", "raw", "caffe", "clip"} {
 		candidates = append(candidates, m.with(convention(name, m.net.input), Detected))
 	}
 	return candidates

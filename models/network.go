@@ -10,11 +10,9 @@ import (
 )
 
 const (
-	engineGo      = "go"
-	engineORT     = "onnxruntime"
-	deviceCPU     = "cpu"
-	precisionFull = "float32"
-	precisionBF16 = "bf16"
+	engineGo  = "go"
+	engineORT = "onnxruntime"
+	deviceCPU = "cpu"
 
 	deviceBatch = 16 // images at once on a GPU, where the model leaves that free
 )
@@ -41,7 +39,7 @@ func newBackend(o Options) (backend, error) {
 	if o.Engine == engineORT {
 		return newONNXRuntime(cmp.Or(o.Device, deviceCPU))
 	}
-	return newGoEngine(o.Precision == precisionBF16)
+	return newGoEngine(o.precision())
 }
 
 // network is a graph from a float32 image tensor to one vector an image.

@@ -2,9 +2,7 @@ package models
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -16,7 +14,7 @@ type Options struct {
 	Fit        string // "crop", "pad" or "squash"
 	Engine     string // "go" or "onnxruntime"
 	Device     string // "cpu", "cuda" or "coreml"
-	Precision  string // "float32" or "bf16"
+	Precision  string // one of Precisions
 
 	// Eager compiles the network while its file is hashed, for a caller that is sure to run it.
 	Eager bool
@@ -29,32 +27,23 @@ type Options struct {
 // Validate reports a value that no model could take.
 func (o Options) Validate() error {
 	if o.Size < 0 || o.Size > maxSide {
-		return fmt.Errorf("--size is %d; give 1 to %d pixels", o.Size, maxSide)
+		return &OptionError{"Size", fmt.Sprintf("the size is %d; give 1 to %d pixels", o.Size, maxSide)}
 	}
 	err := cmp.Or(
-		oneOf("--fit", o.Fit, fitCrop, fitPad, fitSquash),
-		oneOf("--engine", o.Engine, engineGo, engineORT),
-		oneOf("--device", o.Device, deviceCPU, "cuda", "coreml"),
-		oneOf("--precision", o.Precision, precisionFull, precisionBF16),
+		oneOf("Fit", o.Fit, fitCrop, fitPad, fitSquash),
+		oneOf("Engine", o.Engine, engineGo, engineORT),
+		oneOf("Device", o.Device, deviceCPU, "cuda", "coreml"),
+		o.validatePrecision(),
 	)
 	switch {
 	case err != nil:
 		return err
 	case o.Engine != engineORT && cmp.Or(o.Device, deviceCPU) != deviceCPU:
-		return fmt.Errorf("--device %s needs --engine onnxruntime", o.Device)
-	case o.Engine == engineORT && o.Precision == precisionBF16:
-		return errors.New("--precision bf16 needs --engine go")
+		return &OptionError{"Engine", fmt.Sprintf("the device %s needs the engine onnxruntime", o.Device)}
 	case o.namesConfig():
 		return nil
 	}
-	return oneOf("--preprocess", o.Preprocess, append(Conventions(), "FILE.json")...)
+	return oneOf("Preprocess", o.Preprocess, append(Conventions(), "FILE.json")...)
 }
 
 func (o Options) namesConfig() bool { return strings.HasSuffix(o.Preprocess, ".json") }
-
-func oneOf(flag, value string, allowed ...string) error {
-	if value == "" || slices.Contains(allowed, value) {
-		return nil
-	}
-	return fmt.Errorf("%s is %q; give one of %s", flag, value, strings.Join(allowed, ", "))
-}

@@ -36,10 +36,10 @@ func addExtractionFlags(cmd *cobra.Command) *inputFlags {
 	flags.IntVar(&in.Dataset.MaxPerClass, "max-per-class", 0, "use at most `N` images of each class")
 	flags.StringVar(&in.Dataset.Groups, "groups", "", "keep pictures of one object in one fold, by a manifest column or a `PATTERN` on file names")
 	flags.StringVar(&in.Model.Device, "device", "cpu", "with --engine onnxruntime, run on `DEVICE`: cpu, cuda or coreml")
-	flags.StringVar(&in.Model.Precision, "precision", "float32", "compute in `TYPE`: float32, or the faster bf16 where the CPU has it")
+	flags.StringVar(&in.Model.Precision, "precision", "", "compute in `TYPE`: "+models.PrecisionSummary)
 	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor keep cached features")
 	offer(cmd, "device", "cpu", "cuda", "coreml")
-	offer(cmd, "precision", "float32", "bf16")
+	offer(cmd, "precision", models.Precisions()...)
 	addModelFlags(cmd, &in.Model)
 	cmd.Args = f.acceptWildcards
 	return f

@@ -61,7 +61,9 @@ func printInspection(out io.Writer, found *models.Inspection) error {
 		printf(w, "Output\t%s: %s\n", t.Name, t.String())
 	}
 	if m := found.Model; m == nil {
-		printf(w, "Can't run\t%s\n", found.Problem)
+		for _, line := range strings.Split(explain(found.Err), "\n") {
+			printf(w, "Can't run\t%s\n", line)
+		}
 	} else {
 		printf(w, "Features\t%s: %s numbers, %s\n", found.Features, words.Count(m.Dimension), m.LayerRule)
 		printf(w, "Resize\t%s\n", m.Resize)
