@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rmtfeat/rmtfeat/gate"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
-	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
@@ -18,13 +18,13 @@ func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
 	}
 	given := in
 	given.Model.Preprocess = "unit"
-	baseline, _, err := NewBaseline(t.Context(), given, 0, transfer.DefaultLimits())
+	baseline, _, err := NewBaseline(t.Context(), given, 0, gate.DefaultLimits())
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := func(want transfer.Outcome, space transfer.Space) *CheckResult {
+	check := func(want gate.Outcome, space gate.Space) *CheckResult {
 		t.Helper()
-		result, err := Check(t.Context(), in, baseline, transfer.DefaultLimits())
+		result, err := Check(t.Context(), in, baseline, gate.DefaultLimits())
 		if err != nil || result.Outcome != want || result.Space != space {
 			t.Fatalf("%+v, %v", result, err)
 		}
@@ -34,12 +34,12 @@ func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
 	if err := os.Rename(filepath.Join(in.Data, "class0", "0.png"), filepath.Join(in.Data, "class0", "renamed.png")); err != nil {
 		t.Fatal(err)
 	}
-	if result := check(transfer.Pass, transfer.Identical); result.Data.Shared != 300 {
+	if result := check(gate.Pass, gate.Identical); result.Data.Shared != 300 {
 		t.Errorf("a renamed file is another image: %+v", result.Data)
 	}
 	saveFile(t, filepath.Join(dir, "model", "preprocessor_config.json"),
 		[]byte(`{"do_rescale": false, "do_normalize": true, "image_mean": [200, 200, 200], "image_std": [1, 1, 1], "size": 28}`))
-	if result := check(transfer.Fail, transfer.Different); !strings.Contains(strings.Join(result.Notes, " "), `normalisation was "unit"`) {
+	if result := check(gate.Fail, gate.Different); !strings.Contains(strings.Join(result.Notes, " "), `normalisation was "unit"`) {
 		t.Error(result.Notes)
 	}
 }

@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/gate"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
-	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-var outcomes = map[transfer.Outcome]outcome{
-	transfer.Pass:         {"pass", "✓", "Passed"},
-	transfer.Fail:         {"fail", "✗", "Failed"},
-	transfer.Inconclusive: {"unsure", "?", "Inconclusive"},
-	transfer.Updated:      {"pass", "✓", "Updated"},
+var outcomes = map[gate.Outcome]outcome{
+	gate.Pass:         {"pass", "✓", "Passed"},
+	gate.Fail:         {"fail", "✗", "Failed"},
+	gate.Inconclusive: {"unsure", "?", "Inconclusive"},
+	gate.Updated:      {"pass", "✓", "Updated"},
 }
 
 func checkPage(c *analysis.CheckResult) page {
@@ -32,7 +32,7 @@ func checkPage(c *analysis.CheckResult) page {
 	if len(c.Tests) > 0 {
 		p.Table = &table{Head: []string{"Test", "Result", "Why"}, Text: []int{1, 2}}
 		for i, test := range c.Tests {
-			if test.Outcome == transfer.Fail || test.Outcome == transfer.Inconclusive {
+			if test.Outcome == gate.Fail || test.Outcome == gate.Inconclusive {
 				p.Table.Marked = append(p.Table.Marked, i)
 			}
 			o := outcomes[test.Outcome]
@@ -63,13 +63,13 @@ func checkStats(c *analysis.CheckResult) []stat {
 }
 
 func changeSection(c *analysis.CheckResult) section {
-	classes := slices.SortedStableFunc(slices.Values(c.Classes), func(a, b transfer.Change) int { return cmp.Compare(a.Change, b.Change) })
+	classes := slices.SortedStableFunc(slices.Values(c.Classes), func(a, b gate.Change) int { return cmp.Compare(a.Change, b.Change) })
 	overall := *c.Overall
 	overall.Name = "all classes"
 	changes := figure.Rows{Axis: figure.Axis{Label: "change in accuracy, in points", Points: true}, Rules: []figure.Rule{{Name: "no change"}}}
 	levels := figure.Rows{Axis: figure.Axis{Label: "accuracy", Percent: true}}
 	worst, cut := first(classes, maxClassRows)
-	for _, change := range slices.Concat([]transfer.Change{overall}, worst) {
+	for _, change := range slices.Concat([]gate.Change{overall}, worst) {
 		e := figure.Estimate{Name: "passes", Style: figure.Observed, Value: change.Change, Interval: change.Interval}
 		if change.Failed {
 			e.Name, e.Style = "fails", figure.Predicted
@@ -87,7 +87,7 @@ func changeSection(c *analysis.CheckResult) section {
 	}}
 }
 
-func changesTable(classes []transfer.Change, paired bool) panel {
+func changesTable(classes []gate.Change, paired bool) panel {
 	classes, cut := first(classes, maxListed)
 	t := &table{Head: []string{"Class", "Images", "Baseline", "Today", "Change", "95% interval", "p"}}
 	if paired {
@@ -110,7 +110,7 @@ func baselineSection(c *analysis.CheckResult) section {
 		s.show(panel{Title: "The baseline's model", Facts: known(fact{"Model", m.Name}, fact{"SHA-256", m.SHA256},
 			fact{"Layer", explained(m.Layer, m.LayerRule)}, fact{"Preprocessing", m.Preprocess})})
 	}
-	if c.Outcome != transfer.Updated {
+	if c.Outcome != gate.Updated {
 		s.show(panel{Title: "Images and features", Facts: known(
 			fact{"Images", count(c.Data.Shared) + " shared with the baseline, " + count(c.Data.Added) + " added, " +
 				count(c.Data.Removed) + " removed, " + count(c.Data.Relabelled) + " relabelled"},

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
-	"github.com/rmtfeat/rmtfeat/transfer"
+	"github.com/rmtfeat/rmtfeat/gate"
 )
 
 type junitSuite struct {
@@ -39,10 +39,10 @@ func JUnit(w io.Writer, check *analysis.CheckResult) error {
 		message := Plain(test.Message)
 		c := junitCase{Class: "rmtfeat", Name: Plain(test.Name), Output: message}
 		switch test.Outcome {
-		case transfer.Fail:
+		case gate.Fail:
 			c.Failure = &junitProblem{message, message}
 			suite.Failures++
-		case transfer.Inconclusive:
+		case gate.Inconclusive:
 			c.Error = &junitProblem{message, message}
 			suite.Errors++
 		}

@@ -18,7 +18,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/datasets"
-	"github.com/rmtfeat/rmtfeat/transfer"
+	"github.com/rmtfeat/rmtfeat/gate"
 )
 
 // stored opens a report.json of format 1. A field that was renamed or removed since is an error.
@@ -81,10 +81,10 @@ func hostileCheck(t *testing.T) *analysis.CheckResult {
 	t.Helper()
 	c := stored[analysis.CheckResult](t, "check")
 	c.Summary, c.Notes, c.Classes[0].Name = hostile, []string{hostile}, hostile
-	c.Tests = []transfer.Test{
-		{Name: "a", Outcome: transfer.Fail, Message: hostile},
-		{Name: "b", Outcome: transfer.Inconclusive, Message: "?"},
-		{Name: "c", Outcome: transfer.Pass, Message: "fine"},
+	c.Tests = []gate.Test{
+		{Name: "a", Outcome: gate.Fail, Message: hostile},
+		{Name: "b", Outcome: gate.Inconclusive, Message: "?"},
+		{Name: "c", Outcome: gate.Pass, Message: "fine"},
 	}
 	return c
 }

@@ -1,8 +1,7 @@
-// Transfer validates the forecast, the ranking, early dropping and the check on real features, and prints
+// Transfer validates the forecast, the ranking and early dropping on real features, and prints
 // Markdown tables. Each folder is one data set, with a feature file for each backbone.
 //
-//	go run ./bench/transfer forecast|ranking|race|check [flags] FOLDER...
-//	go run ./bench/transfer faults MODEL.onnx IMAGES...
+//	go run ./bench/transfer forecast|ranking|race [flags] FOLDER...
 package main
 
 import (
@@ -45,15 +44,11 @@ type backbone struct {
 
 func main() {
 	log.SetFlags(0)
-	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "check": check}
-	if len(os.Args) < 3 || experiments[os.Args[1]] == nil && os.Args[1] != "faults" {
-		log.Fatal("usage: transfer forecast|ranking|race|check [flags] FOLDER..., or transfer faults MODEL.onnx IMAGES...")
+	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race}
+	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
+		log.Fatal("usage: transfer forecast|ranking|race [flags] FOLDER...")
 	}
 	stopOn(flag.CommandLine.Parse(os.Args[2:]))
-	if os.Args[1] == "faults" {
-		faults(flag.Args())
-		return
-	}
 	var sets []dataSet
 	for _, folder := range flag.Args() {
 		sets = append(sets, load(folder))

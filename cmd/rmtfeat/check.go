@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/gate"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/reports"
-	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func init() { commands = append(commands, checkCommand) }
@@ -22,7 +22,7 @@ type checkFlags struct {
 	baseline, junit, markdown string
 	update                    bool
 	seed                      uint64
-	limits                    transfer.Limits
+	limits                    gate.Limits
 }
 
 func checkCommand() *cobra.Command {
@@ -36,7 +36,7 @@ It exits 2 if it can't tell.`,
   rmtfeat check --baseline baseline.json --model model.onnx --data photos/ --junit junit.xml
   rmtfeat check --baseline baseline.json --features today.npz --tolerance 2% --same-space`,
 	}
-	f := &checkFlags{input: addInputFlags(cmd), limits: transfer.DefaultLimits()}
+	f := &checkFlags{input: addInputFlags(cmd), limits: gate.DefaultLimits()}
 	f.out.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.baseline, "baseline", "", "compare with the baseline in `FILE.json`")
@@ -71,9 +71,9 @@ func (f *checkFlags) run(cmd *cobra.Command) error {
 	switch err = errors.Join(err, f.out.publish(cmd, result)); {
 	case err != nil:
 		return err
-	case result.Outcome == transfer.Fail:
+	case result.Outcome == gate.Fail:
 		return errCheckFailed
-	case result.Outcome == transfer.Inconclusive:
+	case result.Outcome == gate.Inconclusive:
 		return fmt.Errorf("the check can't tell. %s", result.Summary)
 	}
 	return nil
@@ -85,7 +85,7 @@ func (f *checkFlags) check(ctx context.Context) (*analysis.CheckResult, error) {
 		return nil, err
 	}
 	if !f.update {
-		baseline, err := transfer.ReadBaseline(f.baseline)
+		baseline, err := gate.ReadBaseline(f.baseline)
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,6 @@
-package transfer
+package gate
+
+import "github.com/rmtfeat/rmtfeat/transfer"
 
 // Outcome is how a check, or one of its tests, came out.
 type Outcome string
@@ -65,12 +67,12 @@ type Change struct {
 	Name  string `json:"name,omitempty"` // of the class
 	Count int    `json:"count"`          // images compared
 	Pair
-	Change   float64  `json:"change"`   // today less the baseline
-	Interval Interval `json:"interval"` // of Change
-	Lost     int      `json:"lost"`     // images that were right and are now wrong
-	Gained   int      `json:"gained"`
-	P        float64  `json:"p"` // one-sided, for a drop; with Holm's correction for a class
-	Failed   bool     `json:"failed"`
+	Change   float64           `json:"change"`   // today less the baseline
+	Interval transfer.Interval `json:"interval"` // of Change
+	Lost     int               `json:"lost"`     // images that were right and are now wrong
+	Gained   int               `json:"gained"`
+	P        float64           `json:"p"` // one-sided, for a drop; with Holm's correction for a class
+	Failed   bool              `json:"failed"`
 }
 
 // Space says whether the vectors themselves are still where they were.

@@ -1,4 +1,4 @@
-package transfer
+package gate
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func (c Change) words() string {
@@ -90,8 +91,8 @@ func modelChanges(was, is *Model) (sentences []string) {
 }
 
 // advice says how to make a check sensitive enough.
-func (v *Verdict) advice(p *Probe) string {
-	rarest := slices.MinFunc(p.Classes, func(a, b ClassScore) int { return a.Count - b.Count })
+func (v *Verdict) advice(p *transfer.Probe) string {
+	rarest := slices.MinFunc(p.Classes, func(a, b transfer.ClassScore) int { return a.Count - b.Count })
 	switch {
 	case v.Limits.Tolerance >= blind:
 		return "Lower the tolerance."

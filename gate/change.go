@@ -1,10 +1,11 @@
-package transfer
+package gate
 
 import (
 	"cmp"
 	"math"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/transfer"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 )
@@ -17,7 +18,7 @@ const (
 
 // outcomes are the hits of the baseline and of today, sample by sample.
 type outcomes struct {
-	Samples
+	transfer.Samples
 	before, after []float64
 	allowance     float64 // the accuracy that having fewer labels than the baseline costs
 	inflation     float64 // of the variance, beyond that of independent pairs
@@ -35,16 +36,16 @@ func (o outcomes) differences() []float64 {
 // change compares the balanced accuracies. Its test is McNemar's, with the mid p-value. Where classes are
 // uneven or images come in groups, the pairs that disagree are counted as so many of equal weight.
 func (o outcomes) change() Change {
-	differences, counts := o.differences(), o.counts()
-	paired := o.balancedMean(differences)
-	half := z95 * math.Sqrt(o.inflation*paired.cautious())
+	differences := o.differences()
+	paired := o.BalancedMean(differences)
+	half := z95 * math.Sqrt(o.inflation*paired.Variance)
 	c := Change{
-		Pair:   Pair{o.balancedMean(o.before).mean, o.balancedMean(o.after).mean},
-		Change: paired.mean, Interval: Interval{max(-1, paired.mean-half), min(1, paired.mean+half)}, P: 1,
+		Pair:   Pair{o.BalancedMean(o.before).Mean, o.BalancedMean(o.after).Mean},
+		Change: paired.Mean, Interval: transfer.Interval{max(-1, paired.Mean-half), min(1, paired.Mean+half)}, P: 1,
 	}
-	k, _ := present(counts)
+	counts, k, _ := classCounts(o.Samples)
 	var moved, squares float64
-	for _, group := range o.members() {
+	for _, group := range o.ByGroup() {
 		var net float64
 		for _, i := range group {
 			net += differences[i] / float64(k*counts[o.Labels[i]])
@@ -76,7 +77,7 @@ func (o outcomes) fails(c Change, tolerance float64) bool {
 // byClass returns the change in each class, with p-values under Holm's correction.
 func (o outcomes) byClass() []Change {
 	var changes []Change
-	for a, samples := range o.classMembers() {
+	for a, samples := range o.ByClass() {
 		if len(samples) > 0 {
 			c := o.subset(samples).change()
 			c.Name = o.Classes[a]
@@ -100,15 +101,15 @@ func (o outcomes) byClass() []Change {
 // images that it nets, a real drop flips others both ways: as many as flipped today, and at least d again.
 func (o outcomes) detectable(tolerance float64) float64 {
 	differences := o.differences()
-	net := o.balancedMean(differences)
+	net := o.BalancedMean(differences)
 	for i, d := range differences {
 		differences[i] = math.Abs(d)
 	}
-	churn := max(0, o.balancedMean(differences).mean-math.Abs(net.mean))
+	churn := max(0, o.BalancedMean(differences).Mean-math.Abs(net.Mean))
 	var deviation float64
 	d := 1.0
 	for range 50 {
-		deviation = math.Sqrt(o.inflation * (d + max(churn, d)) / net.draws)
+		deviation = math.Sqrt(o.inflation * (d + max(churn, d)) / net.Draws)
 		d = min(1, (zAlpha+z80)*deviation)
 	}
 	return min(1, max(d, tolerance+z80*deviation))

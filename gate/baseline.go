@@ -1,4 +1,4 @@
-package transfer
+package gate
 
 import (
 	"cmp"
@@ -15,11 +15,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // A Snapshot is one model's features of some labelled images: what a baseline is made from, and compared with.
 type Snapshot struct {
-	Samples
+	transfer.Samples
 	// Keys tell which samples are the same images as in another snapshot. Without them, two snapshots
 	// are taken for the same images if their labels are the same, row by row.
 	Keys  []string
@@ -59,6 +60,8 @@ type Baseline struct {
 	Unit          float64 `json:"unit"` // of the marks
 
 	Classes map[string][]Record `json:"classes"` // each in the order of its IDs
+
+	scored transfer.Samples
 }
 
 // A Record is one image of a [Baseline].
@@ -69,18 +72,18 @@ type Record struct {
 }
 
 // NewBaseline scores the snapshot and records the outcome. The order of the samples doesn't matter if they have keys.
-func NewBaseline(ctx context.Context, s Snapshot, seed uint64) (*Baseline, *Probe, error) {
+func NewBaseline(ctx context.Context, s Snapshot, seed uint64) (*Baseline, *transfer.Probe, error) {
 	today, err := score(ctx, s, seed)
 	if err != nil {
 		return nil, nil, err
 	}
 	b := &Baseline{
 		Kind: baselineKind, Format: baselineFormat, Model: s.Model, Seed: seed,
-		Dimension: len(s.Rows[0]), Images: today.probe.Samples, Groups: len(today.members()),
+		Dimension: len(s.Rows[0]), Images: today.probe.Samples, Groups: len(today.ByGroup()),
 		Accuracy: math.Round(today.probe.Accuracy*1e4) / 1e4, EffectiveRank: math.Round(today.probe.EffectiveRank*10) / 10,
 		// A power of two stays the same when a few images change, and so do the other images' marks.
 		Unit:    math.Ldexp(1, math.Ilogb(today.spread)-6),
-		Classes: map[string][]Record{},
+		Classes: map[string][]Record{}, scored: today.Samples,
 	}
 	for i, id := range today.ids {
 		name := today.Classes[today.Labels[i]]
@@ -91,31 +94,41 @@ func NewBaseline(ctx context.Context, s Snapshot, seed uint64) (*Baseline, *Prob
 
 // scored is the scorable part of a snapshot, with samples in the order of their IDs and classes in that of their names.
 type scored struct {
-	Samples
+	transfer.Samples
 	ids    []string
 	marks  []float64
 	spread float64 // the root mean square distance of a vector from the mean
-	probe  *Probe
+	probe  *transfer.Probe
 }
 
 func score(ctx context.Context, s Snapshot, seed uint64) (*scored, error) {
-	if err := s.validate(); err != nil {
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	if s.Keys != nil && len(s.Keys) != len(s.Rows) {
 		return nil, fmt.Errorf("%d vectors have %d keys", len(s.Rows), len(s.Keys))
 	}
-	ids, all := s.ids(), s.withSortedClasses()
-	kept := slices.Concat(all.scorable().members()...)
+	ids, all := s.ids(), withSortedClasses(s.Samples)
+	kept := slices.Concat(all.Scorable().ByGroup()...)
+	scorable := all.Scorable().ByClass()
 	slices.SortFunc(kept, func(i, j int) int { return cmp.Compare(ids[i], ids[j]) })
 	today := &scored{Samples: all.Subset(kept), ids: pick(ids, kept), marks: make([]float64, len(kept))}
 	var err error
-	if today.probe, err = CrossValidate(ctx, today.Samples, Options{Seed: seed}); err != nil {
+	if today.probe, err = transfer.CrossValidate(ctx, today.Samples, transfer.Options{Seed: seed}); err != nil {
 		return nil, err
 	}
-	today.probe.Unscored = newScore(today.Samples, all, today.probe.Predicted, tooSmall).Unscored
+	for a, members := range all.ByClass() {
+		if len(members) > 0 && len(scorable[a]) == 0 {
+			today.probe.Unscored = append(today.probe.Unscored, transfer.Unscored{Name: all.Classes[a], Reason: "it needs two or more independent images"})
+		}
+	}
 
-	mean, squares := newDesign(today.Samples, false).mean, make([]float64, len(kept))
+	mean, squares := make([]float64, len(s.Rows[0])), make([]float64, len(kept))
+	for _, row := range today.Rows {
+		for j, x := range row {
+			mean[j] += float64(x) / float64(len(kept))
+		}
+	}
 	parallel.For(len(kept), func(i int) {
 		signs := rand.NewChaCha8(sha256.Sum256([]byte(today.ids[i])))
 		var bits uint64
@@ -150,7 +163,7 @@ func (s Snapshot) ids() []string {
 }
 
 // withSortedClasses renumbers the classes in the order of their names, and quotes a name that JSON can't hold.
-func (s Samples) withSortedClasses() Samples {
+func withSortedClasses(s transfer.Samples) transfer.Samples {
 	names := slices.Clone(s.Classes)
 	for a, name := range names {
 		if !utf8.ValidString(name) {

@@ -1,4 +1,4 @@
-package transfer
+package gate
 
 import (
 	"bytes"
@@ -10,10 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rmtfeat/rmtfeat/transfer"
 	"pgregory.net/rapid"
 )
 
-func named(s Samples, prefix string) Snapshot {
+func named(s transfer.Samples, prefix string) Snapshot {
 	snapshot := Snapshot{Samples: s}
 	for i := range s.Rows {
 		snapshot.Keys = append(snapshot.Keys, fmt.Sprint(prefix, i))
@@ -21,7 +22,7 @@ func named(s Samples, prefix string) Snapshot {
 	return snapshot
 }
 
-func (s Snapshot) with(samples Samples) Snapshot { return Snapshot{samples, s.Keys, s.Model} }
+func (s Snapshot) with(samples transfer.Samples) Snapshot { return Snapshot{samples, s.Keys, s.Model} }
 
 func (s Snapshot) keep(wanted func(i int) bool) Snapshot {
 	var kept []int
@@ -34,10 +35,10 @@ func (s Snapshot) keep(wanted func(i int) bool) Snapshot {
 }
 
 func (s Snapshot) plus(t Snapshot) Snapshot {
-	return Snapshot{Samples{Rows: slices.Concat(s.Rows, t.Rows), Labels: slices.Concat(s.Labels, t.Labels), Classes: t.Classes}, slices.Concat(s.Keys, t.Keys), nil}
+	return Snapshot{transfer.Samples{Rows: slices.Concat(s.Rows, t.Rows), Labels: slices.Concat(s.Labels, t.Labels), Classes: t.Classes}, slices.Concat(s.Keys, t.Keys), nil}
 }
 
-func noisy(s Samples, level float64) Samples {
+func noisy(s transfer.Samples, level float64) transfer.Samples {
 	random := rand.New(rand.NewPCG(9, 9))
 	return changed(s, func(_ int, row []float32) []float32 {
 		for j := range row {

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/rmtfeat/rmtfeat/transfer"
+	"github.com/rmtfeat/rmtfeat/gate"
 )
 
 const checkImages = 1000
@@ -41,15 +41,15 @@ func check(sets []dataSet) {
 func (b backbone) tryCheck(seed uint64, level float64, tallies ...tally) {
 	order, random := b.Order(seed), rand.New(rand.NewPCG(seed, 2))
 	images := b.snapshot(order[:checkImages])
-	baseline, _, err := transfer.NewBaseline(ctx, images, seed)
+	baseline, _, err := gate.NewBaseline(ctx, images, seed)
 	stopOn(err)
-	run := func(name string, s transfer.Snapshot) *transfer.Verdict {
-		verdict, _, err := transfer.Check(ctx, baseline, s, transfer.DefaultLimits())
+	run := func(name string, s gate.Snapshot) *gate.Verdict {
+		verdict, _, err := gate.Check(ctx, baseline, s, gate.DefaultLimits())
 		stopOn(err)
-		add(name, indicator(verdict.Outcome == transfer.Fail), tallies...)
+		add(name, indicator(verdict.Outcome == gate.Fail), tallies...)
 		return verdict
 	}
-	changed := func(change func([][]float32) [][]float32) transfer.Snapshot {
+	changed := func(change func([][]float32) [][]float32) gate.Snapshot {
 		s := images
 		s.Rows = change(s.Rows)
 		return s
@@ -62,8 +62,8 @@ func (b backbone) tryCheck(seed uint64, level float64, tallies ...tally) {
 	add("flipped", float64(overall.Lost+overall.Gained)/checkImages, tallies...)
 }
 
-func (b backbone) snapshot(images []int) transfer.Snapshot {
-	s := transfer.Snapshot{Samples: b.Subset(images)}
+func (b backbone) snapshot(images []int) gate.Snapshot {
+	s := gate.Snapshot{Samples: b.Subset(images)}
 	for _, i := range images {
 		s.Keys = append(s.Keys, strconv.Itoa(i))
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/gate"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
-	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // faults breaks a convolutional network that takes ImageNet's normalisation in ways that exports and
@@ -35,7 +35,7 @@ func faults(arguments []string) {
 		in := analysis.Input{Models: []string{model}, Data: data, Assume: "imagenet"}
 		in.Extraction.Cache = features.Cache(filepath.Join(*work, "cache"))
 		in.Dataset.MaxPerClass = checkImages / len(must(in.Open(ctx)).Source.Classes)
-		baseline, _, err := analysis.NewBaseline(ctx, in, 0, transfer.DefaultLimits())
+		baseline, _, err := analysis.NewBaseline(ctx, in, 0, gate.DefaultLimits())
 		stopOn(err)
 		for _, fault := range [][3]string{
 			{"red and blue swapped", swapped, ""},
@@ -44,7 +44,7 @@ func faults(arguments []string) {
 			{"half of one layer's filters zeroed", halved, ""},
 		} {
 			in.Models, in.Model.Preprocess = []string{fault[1]}, fault[2]
-			result := must(analysis.Check(ctx, in, baseline, transfer.DefaultLimits()))
+			result := must(analysis.Check(ctx, in, baseline, gate.DefaultLimits()))
 			fmt.Printf("| %s | %s | %s | %+.1f | %.2g | %s |\n", filepath.Base(data), fault[0], result.Outcome, 100*result.Overall.Change, result.Overall.P, result.Space)
 		}
 	}

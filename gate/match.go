@@ -1,6 +1,7 @@
-package transfer
+package gate
 
 import (
+	"github.com/rmtfeat/rmtfeat/transfer"
 	"maps"
 	"math"
 	"slices"
@@ -9,15 +10,15 @@ import (
 // A match sets today's images against the baseline's, as a task with the baseline's classes and labels,
 // so that new, relabelled or removed images can't pass for a change in the model.
 type match struct {
-	Samples           // today's vectors, under the baseline's labels
-	before  []float64 // by sample, the baseline's hit on it or, in a fresh sample, on another image of its class
-	paired  bool
-	data    DataChanges
-	space   Space
+	transfer.Samples           // today's vectors, under the baseline's labels
+	before           []float64 // by sample, the baseline's hit on it or, in a fresh sample, on another image of its class
+	paired           bool
+	data             DataChanges
+	space            Space
 }
 
 func newMatch(b *Baseline, today *scored) *match {
-	m := &match{Samples: Samples{Classes: slices.Sorted(maps.Keys(b.Classes))}, paired: true}
+	m := &match{Samples: transfer.Samples{Classes: slices.Sorted(maps.Keys(b.Classes))}, paired: true}
 	rowOf := make(map[string]int, len(today.ids))
 	for i, id := range today.ids {
 		rowOf[id] = i
@@ -55,7 +56,7 @@ func newMatch(b *Baseline, today *scored) *match {
 		}
 	}
 	m.Rows, m.Labels, m.Groups, m.before = today.Rows, labels, today.Groups, before
-	m.Samples = m.scorable()
+	m.Samples = m.Scorable()
 	return m
 }
 
@@ -63,8 +64,8 @@ func newMatch(b *Baseline, today *scored) *match {
 // Other groups make another task, on which any model scores otherwise.
 func (m *match) regrouped(b *Baseline) bool {
 	const slack = 1.05 // for near copies that a new image joins up
-	_, kept := present(m.counts())
-	groups, removed := float64(len(m.members())), b.Images-kept
+	_, _, kept := classCounts(m.Samples)
+	groups, removed := float64(len(m.ByGroup())), b.Images-kept
 	return m.paired && b.Groups > 0 && (groups > slack*float64(b.Groups) || slack*groups < float64(b.Groups-removed))
 }
 

@@ -1,4 +1,4 @@
-package transfer
+package gate
 
 import (
 	"context"
@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // blind is the detectable drop beyond which a check of changed features doesn't pass.
 const blind = 0.10
 
 // Check compares today's features with a baseline. It also returns the probe on all of today's images.
-func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdict, *Probe, error) {
+func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdict, *transfer.Probe, error) {
 	today, err := score(ctx, s, b.Seed)
 	if err != nil {
 		return nil, nil, err
@@ -27,18 +28,20 @@ func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdic
 	c.describe(s)
 
 	probe := today.probe
+	c.probeLabels = today.Labels
 	if m.data.any() {
-		probe, err = CrossValidate(ctx, m.Samples, Options{Seed: b.Seed})
+		c.probeLabels = m.Labels
+		probe, err = transfer.CrossValidate(ctx, m.Samples, transfer.Options{Seed: b.Seed})
 	}
 	switch {
-	case errors.Is(err, ErrTooFew):
+	case errors.Is(err, transfer.ErrTooFew):
 		c.add("accuracy", Inconclusive, "Today's images and the baseline's have fewer than two classes in common. Make a new baseline with --update.")
 	case err != nil:
 		return nil, nil, err
 	case m.regrouped(b):
 		c.add("accuracy", Inconclusive, fmt.Sprintf(
 			"The baseline's images formed %s groups and now form %s, so the accuracies can't be compared. Give the same --groups, or run --update.",
-			words.Count(b.Groups), words.Count(len(m.members()))))
+			words.Count(b.Groups), words.Count(len(m.ByGroup()))))
 	default:
 		c.testAccuracy(probe)
 		c.testRank(probe)
@@ -53,10 +56,10 @@ func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdic
 }
 
 // Announce returns the verdict on a new baseline, which is [Updated] unless the probe is under a floor.
-func Announce(b *Baseline, p *Probe, limits Limits) *Verdict {
+func Announce(b *Baseline, p *transfer.Probe, limits Limits) *Verdict {
 	v := newVerdict(p, b.Dimension, limits)
-	hits := hits(p.scored.Labels, p.Predicted)
-	v.Detectable = outcomes{Samples: p.scored, before: hits, after: hits, inflation: 1}.detectable(limits.Tolerance)
+	hits := hits(b.scored.Labels, p.Predicted)
+	v.Detectable = outcomes{Samples: b.scored, before: hits, after: hits, inflation: 1}.detectable(limits.Tolerance)
 	v.Outcome, v.Space, v.Paired, v.Data.Shared = Updated, Identical, true, b.Images
 	v.Summary = fmt.Sprintf("The new baseline has an accuracy of %s on %s images, on which a check can detect a drop of %s.",
 		words.Percent(p.Accuracy), words.Count(p.Samples), words.Points(v.Detectable))
@@ -69,7 +72,7 @@ func Announce(b *Baseline, p *Probe, limits Limits) *Verdict {
 	return v
 }
 
-func newVerdict(p *Probe, dimension int, limits Limits) *Verdict {
+func newVerdict(p *transfer.Probe, dimension int, limits Limits) *Verdict {
 	return &Verdict{
 		Tests: []Test{}, Classes: []Change{}, Notes: []string{}, Limits: limits, Detectable: 1,
 		EffectiveRank: Pair{p.EffectiveRank, p.EffectiveRank}, Dimension: Pair{float64(dimension), float64(dimension)},
@@ -79,9 +82,10 @@ func newVerdict(p *Probe, dimension int, limits Limits) *Verdict {
 // check is a verdict in the making.
 type check struct {
 	*Verdict
-	baseline  *Baseline
-	match     *match
-	sameModel bool
+	baseline    *Baseline
+	match       *match
+	sameModel   bool
+	probeLabels []int
 }
 
 // unchanged says whether the model is known to give the features that it gave.
@@ -90,22 +94,20 @@ func (c *check) unchanged() bool { return c.Space == Identical || c.Space == Unk
 // excused says whether any difference must come from images that were added, removed or relabelled.
 func (c *check) excused() bool { return c.Space == Identical && c.Paired && c.Data.any() }
 
-func (c *check) outcomes(p *Probe) outcomes {
+func (c *check) outcomes(p *transfer.Probe) outcomes {
 	m := c.match
 	// The probe may number the classes otherwise than the baseline, which lacks those too small to score.
-	o := outcomes{Samples: m.Samples, before: m.before, after: hits(p.scored.Labels, p.Predicted), inflation: 1}
-	if p.curve != nil && p.Samples < c.baseline.Images {
-		o.allowance = p.outlook(c.baseline.Images).Accuracy - p.curve.at(p.Samples).Accuracy
-	}
+	o := outcomes{Samples: m.Samples, before: m.before, after: hits(c.probeLabels, p.Predicted), inflation: 1}
+	o.allowance = p.GainAt(c.baseline.Images)
 	if !m.paired {
 		// A fresh sample trains another probe, and the baseline's images came in groups as today's do.
-		grouped := m.balancedMean(o.after).draws / Samples{Labels: m.Labels, Classes: m.Classes}.balancedMean(o.after).draws
+		grouped := m.BalancedMean(o.after).Draws / transfer.Samples{Labels: m.Labels, Classes: m.Classes}.BalancedMean(o.after).Draws
 		o.inflation = 1.25 * 2 / (1 + grouped)
 	}
 	return o
 }
 
-func (c *check) testAccuracy(p *Probe) {
+func (c *check) testAccuracy(p *transfer.Probe) {
 	o := c.outcomes(p)
 	c.Overall, c.Classes, c.Detectable = new(o.change()), o.byClass(), o.detectable(c.Limits.Tolerance)
 	c.Overall.Failed = o.fails(*c.Overall, c.Limits.Tolerance) && !c.excused()
@@ -133,7 +135,7 @@ func (c *check) testAccuracy(p *Probe) {
 	c.testSensitivity(p)
 }
 
-func (c *check) testSensitivity(p *Probe) {
+func (c *check) testSensitivity(p *transfer.Probe) {
 	message := fmt.Sprintf("These images can detect a drop of %s.", words.Points(c.Detectable))
 	const separately = " Update the baseline with the old model first, and then check the new one."
 	switch {
@@ -144,7 +146,7 @@ func (c *check) testSensitivity(p *Probe) {
 			words.Points(c.Detectable), c.advice(p)))
 	case len(p.Classes) < len(c.baseline.Classes):
 		c.add("sensitivity", Inconclusive, "Some of the baseline's classes are gone, and the easier task could hide a drop."+separately)
-	case p.Samples*Horizon < c.baseline.Images:
+	case p.Samples*transfer.Horizon < c.baseline.Images:
 		c.add("sensitivity", Inconclusive, "Too few images are left to compare with the baseline's accuracy."+separately)
 	default:
 		c.add("sensitivity", Pass, message)
@@ -152,7 +154,7 @@ func (c *check) testSensitivity(p *Probe) {
 }
 
 // testRank fails if the effective rank has halved, beyond what fewer dimensions or images explain.
-func (c *check) testRank(p *Probe) {
+func (c *check) testRank(p *transfer.Probe) {
 	room := min(float64(p.Samples), c.Dimension.Today) / min(float64(c.baseline.Images), c.Dimension.Baseline)
 	c.EffectiveRank.Today = p.EffectiveRank
 	figures := fmt.Sprintf("from %.1f to %.1f.", c.EffectiveRank.Baseline, p.EffectiveRank)
@@ -188,7 +190,7 @@ func (c *check) testSpace() {
 	}
 }
 
-func (v *Verdict) testFloors(p *Probe) {
+func (v *Verdict) testFloors(p *transfer.Probe) {
 	floor := func(name, subject string, value, floor float64, format func(float64) string) {
 		if floor > 0 {
 			v.add(name, failIf(value < floor), fmt.Sprintf("%s is %s, against a floor of %s.", subject, format(value), format(floor)))
