@@ -1,0 +1,107 @@
+// Package split deals samples into folds, parts and pilots, by class and group.
+//
+// A group is samples that are not independent, such as copies of an image or pictures of one patient. It may hold
+// one class or several. Results depend only on the labels, the groups and the seed.
+package split
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+// Samples are the labels and groups of some samples, which are known by their indices.
+type Samples struct {
+	Labels []int // Classes count from 0. A sample with a negative label is dealt nowhere.
+	Groups []int // Samples with the same number are one group. Nil makes each sample its own.
+}
+
+// Members returns the labelled samples of each group, in order of first appearance.
+func (s Samples) Members() [][]int {
+	var members [][]int
+	position := map[int]int{}
+	for i, class := range s.Labels {
+		if class < 0 {
+			continue
+		}
+		g := len(members)
+		if s.Groups != nil {
+			if known, seen := position[s.Groups[i]]; seen {
+				g = known
+			}
+			position[s.Groups[i]] = g
+		}
+		if g == len(members) {
+			members = append(members, nil)
+		}
+		members[g] = append(members[g], i)
+	}
+	return members
+}
+
+// GroupsByClass returns how many groups have a sample of each class, up to the largest label.
+func (s Samples) GroupsByClass() []int {
+	groups, last := make([]int, s.classes()), make([]int, s.classes())
+	for g, group := range s.Members() {
+		for _, i := range group {
+			if class := s.Labels[i]; last[class] != g+1 {
+				last[class] = g + 1
+				groups[class]++
+			}
+		}
+	}
+	return groups
+}
+
+// Union returns the groups of n samples in which two samples are together if a chain of the given groupings joins
+// them. Groups are numbered from 0 in order of first appearance. A nil grouping joins nothing.
+func Union(n int, groupings ...[]int) []int {
+	parent := make([]int, n)
+	for i := range parent {
+		parent[i] = i
+	}
+	root := func(i int) int {
+		for ; parent[i] != i; i = parent[i] {
+			parent[i] = parent[parent[i]]
+		}
+		return i
+	}
+	for _, grouping := range groupings {
+		last := map[int]int{}
+		for i, group := range grouping {
+			if j, seen := last[group]; seen {
+				a, b := root(i), root(j)
+				parent[max(a, b)] = min(a, b)
+			}
+			last[group] = i
+		}
+	}
+	groups, count := make([]int, n), 0
+	for i := range groups {
+		if first := root(i); first < i {
+			groups[i] = groups[first]
+		} else {
+			groups[i] = count
+			count++
+		}
+	}
+	return groups
+}
+
+// classes returns one more than the largest label.
+func (s Samples) classes() int {
+	if len(s.Labels) == 0 {
+		return 0
+	}
+	return max(0, slices.Max(s.Labels)+1)
+}
+
+// shuffledGroups returns the members of the groups, with the groups in random order.
+func (s Samples) shuffledGroups(seed uint64) [][]int {
+	groups := s.Members()
+	shuffle(groups, rand.New(rand.NewPCG(seed, 0)))
+	return groups
+}
+
+func shuffle[T any](values []T, random *rand.Rand) {
+	random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
+}
