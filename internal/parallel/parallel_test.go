@@ -1,7 +1,10 @@
 package parallel
 
 import (
+	"errors"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -15,11 +18,26 @@ func TestForRunsEachPieceOnce(t *testing.T) {
 	}
 }
 
-func TestAPanicReachesTheCaller(t *testing.T) {
+func brokenPiece(int) { panic("broken") }
+
+func TestAPanicReachesTheCallerWithItsStack(t *testing.T) {
 	defer func() {
-		if cause := recover(); cause != "broken" {
+		cause, _ := recover().(*PanicError)
+		if cause == nil || cause.Value != "broken" || !strings.Contains(cause.Error(), "brokenPiece") {
 			t.Errorf("got %v", cause)
 		}
 	}()
-	For(100, func(int) { panic("broken") })
+	For(4, func(int) { For(100, brokenPiece) })
+}
+
+func TestTryStopsAtAnError(t *testing.T) {
+	var runs atomic.Int64
+	want := errors.New("failed")
+	err := Try(t.Context(), 100_000, func(int) error {
+		runs.Add(1)
+		return want
+	})
+	if !errors.Is(err, want) || runs.Load() == 100_000 {
+		t.Errorf("got %v after %d pieces", err, runs.Load())
+	}
 }
