@@ -78,3 +78,8 @@ func (s *Set) WriteMoments(path string) error {
 		return w.Close()
 	})
 }
+
+// IsMomentsFile reports whether [Set.WriteMoments] wrote the file at path.
+func IsMomentsFile(path string) bool {
+	return hasArrays(path, "format", "classes", "counts", "means", "covariances")
+}

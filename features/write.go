@@ -73,3 +73,14 @@ func writeInts(w *npz.Writer, name string, values []int) {
 	}
 	npz.Numbers(w, name, wide, len(values))
 }
+
+// IsFeatureFile reports whether [Set.Write] wrote the file at path.
+func IsFeatureFile(path string) bool { return hasArrays(path, "features", "rmtfeat") }
+
+func hasArrays(path string, names ...string) (has bool) {
+	err := withArchive(path, func(a *npz.Archive) error {
+		has = !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(a.Names(), name) })
+		return nil
+	})
+	return err == nil && has
+}

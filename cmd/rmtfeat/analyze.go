@@ -10,7 +10,8 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/cluster"
-	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func init() { commands = append(commands, analyzeCommand) }
@@ -44,7 +45,8 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 	flags.StringVar(&moments, "moments", "", "write the class means and covariances to `FILE.npz`")
 	offer(cmd, "normalize", "center", "l2", "none")
 	offer(cmd, "kernel", cluster.KernelNames()...)
-	out.register(cmd)
+	out.register(cmd, reports.ClustersName)
+	protect(cmd, "moments", outputKind{name: "a file of moments", ours: features.IsMomentsFile})
 	cmd.MarkFlagsMutuallyExclusive("moments", "generator")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -68,11 +70,6 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 
 // analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
 func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
-	if moments != "" {
-		if err := atomicfile.Check(moments); err != nil {
-			return nil, err
-		}
-	}
 	sets, err := in.ReadFeatures()
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func init() { commands = append(commands, demoCommand) }
@@ -27,7 +28,7 @@ with a small backbone and a small generator that were trained on other images of
 			return out.publish(cmd, result)
 		},
 	}
-	out.register(cmd)
+	out.register(cmd, reports.ClustersName)
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 0, "seed of the generator's noise and of the splits")
 	return cmd
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
-	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
@@ -33,6 +32,7 @@ A run that is stopped resumes from the cache. To share the work between machines
 	out := cmd.Flags().String("out", "", "write the features to `FILE.npz`")
 	shard := cmd.Flags().String("shard", "", "take only part `I/N` of the images, with I counted from 0")
 	asJSON := cmd.Flags().Bool("json", false, "print the summary as JSON")
+	protect(cmd, "out", outputKind{name: "a file of features", ours: features.IsFeatureFile})
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		in, err := input.input()
@@ -69,11 +69,8 @@ func extract(ctx context.Context, in analysis.Input, out string) (*features.Set,
 	switch {
 	case len(in.Models) == 0:
 		return nil, errors.New("give --model, --data and --out")
-	case !strings.HasSuffix(out, ".npz"): // Also keeps a slip from overwriting the model or the manifest.
+	case !strings.HasSuffix(out, ".npz"):
 		return nil, errors.New("give --out the name of a file that ends in .npz")
-	}
-	if err := atomicfile.Check(out); err != nil {
-		return nil, err
 	}
 	opened, err := in.Open(ctx)
 	if err != nil {

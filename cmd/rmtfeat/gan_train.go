@@ -26,9 +26,6 @@ autoencoder. After Ctrl-C, the same command resumes from G.onnx.checkpoint.`,
 			if data == "" || out == "" {
 				return errors.New("give the images with --data, and a file for the generator with --out")
 			}
-			if err := atomicfile.Check(out); err != nil {
-				return err
-			}
 			source, err := datasets.Open(data, datasets.Options{})
 			if err != nil {
 				return err
@@ -58,6 +55,7 @@ autoencoder. After Ctrl-C, the same command resumes from G.onnx.checkpoint.`,
 	flags.IntVar(&options.Steps, "steps", train.DefaultSteps, "train on `N` batches of 128 images")
 	flags.Float64Var(&options.Lipschitz, "lipschitz", 0, "keep the Lipschitz constant under `L` (default 2√(values in an image))")
 	flags.Uint64Var(&options.Seed, "seed", 0, "seed of the weights and the batches")
+	protect(cmd, "out", outputKind{name: "a generator", ours: onnxWithOutput("image")})
 	return cmd
 }
 

@@ -12,8 +12,13 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
+
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
 // The exit codes.
@@ -26,13 +31,37 @@ const (
 // errCheckFailed ends a command with exitCheckFailed. The command has already said why.
 var errCheckFailed = errors.New("the check failed")
 
+// gracePeriod is how long a command has to stop by itself after a signal. Some steps, such as an
+// eigendecomposition, can't be interrupted.
+const gracePeriod = time.Second
+
 func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // The heap is a few large matrices, which cost nothing to scan.
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
-	os.Exit(run(ctx, rootCommand()))
+	_, _ = memlimit.Set() // Outside a container there is no limit to find.
+	os.Exit(run(interruptible(), rootCommand()))
+}
+
+// interruptible returns a context that a signal cancels. The process then ends, with nothing half
+// written, after the grace period or at a second signal.
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		select {
+		case <-signals:
+		case <-time.After(gracePeriod):
+		}
+		atomicfile.Abandon(func() {
+			status.notef("rmtfeat: interrupted")
+			os.Exit(exitError)
+		})
+	}()
+	return ctx
 }
 
 // run executes the command line, prints what went wrong, if anything, and returns the exit code.
@@ -55,14 +84,12 @@ func run(ctx context.Context, root *cobra.Command) int {
 	return exitError
 }
 
-// execute turns a panic into an error. GOTRACEBACK brings the stack trace back.
+// execute turns a panic into an error, which keeps its stack.
 func execute(ctx context.Context, root *cobra.Command) (err error) {
-	if os.Getenv("GOTRACEBACK") == "" {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v\nThis is a bug: please report it, with the output under GOTRACEBACK=all", cause)
-			}
-		}()
-	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %s\nThis is a bug in rmtfeat: please report it, with the lines above", parallel.Recovered(cause).Error())
+		}
+	}()
 	return root.ExecuteContext(ctx)
 }

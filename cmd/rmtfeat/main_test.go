@@ -14,7 +14,6 @@ import (
 )
 
 func TestExitCodesAndMessages(t *testing.T) {
-	t.Setenv("GOTRACEBACK", "")
 	for _, test := range []struct {
 		run     func() error
 		code    int
@@ -24,7 +23,6 @@ func TestExitCodesAndMessages(t *testing.T) {
 		{func() error { return errCheckFailed }, 1, ""},
 		{func() error { return fmt.Errorf("reading: %w", context.Canceled) }, 2, "rmtfeat: interrupted\n"},
 		{func() error { return errors.New("no folder \x1b[2J") }, 2, `rmtfeat: no folder \x1b[2J` + "\n"},
-		{func() error { panic("oops") }, 2, "rmtfeat: internal error: oops\nThis is a bug: please report it, with the output under GOTRACEBACK=all\n"},
 	} {
 		var stderr bytes.Buffer
 		cmd := &cobra.Command{SilenceErrors: true, SilenceUsage: true, RunE: func(*cobra.Command, []string) error { return test.run() }}
@@ -32,6 +30,19 @@ func TestExitCodesAndMessages(t *testing.T) {
 		cmd.SetErr(&stderr)
 		if code := run(t.Context(), cmd); code != test.code || stderr.String() != test.message {
 			t.Errorf("exit code %d with %q, want %d with %q", code, &stderr, test.code, test.message)
+		}
+	}
+}
+
+func TestABugKeepsItsStack(t *testing.T) {
+	var stderr bytes.Buffer
+	cmd := &cobra.Command{Run: func(*cobra.Command, []string) { panic("oops") }}
+	cmd.SetArgs([]string{})
+	cmd.SetErr(&stderr)
+	code := run(t.Context(), cmd)
+	for _, want := range []string{"internal error: oops", "main_test.go", "a bug in rmtfeat"} {
+		if code != exitError || !strings.Contains(stderr.String(), want) {
+			t.Errorf("exit code %d with %q, want %q", code, &stderr, want)
 		}
 	}
 }

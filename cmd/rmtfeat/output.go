@@ -1,16 +1,15 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/reports"
 )
 
@@ -20,19 +19,17 @@ type outputFlags struct {
 	json bool
 }
 
-func (o *outputFlags) register(cmd *cobra.Command) {
+// register adds the flags. The tables are the names of the files that the report has besides its page and its JSON.
+func (o *outputFlags) register(cmd *cobra.Command, tables ...string) {
 	cmd.Flags().StringVar(&o.dir, "out", "rmtfeat-report", "write report.html and report.json to `DIR`")
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the JSON instead of the summary")
 	_ = cmd.MarkFlagDirname("out") // It fails only for a flag that doesn't exist.
-	cmd.PreRunE = func(*cobra.Command, []string) error { return o.checkWritable() }
-}
-
-// checkWritable finds out before the work, and not after it, that the report can't be saved.
-func (o *outputFlags) checkWritable() error {
-	if err := atomicfile.Check(filepath.Join(o.dir, reports.PageName)); err != nil {
-		return fmt.Errorf("%w; name another folder with --out", err)
+	written := append([]string{reports.PageName, reports.JSONName}, tables...)
+	var kinds []outputKind
+	for _, file := range reports.Files {
+		kinds = append(kinds, outputKind{name: "part of a report", ours: file.Ours, within: file.Name, stale: !slices.Contains(written, file.Name)})
 	}
-	return nil
+	protect(cmd, "out", kinds...)
 }
 
 // publish writes a result's files, and prints its summary or its JSON.

@@ -29,12 +29,12 @@ Exit codes: 0 success, 1 a check failed, 2 anything else.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
 			if threads < 0 {
 				return fmt.Errorf("--threads is %d: give a positive number, or leave it out to use every core", threads)
 			}
 			runtime.GOMAXPROCS(threads) // 0 changes nothing.
-			return nil
+			return guardOutputs(cmd, args)
 		},
 	}
 	root.PersistentFlags().IntVar(&threads, "threads", 0, "use at most `N` cores (default all)")

@@ -1,4 +1,5 @@
 // Package atomicfile replaces files so that a reader sees the old content or the new, never a part.
+// It stands in for renameio, which doesn't build on Windows.
 package atomicfile
 
 import (
@@ -24,7 +25,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return s.commit()
+	return commit(s)
 }
 
 // WriteBytes is [Write] for content that is already in memory.
@@ -44,12 +45,7 @@ func WriteAll(files map[string][]byte) error {
 		}
 		all = append(all, s)
 	}
-	for _, s := range all {
-		if err := s.commit(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return commit(all...)
 }
 
 // Check finds out, before long work, whether path could be written. It leaves nothing behind.
@@ -92,9 +88,10 @@ func stage(path string, fill func(io.Writer) error) (staged, error) {
 		return staged{}, failure(path, err)
 	}
 	s := staged{path, filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()+".tmp")}
+	track(s.temporary)
 	file, err := os.OpenFile(s.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return staged{}, failure(path, err)
+		return s, failure(path, err)
 	}
 	if exists {
 		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no modes.
@@ -102,16 +99,24 @@ func stage(path string, fill func(io.Writer) error) (staged, error) {
 	return s, failure(path, cmp.Or(buffered(file, fill), file.Sync(), file.Close()))
 }
 
-func (s staged) commit() error {
-	if s.temporary == "" {
-		return nil
+// commit gives the files their names. [Abandon] can't come between two of them.
+func commit(files ...staged) error {
+	unfinished.Lock()
+	defer unfinished.Unlock()
+	for _, s := range files {
+		if s.temporary == "" {
+			continue
+		}
+		if err := os.Rename(s.temporary, s.path); err != nil {
+			return failure(s.path, err)
+		}
 	}
-	return failure(s.path, os.Rename(s.temporary, s.path))
+	return nil
 }
 
 func (s staged) discard() {
 	if s.temporary != "" {
-		_ = os.Remove(s.temporary) // After a commit it is gone already.
+		remove(s.temporary) // After a commit it is gone already.
 	}
 }
 

@@ -67,3 +67,22 @@ func TestLinksModesAndDevicesSurvive(t *testing.T) {
 		t.Errorf("the pipe carried %q", got)
 	}
 }
+
+func TestAbandonLeavesOnlyFinishedFiles(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a")
+	_, cleanup, err := TempDir(filepath.Dir(path), "scratch")
+	if err = errors.Join(err, WriteBytes(path, []byte("old"))); err != nil {
+		t.Fatal(err)
+	}
+	defer cleanup()
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file can't be deleted")
+	}
+	err = Write(path, func(io.Writer) error {
+		Abandon(func() { wantOnly(t, path, "old") })
+		return nil
+	})
+	if err == nil {
+		t.Error("an abandoned file was committed")
+	}
+}
