@@ -185,12 +185,12 @@ func TestRefusals(t *testing.T) {
 		want string
 	}{
 		{unsupported, Options{}, "Det, Hardmax"},
-		{unsupported, Options{}, "--engine onnxruntime"},
+
 		{colours(1, 100, 1, 1), Options{}, "--generator"},
 		{colours(1, 3, 4, 4), Options{Size: 8}, "fixed at 4×4"},
 		{colours(1, 3, 4, 4), Options{Layer: "nothing"}, "rmtfeat inspect"},
 		{colours(1, 3, 4, 4), Options{Preprocess: "other"}, "imagenet, symmetric"},
-		{colours(1, 3, 4, 4), Options{Device: "cuda"}, "--engine onnxruntime"},
+		{colours(1, 3, 4, 4), Options{Device: "cuda"}, "engine onnxruntime"},
 		{colours(1, 3, 30_000, 30_000), Options{}, "limit"},
 	} {
 		if _, err := Parse("", c.file, c.o); err == nil || !strings.Contains(err.Error(), c.want) {

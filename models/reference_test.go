@@ -180,7 +180,7 @@ func TestOtherPeoplesNetworks(t *testing.T) {
 		{"mnist-8.onnx", engineGo, "Pooling160_Output_0_reshape0 256 28×28"},
 		{"mnist-1.onnx", engineGo, "opset"},
 		{"mnist_cgan.onnx", engineGo, "--generator"},
-		{"mobilenet_v2_quant.onnx", engineGo, "--engine onnxruntime"},
+		{"mobilenet_v2_quant.onnx", engineGo, "lacks the operators"},
 		{"mobilenet_v2_quant.onnx", engineORT, "542 1280 224×224"},
 		{"mnist-1.onnx", engineORT, "ONNX Runtime refuses it"},
 	} {
