@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/jsummers/gobmp"
-	"golang.org/x/image/tiff"
 	"golang.org/x/image/webp"
 )
 
@@ -35,7 +34,7 @@ var formats = []format{
 	{"PNG", starts(`\x89PNG\r\n`), png.DecodeConfig, png.Decode, pngExif},
 	{"WebP", starts(`RIFF....WEBP`), webp.DecodeConfig, decodeWebP, webpExif},
 	{"Canon raw", starts(`II\*\x00....CR`), nil, nil, nil},
-	{"TIFF", starts(`II\*\x00|MM\x00\*`), tiff.DecodeConfig, tiff.Decode, func(file []byte) []byte { return file }},
+	{"TIFF", starts(`II\*\x00|MM\x00\*`), tiffConfig, decodeTIFF, func(file []byte) []byte { return file }},
 	{"GIF", starts(`GIF8[79]a`), gif.DecodeConfig, gif.Decode, nil},
 	{"BMP", starts(`BM.{13}\x00\x00\x00`), gobmp.DecodeConfig, gobmp.Decode, nil},
 	{"PGM or PPM", starts(`P[56]\s+(#|\d+\s+\d+\s+\d)`), netpbmConfig, decodeNetpbm, nil},
@@ -48,9 +47,12 @@ var formats = []format{
 
 func starts(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?s:` + pattern + `)`) }
 
+// signatureBytes is how much of a file tells its format.
+const signatureBytes = 32
+
 func formatOf(data []byte) *format {
 	var start []rune
-	for _, b := range data[:min(len(data), 32)] {
+	for _, b := range data[:min(len(data), signatureBytes)] {
 		start = append(start, rune(b))
 	}
 	for i := range formats {
@@ -69,8 +71,26 @@ func namedAsImage(name string) bool {
 }
 
 // decode returns the picture that a viewer shows, whatever the file is named.
-func decode(data []byte) (img image.Image, err error) {
+func decode(data []byte, bitDepth int) (image.Image, error) {
 	f := formatOf(data)
+	img, err := decodeSamples(f, data)
+	if err != nil {
+		return nil, err
+	}
+	if img, err = toEightBits(img, bitDepth); err != nil {
+		return nil, err
+	}
+	img = flatten(img)
+	if f.exif != nil {
+		if orientation := orientationOf(f.exif(data)); orientation >= 2 && orientation <= 8 {
+			return &Oriented{img, orientation}, nil
+		}
+	}
+	return img, nil
+}
+
+// decodeSamples returns the picture as it is stored, with all its bits and bands.
+func decodeSamples(f *format, data []byte) (img image.Image, err error) {
 	switch {
 	case len(data) == 0:
 		return nil, errors.New("the file is empty")
@@ -94,22 +114,17 @@ func decode(data []byte) (img image.Image, err error) {
 		return nil, errors.New("it has no pixels")
 	case max(size.Width, size.Height) > MaxSide || size.Width*size.Height > MaxPixels:
 		return nil, fmt.Errorf("%d×%d pixels is over the limit of %d million, or %d a side; shrink it", size.Width, size.Height, MaxPixels/1_000_000, MaxSide)
-	case f.name == "TIFF" && tiffTag(data, planarTag) == 2 && tiffTag(data, samplesTag) > 1: // The decoder would scramble it.
-		return nil, f.explain(errors.New("its colours lie in separate planes"))
 	}
 	if img, err = f.decode(bytes.NewReader(data)); err != nil {
 		return nil, f.explain(err)
 	}
-	img = flatten(img, image.Rect(0, 0, size.Width, size.Height))
-	if f.exif != nil {
-		if orientation := tiffTag(f.exif(data), orientationTag); orientation >= 2 && orientation <= 8 {
-			return &Oriented{img, orientation}, nil
-		}
-	}
-	return img, nil
+	return onCanvas(img, image.Rect(0, 0, size.Width, size.Height)), nil
 }
 
 func (f *format) explain(err error) error {
+	if unsupported, ok := errors.AsType[unsupportedTIFFError](err); ok {
+		return unsupported
+	}
 	if text := err.Error(); strings.Contains(text, "EOF") || strings.Contains(text, "short Huffman") || strings.Contains(text, "not enough") {
 		return fmt.Errorf("the %s file is truncated", f.name)
 	}

@@ -46,7 +46,7 @@ func TestOrientationMatchesImaging(t *testing.T) {
 	for orientation := byte(2); orientation <= 8; orientation++ {
 		file := orientedJPEG(orientation)
 		want, _ := imaging.Decode(bytes.NewReader(file), imaging.AutoOrientation(true))
-		got, err := decode(file)
+		got, err := decode(file, fullDepth)
 		if err != nil || meanDifference(got, want) > 0.1 {
 			t.Fatalf("orientation %d isn't upright: %v", orientation, err)
 		}
@@ -67,12 +67,12 @@ func TestPixels(t *testing.T) {
 		"16 bits":          {encodePNG(t, &image.Gray16{Pix: []byte{0x40, 0x40}, Stride: 2, Rect: pixel}), color.NRGBA{64, 64, 64, 255}},
 		"10-bit PGM":       {[]byte("P5\n# scan\n1 1\n1023\n\x01\x00"), color.NRGBA{64, 64, 64, 255}},
 	} {
-		if img, err := decode(c.file); err != nil || imaging.Clone(img).NRGBAAt(0, 0) != c.want {
+		if img, err := decode(c.file, fullDepth); err != nil || imaging.Clone(img).NRGBAAt(0, 0) != c.want {
 			t.Errorf("%s: got %v, %v", name, img, err)
 		}
 	}
 	beyond := &image.Paletted{Pix: []byte{9}, Stride: 1, Rect: pixel, Palette: color.Palette{color.White}}
-	if got := flatten(beyond, pixel).At(0, 0); got != (color.RGBA{A: 255}) {
+	if got := flatten(onCanvas(beyond, pixel)).At(0, 0); got != (color.RGBA{A: 255}) {
 		t.Errorf("an index beyond the palette shows %v", got)
 	}
 }
@@ -92,7 +92,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 		"isn't a JPEG":           []byte("<html>Not found</html>"),
 		"30000×30000 pixels":     huge,
 	} {
-		if _, err := decode(file); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := decode(file, fullDepth); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -103,7 +103,7 @@ func TestMetadataReadersStayInBounds(t *testing.T) {
 		file := orientedJPEG(6)[:rapid.IntRange(3, 60).Draw(t, "length")]
 		file[rapid.IntRange(0, len(file)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "value")
 		for _, exif := range []func([]byte) []byte{jpegExif, pngExif, webpExif} {
-			if orientation := tiffTag(exif(file), orientationTag); orientation < 0 {
+			if orientation := orientationOf(exif(file)); orientation < 0 {
 				t.Fatal(orientation)
 			}
 		}

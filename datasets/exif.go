@@ -5,40 +5,14 @@ import (
 	"encoding/binary"
 )
 
-// Tags of the TIFF structure, in which EXIF is written.
-const (
-	orientationTag = 274
-	samplesTag     = 277
-	planarTag      = 284
-)
+// These few lines stand in for github.com/bep/imagemeta, which misses the orientation of some
+// WebP files that Pillow turns, and can't rewrite the TIFF tags that [decodeTIFF] has to.
 
 const exifPrefix = "Exif\x00\x00"
 
-// tiffTag returns the integer that a tag of the first directory holds, or 0.
-func tiffTag(tiff []byte, tag uint16) int {
-	tiff = bytes.TrimPrefix(tiff, []byte(exifPrefix))
-	if len(tiff) < 8 {
-		return 0
-	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if tiff[0] == 'M' {
-		order = binary.BigEndian
-	}
-	directory := after(tiff, int(order.Uint32(tiff[4:])))
-	if len(directory) < 2 {
-		return 0
-	}
-	const fieldSize, longType = 12, 4
-	for n, field := order.Uint16(directory), directory[2:]; n > 0 && len(field) >= fieldSize; n, field = n-1, field[fieldSize:] {
-		switch {
-		case order.Uint16(field) != tag:
-		case order.Uint16(field[2:]) == longType:
-			return int(order.Uint32(field[8:]))
-		default:
-			return int(order.Uint16(field[8:]))
-		}
-	}
-	return 0
+// orientationOf returns the orientation in an EXIF block, which is a TIFF structure, or 0.
+func orientationOf(exif []byte) int {
+	return readDirectory(bytes.TrimPrefix(exif, []byte(exifPrefix))).value(orientationTag)
 }
 
 // jpegExif returns the file from its EXIF segment on, looking no further than the first scan.

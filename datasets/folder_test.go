@@ -147,7 +147,7 @@ func TestOpenExplains(t *testing.T) {
 		want    string
 	}{
 		{"absent", Options{}, "no such folder"},
-		{"empty", Options{}, "holds no images"},
+		{"empty", Options{}, "holds no JPEG"},
 		{"data", Options{Groups: "patient"}, "finds 0 groups"},
 		{"data", Options{Groups: "^(.)_"}, "finds 1 groups"},
 		{"data", Options{Groups: "*.jpg"}, "regular expression"},

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +17,25 @@ func SplitNamed(name string) string {
 		return Validation
 	case "test", "testing":
 		return Test
+	}
+	return ""
+}
+
+func isUnlabelledName(word string) bool { return word == "unlabeled" || word == "unlabelled" }
+
+// wordsOf splits a name at all but letters, in lower case.
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// splitIn returns the split that a word of the name starts with, as in train_images and trainLabels.csv.
+func splitIn(name string) string {
+	for _, word := range wordsOf(name) {
+		for _, split := range []string{Train, Validation, Test} {
+			if strings.HasPrefix(word, split) {
+				return split
+			}
+		}
 	}
 	return ""
 }
@@ -84,11 +104,35 @@ func (l *listing) findLayout() {
 		labelClasses(top[name].branches(known))
 		top[name].each(func(e *entry) { e.split = split })
 	}
+	l.noteEmptyFolders()
 }
 
-// labelClasses also finds splits that lie inside the classes, as in cat/train and cat/test.
+// noteEmptyFolders names those that lie beside class folders or, without classes, beside any folder of images.
+func (l *listing) noteEmptyFolders() {
+	if len(l.emptyFolders) == 0 {
+		return
+	}
+	labelled := slices.ContainsFunc(l.entries, func(e entry) bool { return e.class != "" })
+	parents := map[string]bool{}
+	for _, e := range l.entries {
+		if above, _, found := strings.Cut("/"+e.path, "/"+e.class+"/"); found {
+			parents[path.Clean("."+above)] = true
+		} else if !labelled && strings.Contains(e.path, "/") {
+			parents[path.Dir(path.Dir(e.path))] = true
+		}
+	}
+	empty := slices.DeleteFunc(l.emptyFolders, func(dir string) bool { return !parents[path.Dir(dir)] })
+	if len(empty) > 0 {
+		l.notes = append(l.notes, Note{EmptyFolders, empty, []int{len(empty)}})
+	}
+}
+
+// labelClasses takes a folder named unlabeled for no class, and finds splits that lie inside the classes, as in cat/train and cat/test.
 func labelClasses(classes map[string]*folder) {
 	for class, f := range classes {
+		if isUnlabelledName(strings.ToLower(class)) && len(classes) > 2 {
+			continue
+		}
 		f.each(func(e *entry) { e.class = class })
 		for name, child := range f.children {
 			child.each(func(e *entry) { e.split = SplitNamed(name) })
@@ -102,10 +146,10 @@ func splitsAmong(names []string) map[string]string {
 	splits := map[string]string{}
 	plain, all := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
-		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+		words := wordsOf(name)
 		for _, word := range words {
 			split := SplitNamed(strings.TrimSuffix(word, "set"))
-			if split == "" && word != "unlabeled" && word != "unlabelled" {
+			if split == "" && !isUnlabelledName(word) {
 				continue
 			}
 			splits[name], all[split] = split, true

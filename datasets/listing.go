@@ -2,74 +2,96 @@ package datasets
 
 import (
 	"cmp"
-	"errors"
+	"crypto/sha256"
 	"fmt"
+	"image"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // listing is a source in the making, from a folder or a manifest.
 type listing struct {
-	entries []entry
-	skipped []Skip
-	notes   []string
+	fsys         fs.FS
+	entries      []entry
+	emptyFolders []string // With no image in them or below.
+	tables       []string // Files that might hold labels.
+	groupsRead   bool     // The groups came from a column, so their option is no pattern.
+	skipped      []Skip
+	notes        []Note
 }
 
-type entry struct{ path, class, group, split string }
+// entry is an image. Its path is the name of its file, made valid UTF-8.
+type entry struct{ path, file, class, group, split string }
 
-func (l *listing) notef(format string, args ...any) {
-	l.notes = append(l.notes, fmt.Sprintf(format, args...))
+func (l *listing) skip(path string, kind SkipKind, reason string) {
+	l.skipped = append(l.skipped, Skip{escapeInvalid(path), reason, kind})
 }
 
 // source numbers the classes and orders the images, so that the result doesn't depend on the order found.
-func (l *listing) source(fsys fs.FS, options Options) (*Source, error) {
+func (l *listing) source(options Options) (*Source, error) {
 	if len(l.entries) > MaxImages {
-		return nil, errTooMany
+		return nil, ErrTooManyImages
 	}
-	l.unifySpellings()
-	slices.SortStableFunc(l.entries, func(a, b entry) int {
-		return cmp.Or(strings.Compare(a.class, b.class), strings.Compare(a.path, b.path))
+	depth := l.findBitDepth(options.BitDepth)
+	if err := l.applyLabels(options); err != nil {
+		return nil, err
+	}
+	s := &Source{Items: make([]Item, len(l.entries)), BitDepth: depth, tables: l.tables}
+	if dir, ok := l.fsys.(disk); ok {
+		s.dir = dir
+	}
+	fsys := l.fsys
+	for i, e := range l.entries {
+		file := e.file
+		s.Items[i] = Item{Path: e.path, Read: func() (Content, error) { return readImage(fsys, file, depth) }}
+	}
+	l.describe(s)
+	slices.SortStableFunc(s.Items, func(a, b Item) int {
+		return cmp.Or(cmp.Compare(uint(a.Label), uint(b.Label)), strings.Compare(a.Path, b.Path)) // NoLabel is the largest uint.
 	})
-	labelled := l.entries[len(l.entries)-1].class != ""
-	s := &Source{Items: make([]Item, 0, len(l.entries))}
-	if !labelled {
-		l.notef("The images have no labels: those come from two or more class folders, or a manifest's label column.")
+	if len(s.Classes) == 0 {
+		s.note(Note{Kind: NoLabels})
 	}
-	splits := map[string]int{}
-	for _, e := range l.entries {
-		if labelled && e.class == "" {
-			l.skipped = append(l.skipped, Skip{e.path, "it has no class, while other images do"})
-			continue
-		}
-		if labelled && (len(s.Classes) == 0 || e.class != s.Classes[len(s.Classes)-1]) {
-			s.Classes = append(s.Classes, e.class)
-		}
-		splits[e.split]++
-		name := e.path
-		s.Items = append(s.Items, Item{name, len(s.Classes) - 1, e.group, e.split, func() (Content, error) { return readImage(fsys, name) }})
+	s, err := s.choose(options, l.groupsRead)
+	if err == nil {
+		s.noteSplits()
 	}
-	l.noteSplits(s, splits)
-	s.Skipped, s.Notes = l.skipped, l.notes
-	return s.Restrict(options)
+	return s, err
 }
 
-var errTooMany = errors.New("it lists more images than the limit of 20 million")
-
-// noteSplits says that the splits were pooled. A single split is no split.
-func (l *listing) noteSplits(s *Source, counts map[string]int) {
-	var parts []string
-	for _, split := range []string{Train, Validation, Test} {
-		if counts[split] > 0 {
-			parts = append(parts, fmt.Sprintf("%s (%d)", split, counts[split]))
+// describe gives the items of s, which has one for each entry, their labels, groups and splits.
+func (l *listing) describe(s *Source) {
+	s.Classes = l.unifyClasses()
+	for i, e := range l.entries {
+		item := &s.Items[i]
+		item.Label, item.Group, item.Split = NoLabel, e.group, e.split
+		if e.class != "" {
+			item.Label, _ = slices.BinarySearch(s.Classes, e.class)
 		}
 	}
-	if len(parts) > 1 {
-		l.notef("The images of the splits were pooled: %s.", strings.Join(parts, ", "))
+	s.Skipped = slices.Concat(s.Skipped, l.skipped)
+	for _, n := range l.notes {
+		s.note(n)
+	}
+}
+
+// noteSplits says that the splits were pooled. A single split is no split.
+func (s *Source) noteSplits() {
+	counts := map[string]int{}
+	for _, item := range s.Items {
+		counts[item.Split]++
+	}
+	pooled := Note{Kind: SplitsPooled}
+	for _, split := range []string{Train, Validation, Test} {
+		if counts[split] > 0 {
+			pooled.Names = append(pooled.Names, split)
+			pooled.Counts = append(pooled.Counts, counts[split])
+		}
+	}
+	if len(pooled.Names) > 1 {
+		s.note(pooled)
 		return
 	}
 	for i := range s.Items {
@@ -77,29 +99,59 @@ func (l *listing) noteSplits(s *Source, counts map[string]int) {
 	}
 }
 
-// unifySpellings makes one class of names that differ only in case, spacing, Unicode form or a full
-// stop, under the commonest of them. Case still tells apart names of one or two letters, which are symbols.
-func (l *listing) unifySpellings() {
-	counts := map[string]int{}
-	for _, e := range l.entries {
-		counts[e.class]++
+// readImage hashes the very bytes that it will decode, so a file that changes can't poison a cache.
+// The bit depth is part of the digest where it changes the pixels.
+func readImage(fsys fs.FS, name string, bitDepth int) (Content, error) {
+	data, err := readFile(fsys, name)
+	if err != nil {
+		return Content{}, err
 	}
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(len(a), len(b)), strings.Compare(b, a))
-	})
-	chosen, spelling := map[string]string{}, map[string]string{}
-	for _, name := range names {
-		tidy := cmp.Or(norm.NFC.String(strings.Join(strings.Fields(name), " ")), name)
-		key := tidy
-		if word := strings.TrimSuffix(tidy, "."); utf8.RuneCountInString(word) > 2 && utf8.ValidString(word) {
-			key = strings.ToLower(norm.NFKC.String(word))
-		}
-		chosen[key] = cmp.Or(chosen[key], tidy)
-		if spelling[name] = chosen[key]; chosen[key] != tidy {
-			l.notef("The class %q was read as %q.", name, chosen[key])
-		}
+	bitDepth = cmp.Or(bitDepth, fullDepth)
+	digest := sha256.Sum256(data)
+	if bitDepth != fullDepth && has16Bits(data) {
+		digest = sha256.Sum256(append(digest[:], byte(bitDepth)))
 	}
+	return Content{digest, func() (image.Image, error) { return decode(data, bitDepth) }, len(data)}, nil
+}
+
+// escapeNames makes every path valid UTF-8, and keeps different files under different paths.
+func (l *listing) escapeNames() {
+	var taken map[string]bool
+	var escaped []string
 	for i, e := range l.entries {
-		l.entries[i].class = spelling[e.class]
+		if utf8.ValidString(e.file) {
+			continue
+		}
+		if taken == nil {
+			taken = map[string]bool{}
+			for _, other := range l.entries {
+				taken[other.file] = true
+			}
+		}
+		name := escapeInvalid(e.file)
+		for taken[name] {
+			name += "~"
+		}
+		taken[name] = true
+		l.entries[i].path = name
+		escaped = append(escaped, name)
 	}
+	if escaped != nil {
+		l.notes = append(l.notes, noteWithExamples(NamesEscaped, escaped))
+	}
+}
+
+// escapeInvalid writes each byte that isn't part of UTF-8 as a URL does, such as %E9.
+func escapeInvalid(name string) string {
+	var valid strings.Builder
+	for name != "" {
+		r, size := utf8.DecodeRuneInString(name)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&valid, "%%%02X", name[0])
+		} else {
+			valid.WriteRune(r)
+		}
+		name = name[size:]
+	}
+	return valid.String()
 }

@@ -78,11 +78,11 @@ func TestManifestErrorsNameTheCause(t *testing.T) {
 		"":                                       "no column holds image paths",
 		"PK\x03\x04\x00":                         "save a spreadsheet",
 		"path,label\n":                           "none of its images",
-		"path,label\n1.jpg,cat\n":                "such as 1.jpg",
+		"path,label\n4.jpg,cat\n":                "such as 4.jpg",
 		"path,label\nx/1.jpg,caf\xe9\n":          "line 2 isn't UTF-8",
 		"path,label\nx/1.jpg,a,b\n":              "line 2: it has 3 values",
 		"path,label\nx/1.jpg,\"a\nx/2.jpg,b\n":   "line 2: a quoted value",
-		"path,kind,colour\nx/1.jpg,cat,red\n":    "column 2 or column 3",
+		"path,kind,colour\nx/1.jpg,cat,red\n":    `"kind" or "colour"`,
 		"path,label,Label\nx/1.jpg,cat,dog\n":    "two columns",
 		"path,label,split\nx/1.jpg,cat,fold 1\n": `line 2: the split "fold 1"`,
 	} {

@@ -4,8 +4,11 @@ import (
 	"bufio"
 	"errors"
 	"image"
+	"image/color"
 	"io"
+	"math"
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -31,7 +34,11 @@ func readNetpbmHeader(r *bufio.Reader) (netpbm, error) {
 
 func netpbmConfig(r io.Reader) (image.Config, error) {
 	h, err := readNetpbmHeader(bufio.NewReader(r))
-	return image.Config{Width: h.width, Height: h.height}, err
+	config := image.Config{Width: h.width, Height: h.height}
+	if h.white == math.MaxUint16 {
+		config.ColorModel = color.RGBA64Model
+	}
+	return config, err
 }
 
 func decodeNetpbm(file io.Reader) (image.Image, error) {
@@ -39,6 +46,9 @@ func decodeNetpbm(file io.Reader) (image.Image, error) {
 	h, err := readNetpbmHeader(r)
 	if err != nil {
 		return nil, err
+	}
+	if h.white == math.MaxUint16 { // Such a file doesn't say how many of its bits are used.
+		return readNetpbm16(r, h)
 	}
 	img := image.NewRGBA(image.Rect(0, 0, h.width, h.height))
 	for pixel := img.Pix; len(pixel) > 0 && err == nil; pixel = pixel[4:] {
@@ -56,4 +66,20 @@ func decodeNetpbm(file io.Reader) (image.Image, error) {
 		}
 	}
 	return img, err
+}
+
+func readNetpbm16(r io.Reader, h netpbm) (image.Image, error) {
+	if h.channels == 1 {
+		img := image.NewGray16(image.Rect(0, 0, h.width, h.height))
+		_, err := io.ReadFull(r, img.Pix)
+		return img, err
+	}
+	img := image.NewRGBA64(image.Rect(0, 0, h.width, h.height))
+	for pixel := range slices.Chunk(img.Pix, 8) {
+		if _, err := io.ReadFull(r, pixel[:6]); err != nil {
+			return nil, err
+		}
+		pixel[6], pixel[7] = 255, 255
+	}
+	return img, nil
 }

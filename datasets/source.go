@@ -1,7 +1,7 @@
 // Package datasets reads labelled images from folders and manifests.
 //
 // A [Source] lists images and reads them on demand, so its size in memory doesn't depend on theirs.
-// [Open] makes one from a folder or a CSV manifest. Anything else that has images, such as a
+// [Open] makes one from a folder or a manifest. Anything else that has images, such as a
 // generator, fills in a Source of its own.
 package datasets
 
@@ -17,11 +17,17 @@ type Source struct {
 	Items   []Item
 	Skipped []Skip   // Files that were left out while listing.
 	Notes   []string // Sentences that tell the user how the input was read.
+	// BitDepth is how many bits of each sample the 16-bit images use, or 0 if none was seen and none was given.
+	// Pass it as [Options.BitDepth] to read other images in the same way.
+	BitDepth int
+
+	dir    disk     // Empty unless the images are on the disk.
+	tables []string // Files among the images that might hold labels.
 }
 
 // Item is one image of a [Source].
 type Item struct {
-	Path  string // Relative to the folder or manifest, with forward slashes.
+	Path  string // Relative to the folder or manifest, with forward slashes. A byte that isn't UTF-8 is spelled as in %E9.
 	Label int    // Index into the classes, or [NoLabel].
 	Group string // Images of one object share a group. Empty for an image on its own.
 	Split string // [Train], [Validation], [Test] or empty.
@@ -30,7 +36,7 @@ type Item struct {
 	Read func() (Content, error)
 }
 
-// NoLabel is the label of every image in a source without classes.
+// NoLabel is the label of every image in a source without classes, and of those that [Options.KeepUnlabelled] keeps.
 const NoLabel = -1
 
 // The splits that a data set may come with.
@@ -55,12 +61,6 @@ type Content struct {
 type Digest [sha256.Size]byte
 
 func (d Digest) String() string { return hex.EncodeToString(d[:]) }
-
-// Skip names a file that was left out.
-type Skip struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-}
 
 // Image reads and decodes the item.
 func (it Item) Image() (image.Image, error) {

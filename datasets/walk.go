@@ -16,13 +16,13 @@ var clutter = []string{"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Sys
 // walker finds the image files of a tree, entering each folder once.
 type walker struct {
 	*listing
-	fsys    fs.FS
 	visited map[string]string // From a folder's real path to its name in the tree.
 	links   []string          // Linked folders wait, so that a folder goes by its own name if it has one.
 }
 
-func (l *listing) walk(fsys fs.FS) error {
-	w := &walker{listing: l, fsys: fsys, visited: map[string]string{}}
+// walk lists the images of a tree. After an error it still returns those found so far.
+func walk(fsys fs.FS) (*listing, error) {
+	w := &walker{listing: &listing{fsys: fsys}, visited: map[string]string{}}
 	err := w.enter(".")
 	for i := 0; err == nil && i < len(w.links); i++ {
 		link := w.links[i]
@@ -30,7 +30,8 @@ func (l *listing) walk(fsys fs.FS) error {
 			err = w.enter(link)
 		}
 	}
-	return err
+	w.escapeNames()
+	return w.listing, err
 }
 
 // resolve returns a folder's real path, ending in a separator. Only the disk's links are followed.
@@ -46,14 +47,15 @@ func (w *walker) resolve(dir string) string {
 func (w *walker) enter(dir string) error {
 	target := w.resolve(dir)
 	if first, ok := w.visited[target]; ok {
-		w.skipped = append(w.skipped, Skip{dir, "the same folder as " + first})
+		w.skip(dir, Duplicate, "the same folder as "+escapeInvalid(first))
 		return nil
 	}
 	w.visited[target] = dir
 	children, err := fs.ReadDir(w.fsys, dir)
 	if err != nil {
-		return fmt.Errorf("can't list %s: %w", dir, reason(err))
+		return fmt.Errorf("can't list %s: %w", dir, withoutPath(err))
 	}
+	found := len(w.entries) + len(w.links)
 	for _, child := range children {
 		if strings.HasPrefix(child.Name(), ".") || slices.Contains(clutter, child.Name()) {
 			continue
@@ -65,8 +67,11 @@ func (w *walker) enter(dir string) error {
 			return err
 		}
 		if len(w.entries) > MaxImages {
-			return errTooMany
+			return ErrTooManyImages
 		}
+	}
+	if len(w.entries)+len(w.links) == found {
+		w.emptyFolders = append(w.emptyFolders, escapeInvalid(dir))
 	}
 	return nil
 }
@@ -82,11 +87,13 @@ func (w *walker) consider(name string, mode fs.FileMode) {
 		if err == nil {
 			mode = info.Mode()
 		} else if !namedAsImage(name) {
-			w.skipped = append(w.skipped, Skip{name, brokenLink(err).Error()})
+			w.skip(name, Unreadable, brokenLink(err).Error())
 		}
 	}
 	if namedAsImage(name) || mode.IsRegular() && w.startsAsImage(name) {
-		w.entries = append(w.entries, entry{path: name})
+		w.entries = append(w.entries, entry{path: name, file: name})
+	} else if mode.IsRegular() && namedAsTable(name) && strings.Count(name, "/") <= maxTableDepth {
+		w.tables = append(w.tables, name)
 	}
 }
 
@@ -96,7 +103,7 @@ func (w *walker) startsAsImage(name string) bool {
 		return false
 	}
 	defer file.Close()
-	var start [32]byte
+	var start [signatureBytes]byte
 	n, _ := io.ReadFull(file, start[:])
 	return formatOf(start[:n]) != nil
 }

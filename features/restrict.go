@@ -9,7 +9,7 @@ import (
 
 // Restrict does to a set from a file what the options do to a folder. It changes s.
 func (s *Set) Restrict(options datasets.Options) error {
-	if options == (datasets.Options{}) {
+	if options.Groups == "" && options.MaxPerClass == 0 {
 		return nil
 	}
 	if options.Groups != "" && s.Paths == nil {

@@ -43,6 +43,35 @@ def write_pictures(out: Path) -> None:
             picture.save(target, icc_profile=None, transparency=None, exif=b"", compress_level=1)
 
 
+def write_tiffs(out: Path) -> None:
+    """Write one picture as many kinds of TIFF. A kind that is refused is named "no " and the words of the refusal."""
+    out.mkdir(parents=True, exist_ok=True)
+    values = np.arange(256, dtype=np.uint16).reshape(16, 16)
+    grey = Image.fromarray(values.astype(np.uint8))
+    photometric, fill_order = 262, 266
+    kinds: dict[str, tuple[Image.Image, dict[str, Any]]] = {
+        "LZW": (grey.convert("RGB"), {"compression": "tiff_lzw"}),
+        "Deflate": (grey, {"compression": "tiff_adobe_deflate"}),
+        "PackBits": (grey.convert("P"), {"compression": "packbits"}),
+        "unspecified band": (Image.merge("RGBX", [grey] * 4), {}),
+        "10 of 16 bits": (Image.fromarray(values * 4), {}),
+        "12 of 16 bits, big-endian": (Image.fromarray((values * 16).astype(">u2")), {}),
+        "12 of 16 bits, negative": (Image.fromarray(4095 - values * 16), {"tiffinfo": {photometric: 0}}),
+        "no JPEG compression": (grey, {"compression": "jpeg"}),
+        "no CCITT run-length": (grey.convert("1"), {"compression": "tiff_ccitt"}),
+        "no CMYK": (grey.convert("CMYK"), {}),
+        "no YCbCr": (grey.convert("YCbCr"), {}),
+        "no Lab": (Image.merge("LAB", [grey] * 3), {}),
+        "no floating-point": (grey.convert("F"), {}),
+        "no signed": (grey.convert("I"), {}),
+        "no 2 bands": (grey.convert("LA"), {}),
+        "no reverse order": (grey, {"tiffinfo": {fill_order: 2}}),
+        "no BigTIFF": (grey, {"big_tiff": True}),
+    }
+    for name, (picture, options) in kinds.items():
+        picture.save(out / f"{name}.tif", **options)
+
+
 def write_features(out: Path) -> None:
     """Write one table in every form that NumPy users save, and its moments."""
     out.mkdir(parents=True, exist_ok=True)
@@ -78,4 +107,5 @@ def write_features(out: Path) -> None:
 
 if __name__ == "__main__":
     write_pictures(Path(sys.argv[1], "data", "awkward"))
+    write_tiffs(Path(sys.argv[1], "data", "tiff"))
     write_features(Path(sys.argv[1], "data", "npz"))

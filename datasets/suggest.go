@@ -1,0 +1,89 @@
+package datasets
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Suggestion is a value for [Options.Labels] that would give classes to images that have none.
+type Suggestion struct {
+	Labels  string
+	Classes []string
+	Images  int // How many it would label.
+}
+
+// Where tables of labels are looked for.
+const (
+	maxTableDepth  = 2 // Folders below that of the images.
+	maxTablesTried = 12
+)
+
+func namedAsTable(name string) bool {
+	return slices.Contains([]string{".csv", ".tsv", ".txt", ".jsonl"}, strings.ToLower(path.Ext(name)))
+}
+
+// usualPatterns take the class from names such as crazing_12.jpg, cat.12.jpg, 3_a9f.jpg and 12_cat.jpg.
+var usualPatterns = []string{`^(.+)_\d+\.`, `^(\D+?)[-_. (]*\d`, `^([^_]+)_`, `_([^_]+)\.`}
+
+// cameraPrefix matches the starts of names that tell devices apart, and not classes.
+var cameraPrefix = regexp.MustCompile(`(?i)^(img|image|dsc[a-z]?|pxl|photo|screenshot|frame|train|val|test|\d{5,})$`)
+
+// SuggestLabels returns the tables in and beside the folder that would give its images classes,
+// or if there are none a pattern on their names. The one that labels the most comes first.
+func (s *Source) SuggestLabels() (suggestions []Suggestion) {
+	entries := s.entries()
+	try := func(labels string) (Suggestion, bool) {
+		l := &listing{fsys: s.dir, entries: slices.Clone(entries)}
+		if l.applyLabels(Options{Labels: []string{labels}}) != nil {
+			return Suggestion{}, false
+		}
+		found := Suggestion{labels, l.unifyClasses(), len(slices.DeleteFunc(l.entries, func(e entry) bool { return e.class == "" }))}
+		return found, len(found.Classes) >= 2 && found.Images >= 2*len(found.Classes)
+	}
+	for _, file := range s.nearbyTables() {
+		if found, ok := try(file); ok {
+			suggestions = append(suggestions, found)
+		}
+	}
+	slices.SortStableFunc(suggestions, func(a, b Suggestion) int { return cmp.Compare(b.Images, a.Images) })
+	for _, pattern := range usualPatterns {
+		if len(suggestions) > 0 {
+			break
+		}
+		if found, ok := try(pattern); ok && 10*found.Images >= 9*len(entries) && !slices.ContainsFunc(found.Classes, cameraPrefix.MatchString) {
+			suggestions = append(suggestions, found)
+		}
+	}
+	return suggestions
+}
+
+// nearbyTables returns those in the folder, those beside it, and then those further down.
+func (s *Source) nearbyTables() (files []string) {
+	if s.dir == "" {
+		return nil
+	}
+	var deeper []string
+	for _, name := range s.tables {
+		if file := filepath.Join(string(s.dir), name); strings.Contains(name, "/") {
+			deeper = append(deeper, file)
+		} else {
+			files = append(files, file)
+		}
+	}
+	parent := filepath.Join(string(s.dir), "..")
+	siblings, _ := os.ReadDir(parent) // There may be none.
+	for _, sibling := range siblings {
+		if sibling.Type().IsRegular() && namedAsTable(sibling.Name()) {
+			files = append(files, filepath.Join(parent, sibling.Name()))
+		}
+	}
+	files = append(files, deeper...)
+	isText := func(file string) int { return strings.Count(path.Ext(file), ".txt") } // Detection sets have one for each image.
+	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(isText(a), isText(b)) })
+	return files[:min(len(files), maxTablesTried)]
+}
