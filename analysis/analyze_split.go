@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	splitter "github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 const (
@@ -36,11 +37,11 @@ func newSplit(set *features.Set, seed uint64) (*split, error) {
 	if labels == nil {
 		names, labels = []string{"all"}, make([]int, set.Len())
 	}
-	dealt := dealGroups(labels, set.Groups, len(names), rng)
+	dealt := splitter.Samples{Labels: labels, Groups: set.Groups}.Parts(parts, seed)
 	room := func(class int) int {
-		return len(slices.MinFunc(dealt[class][:], func(a, b []int) int { return len(a) - len(b) }))
+		return len(slices.MinFunc(dealt[class], func(a, b []int) int { return len(a) - len(b) }))
 	}
-	classes := slices.DeleteFunc(rng.Perm(len(names)), func(class int) bool { return room(class) < 2 })
+	classes := slices.DeleteFunc(rng.Perm(len(dealt)), func(class int) bool { return room(class) < 2 })
 	if len(classes) == 0 {
 		return nil, errors.New("the theory needs a class with eight images or more, in at least four unrelated groups")
 	}
@@ -62,38 +63,6 @@ func newSplit(set *features.Set, seed uint64) (*split, error) {
 		}
 	}
 	return s, nil
-}
-
-// dealGroups returns each class's rows in each part, in random order. A group goes whole to the part
-// that has the fewest rows of its first row's class.
-func dealGroups(labels, groups []int, classes int, rng *rand.Rand) [][parts][]int {
-	members := map[int][]int{}
-	for row, group := range groups {
-		members[group] = append(members[group], row)
-	}
-	dealt := make([][parts][]int, classes)
-	for _, first := range rng.Perm(len(labels)) {
-		rows := []int{first}
-		if groups != nil {
-			rows = members[groups[first]]
-			delete(members, groups[first])
-		}
-		part := 0
-		for other, held := range dealt[labels[first]] {
-			if len(held) < len(dealt[labels[first]][part]) {
-				part = other
-			}
-		}
-		for _, row := range rows {
-			dealt[labels[row]][part] = append(dealt[labels[row]][part], row)
-		}
-	}
-	for class := range dealt {
-		for _, rows := range dealt[class] {
-			rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		}
-	}
-	return dealt
 }
 
 // others returns the rows of every part but one, with their labels.

@@ -148,7 +148,10 @@ func (s *study) recognise(ctx context.Context, pairs []classPair) error {
 	if err != nil {
 		return err
 	}
-	seen := classifier.Predict(slices.Collect(slices.Chunk(s.generated.set.Values, genuine.Dimension)))
+	seen, err := classifier.Predict(slices.Collect(slices.Chunk(s.generated.set.Values, genuine.Dimension)))
+	if err != nil {
+		return err
+	}
 	shares := func(rows []int) []float64 {
 		counts := make([]float64, len(genuine.Classes))
 		for _, row := range rows {

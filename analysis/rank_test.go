@@ -21,6 +21,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/demo"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 	"github.com/rmtfeat/rmtfeat/internal/synthetic"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // garments writes n of the built-in images into class folders.
@@ -86,13 +87,13 @@ func TestRankDropsLosersAndSurvivesABrokenModel(t *testing.T) {
 	r := rankOf(t, in, RankOptions{})
 	best, loser := r.Ranking[0], r.Ranking[1]
 	if best.Name != "fine.onnx" || !best.Recommended || !loser.Dropped || loser.TiedWithBest || loser.Samples != 400 || r.Samples != 1600 || len(best.Seen) != 1 {
-		t.Errorf("%s: %+v", r.Recommendation, loser)
+		t.Errorf("%+v: %+v", r.Choice, loser)
 	}
-	if len(r.Failed) != 1 || r.Failed[0].Name != "broken.onnx" || !strings.Contains(r.Notes[0], "coarse.onnx after 400 images") {
-		t.Error(r.Failed, r.Notes)
+	if len(r.Failed) != 1 || r.Failed[0].Name != "broken.onnx" || best.ImagesPerSecond <= 0 {
+		t.Error(r.Failed, best.ImagesPerSecond)
 	}
-	if r := rankOf(t, in, RankOptions{Exhaustive: true}); r.Ranking[1].Samples != 1600 || r.OrderedBy != "probe accuracy" {
-		t.Error(r.OrderedBy, r.Ranking[1].Samples)
+	if r := rankOf(t, in, RankOptions{Exhaustive: true}); r.Ranking[1].Samples != 1600 || r.Expected.N != 1600 {
+		t.Error(r.Expected, r.Ranking[1].Samples)
 	}
 }
 
@@ -106,12 +107,13 @@ func TestRankDecodesEachImageOnceWithoutACache(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &field{in: in}
-	defer f.close()
-	f.enter(opened)
-	f.order = f.images.Order(0)
+	c := &candidates{in: in}
+	defer c.close()
+	c.addModels(t.Context(), opened)
+	c.order = c.images.Order(0)
+	decodes.Store(0)
 	for _, size := range []int{400, 900} {
-		if samples, errs := f.samples(t.Context(), []int{0, 1}, size); errs[1] != nil || len(samples[1].Rows) != size {
+		if samples, errs := c.samples(t.Context(), []int{0, 1}, size); errs[1] != nil || len(samples[1].Rows) != size {
 			t.Fatal(errs)
 		}
 	}
@@ -145,7 +147,8 @@ func setFiles(t *testing.T, sets ...*features.Set) (in Input) {
 func TestRankMatchesFilesByImage(t *testing.T) {
 	set := scatteredSet(2)
 	shuffled := set.Subset(rand.New(rand.NewPCG(1, 1)).Perm(300)[:280])
-	set.ImagesPerSecond, shuffled.ImagesPerSecond = 10, 45
+	set.ImagesPerSecond, shuffled.ImagesPerSecond = 45, 10 // Stored speeds come from another run, and count for nothing.
+	set.Model.Parameters, shuffled.Model.Parameters = 45, 10
 	in := setFiles(t, set, shuffled, scatteredSet(1))
 	in.Features = append(in.Features, saveFile(t, filepath.Join(t.TempDir(), "d.npz"), []byte("junk")))
 	r := rankOf(t, in, RankOptions{TargetN: 2000})
@@ -153,8 +156,8 @@ func TestRankMatchesFilesByImage(t *testing.T) {
 	if r.Samples != 280 || twin.Behind.Difference != 0 || !twin.TiedWithBest || !twin.Recommended || r.Ranking[2].TiedWithBest || len(r.Pairs) != 3 || len(r.Failed) != 1 {
 		t.Errorf("%+v", r)
 	}
-	if !strings.HasPrefix(r.Recommendation, "Use b: it is 4.5 times faster than a") || r.OrderedBy != "forecast accuracy at 2,000 labels" {
-		t.Error(r.Recommendation, r.OrderedBy)
+	if r.Choice.Reason != transfer.Smaller || r.Choice.Saving != 4.5 || r.Expected.N != 2000 || r.Unshared != 20 {
+		t.Error(r.Choice, r.Expected, r.Unshared)
 	}
 
 	set.Paths, shuffled = nil, set.Subset(rand.New(rand.NewPCG(1, 1)).Perm(300))
@@ -163,14 +166,15 @@ func TestRankMatchesFilesByImage(t *testing.T) {
 	}
 }
 
-func TestRankSaysWhenEvidenceIsWeak(t *testing.T) {
-	if r := rankOf(t, setFiles(t, scatteredSet(0), scatteredSet(0.01)), RankOptions{}); !strings.Contains(r.Recommendation, "chance") {
-		t.Error(r.Recommendation)
+func TestRankNamesNoWinnerWithoutEvidence(t *testing.T) {
+	if r := rankOf(t, setFiles(t, scatteredSet(0), scatteredSet(0.01)), RankOptions{}); r.Choice.Reason != transfer.AtChance {
+		t.Error(r.Choice)
 	}
 	a, b := scatteredSet(20), scatteredSet(1)
 	a.Labels, a.Classes, b.Labels, b.Classes = nil, nil, nil, nil
 	r := rankOf(t, setFiles(t, a, b), RankOptions{})
-	if r.Ranking[0].Name != "b" || r.Ranking[0].Probe != nil || !slices.ContainsFunc(r.Notes, func(note string) bool { return strings.Contains(note, "weak evidence") }) {
+	if r.Choice.Reason != transfer.NoLabels || r.Ranking[0].Name != "a" || r.Ranking[0].RankMe >= r.Ranking[1].RankMe ||
+		slices.ContainsFunc(r.Ranking, func(c Candidate) bool { return c.Probe != nil || c.Recommended || c.TiedWithBest }) {
 		t.Errorf("%+v", r)
 	}
 }

@@ -10,8 +10,7 @@ import (
 
 // samplesOf views a set as the probe's input.
 func samplesOf(set *features.Set) transfer.Samples {
-	rows := slices.Collect(slices.Chunk(set.Values, set.Dimension))
-	return transfer.Samples{Rows: rows, Labels: set.Labels, Classes: set.Classes, Groups: set.Groups}
+	return transfer.SamplesOf(set)
 }
 
 // testSplit marks the rows of the data's own test split, or failing that of its validation split.

@@ -35,6 +35,8 @@ func rankingPage(r *analysis.Ranking) page {
 	return p
 }
 
+func hasProbes(r *analysis.Ranking) bool { return len(r.Ranking) > 0 && r.Ranking[0].Probe != nil }
+
 // A column describes a candidate, or gives missing where it can't.
 type column struct {
 	head string
@@ -68,7 +70,8 @@ func leadingColumns(r *analysis.Ranking) []column {
 		{head: "Accuracy", cell: probed(func(c analysis.Candidate) string { return percent(c.Accuracy) })},
 		{head: "95% interval", cell: probed(func(c analysis.Candidate) string { return between(c.Interval, percent) })},
 		{head: "At " + counted(r.TargetN, "label"), cell: probed(func(c analysis.Candidate) string {
-			if c.AtTarget == nil {
+			// Without a target, a dropped candidate still has the forecast that it was dropped by.
+			if c.AtTarget == nil || c.AtTarget.N != r.TargetN {
 				return missing
 			}
 			return percent(c.AtTarget.Accuracy)
@@ -80,7 +83,7 @@ func leadingColumns(r *analysis.Ranking) []column {
 			return c.LabelsNeeded.Text
 		})},
 	}
-	if len(r.Classes) == 0 {
+	if !hasProbes(r) {
 		columns = labelFreeColumns
 	}
 	return slices.Concat(columns, []column{
@@ -137,7 +140,7 @@ func standing(c analysis.Candidate) string {
 
 func measuresSection(r *analysis.Ranking) section {
 	s := section{Name: "Other measures", Title: "What do other measures say?"}
-	if len(r.Classes) == 0 {
+	if !hasProbes(r) {
 		rows := figure.Rows{Axis: figure.Axis{Label: "RankMe", Zero: true}}
 		for _, c := range r.Ranking {
 			rows.Add(c.Name, figure.Estimate{Style: figure.Observed, Value: c.RankMe})

@@ -7,7 +7,7 @@ import (
 
 func comparisonSection(r *analysis.Ranking) section {
 	s := section{Name: "Comparison", Title: "How far apart are the candidates?"}
-	if len(r.Ranking) == 0 || r.Ranking[0].Probe == nil {
+	if !hasProbes(r) {
 		return s
 	}
 	if len(r.Ranking) > 1 {
@@ -15,7 +15,7 @@ func comparisonSection(r *analysis.Ranking) section {
 	}
 	s.show(curvesPanel(r))
 	if costs := costPlot(r.Ranking); len(costs.Series) > 1 {
-		s.show(panel{Title: "Accuracy against speed", Figure: costs, Caption: "Up and to the right is better. Speeds are this machine's."})
+		s.show(panel{Title: "Accuracy against speed", Figure: costs, Caption: "Up and to the right is better. Speeds were measured in this run."})
 	}
 	recall := recallPanel(r.Ranking[0].Probe)
 	recall.Title = "The best candidate's accuracy by class"

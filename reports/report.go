@@ -16,12 +16,14 @@ import (
 
 // JSON writes a result as indented JSON.
 func JSON(w io.Writer, result any) error {
+	describeProbes(result)
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
 }
 
 func layOut(result any) (page, error) {
+	describeProbes(result)
 	switch result := result.(type) {
 	case *analysis.Analysis:
 		return analysisPage(result), nil

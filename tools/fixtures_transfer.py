@@ -28,19 +28,24 @@ def scores(x: Array, y: Array, weights: Array, penalty: float, tested: Array) ->
 
 
 def probe(x: Array, y: Array, groups: Array) -> dict[str, Any]:
-    """Refits without each group, for each penalty, and keeps the penalty whose scores fit the labels best."""
+    """Chooses the penalty under the weights of all the samples, then refits without each group under balanced ones."""
     weights = compute_sample_weight("balanced", y)
     unit = np.average(((x - np.average(x, axis=0, weights=weights)) ** 2).sum(1), weights=weights)
     labels = (np.eye(y.max() + 1)[y] - 1 / (y.max() + 1)) * np.sqrt(weights)[:, None]
-    results = []
-    for step in range(-18, 13):
+
+    def cross_validate(penalty: float, rebalanced: bool) -> tuple[float, Array]:
         held_out = np.zeros_like(labels)
         for group in np.unique(groups):
-            held_out[groups == group] = scores(x, y, weights, unit * 2.0**step, groups == group)
+            tested, training = groups == group, weights.copy()
+            if rebalanced:
+                training[~tested] = compute_sample_weight("balanced", y[~tested])
+            held_out[tested] = scores(x, y, training, unit * penalty, tested)
         weighted = held_out * np.sqrt(weights)[:, None]
         cosine = (weighted * labels).sum() / np.linalg.norm(weighted) / np.linalg.norm(labels)
-        results.append((1 - cosine**2, 2.0**step, held_out.argmax(1)))
-    loss, penalty, predicted = min(results, key=lambda result: result[0])
+        return 1 - cosine**2, held_out.argmax(1)
+
+    penalty = min((2.0**step for step in range(-18, 13)), key=lambda tried: cross_validate(tried, False)[0])
+    loss, predicted = cross_validate(penalty, True)
     return {
         "Loss": loss,
         "Penalty": penalty,
@@ -82,12 +87,13 @@ def main() -> None:
     uneven = random.random(len(digits.target)) < 0.1 + 0.03 * digits.target
     wide = np.maximum(digits.data[:120] @ random.integers(-2, 3, (64, 300)), 0)
     for name, x, y, group_count in (
-        ("small-folds", digits.data[uneven], digits.target[uneven], 30),
+        ("small-folds", digits.data[uneven], digits.target[uneven], 12),
         ("large-folds", digits.data[uneven], digits.target[uneven], 3),
         ("wide", wide, digits.target[:120], 7),
         ("iris", iris.data, iris.target, 25),
     ):
-        groups = np.arange(len(y)) % group_count
+        # Every group holds every class, so each group is one fold.
+        groups = np.array([(y[:i] == y[i]).sum() for i in range(len(y))]) % group_count
         case = {"Rows": x.tolist(), "Labels": y.tolist(), "Groups": groups.tolist()}
         (out / f"{name}.json").write_text(json.dumps(case | probe(x, y, groups) | measures(x, y)))
 

@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,45 +12,53 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
-// Classifier is a probe that was trained on all its samples.
+// Classifier is a trained probe. A row x has the scores (x − Mean)ᵀWeights, which sum to 0, and gets the class of
+// the largest.
 type Classifier struct {
-	mean    []float64
-	classes []int      // the label of each column of weights
-	weights *mat.Dense // β
+	Mean    []float64  // the mean of the class means
+	Weights *mat.Dense // a row for each dimension and a column for each of Classes
+	Classes []int      // the labels that it was trained on, ascending
 }
 
-// Train fits the probe, with the penalty that [CrossValidate] would choose.
+// Train fits the probe to all the samples, with the penalty that [CrossValidate] would choose.
 func Train(ctx context.Context, s Samples, seed uint64) (*Classifier, error) {
-	t, err := newTuned(ctx, s, seed)
-	if err != nil {
-		return nil, err
-	}
-	return t.classifier(), nil
-}
-
-func (t *tuned) classifier() *Classifier {
-	c := &Classifier{mean: t.mean}
-	moments := mat.NewDense(t.k, len(t.values), nil)
-	for a, weight := range t.weights {
-		if weight > 0 {
-			copy(moments.RawRowView(len(c.classes)), t.moments.RawRowView(a))
-			c.classes = append(c.classes, a)
+	return untilDone(ctx, func() (*Classifier, error) {
+		t, err := newTuned(ctx, s, seed)
+		if err != nil {
+			return nil, err
 		}
-	}
-	c.weights = t.expand(scaleColumns(moments, t.shrinkage(t.penalty)))
-	return c
+		return newTrainer(t.Subset(t.labelled), t.mean).fit(ctx, indices(t.n), t.penalty)
+	})
 }
 
-// Predict returns the class of each row. Rows must be as long as those that c was trained on.
-func (c *Classifier) Predict(rows [][]float32) []int {
-	predicted := make([]int, 0, len(rows))
-	for block := range slices.Chunk(rows, blockRows) {
-		scores := linalg.Mul(centred(block, c.mean, func(int) float64 { return 1 }), c.weights)
+// Scores returns each row's score for each of Classes. It is an error if a row is not as long as Mean, or not finite.
+func (c *Classifier) Scores(rows [][]float32) ([][]float64, error) {
+	all := make([][]float64, len(rows))
+	return all, c.score(rows, func(i int, scores []float64) { all[i] = scores })
+}
+
+// Predict returns the class of each row. It refuses the rows that [Classifier.Scores] does.
+func (c *Classifier) Predict(rows [][]float32) ([]int, error) {
+	predicted := make([]int, len(rows))
+	return predicted, c.score(rows, func(i int, scores []float64) { predicted[i] = c.Classes[floats.MaxIdx(scores)] })
+}
+
+// score passes each row's scores to use, and holds only a block of them at a time.
+func (c *Classifier) score(rows [][]float32, use func(i int, scores []float64)) error {
+	if i := slices.IndexFunc(rows, func(row []float32) bool { return len(row) != len(c.Mean) }); i >= 0 {
+		return fmt.Errorf("row %d has %d dimensions, and the classifier was trained on %d", i, len(rows[i]), len(c.Mean))
+	}
+	for start := 0; start < len(rows); start += blockRows {
+		block := rows[start:min(len(rows), start+blockRows)]
+		scores := linalg.Mul(linalg.Centred(block, c.Mean), c.Weights)
 		for i := range block {
-			predicted = append(predicted, c.classes[floats.MaxIdx(scores.RawRowView(i))])
+			if sum := floats.Sum(scores.RawRowView(i)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+				return fmt.Errorf("row %d: %w", start+i, errNotFinite)
+			}
+			use(start+i, scores.RawRowView(i))
 		}
 	}
-	return predicted
+	return nil
 }
 
 // scoreSplit scores the test samples with a probe that was trained on the others,
@@ -59,7 +68,7 @@ func scoreSplit(ctx context.Context, s Samples, test []bool, seed uint64) (*Scor
 		return nil, fmt.Errorf("the split has %d entries for %d samples", len(test), len(s.Rows))
 	}
 	var trained, tested []int
-	for _, group := range s.members() {
+	for _, group := range s.ByGroup() {
 		before := len(tested)
 		for _, i := range group {
 			if test[i] {
@@ -75,13 +84,17 @@ func scoreSplit(ctx context.Context, s Samples, test []bool, seed uint64) (*Scor
 		return nil, err
 	}
 	known := s.Subset(slices.DeleteFunc(slices.Clone(tested), func(i int) bool {
-		_, found := slices.BinarySearch(c.classes, s.Labels[i])
+		_, found := slices.BinarySearch(c.Classes, s.Labels[i])
 		return !found
 	}))
 	if len(known.Rows) == 0 {
 		return nil, ErrTooFew
 	}
-	score := newScore(known, s.Subset(tested), c.Predict(known.Rows), "the training split has too few of its images")
-	score.Chance = 1 / float64(len(c.classes))
+	predicted, err := c.Predict(known.Rows)
+	if err != nil {
+		return nil, err
+	}
+	score := newScore(known, s.Subset(tested), predicted)
+	score.Chance = 1 / float64(len(c.Classes))
 	return &score, nil
 }

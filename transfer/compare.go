@@ -18,28 +18,30 @@ type Difference struct {
 	// ToSettle is, for a tie, about how many images in all would show a difference of this size
 	// four times in five, taking it as at least half a point.
 	ToSettle int `json:"to_settle,omitempty"`
+
+	stdErr float64
 }
 
-// outlook returns the accuracy at n labels, or as near to n as is known. For n = 0 it is the measured one.
-func (p *Probe) outlook(n int) outlook {
+// estimateAt returns the accuracy at n labels, or as near to n as is known. For n = 0 it is the measured one.
+func (p *Probe) estimateAt(n int) pointEstimate {
 	switch {
 	case p.fewer != nil && n == p.fewer.N:
 		return *p.fewer
 	case p.curve != nil && n > p.Samples:
 		return p.curve.at(min(n, Horizon*p.Samples))
 	}
-	return outlook{Point: Point{p.Samples, p.Accuracy, p.Interval}, influence: hits(p.scored.Labels, p.Predicted)}
+	return pointEstimate{Point: Point{p.Samples, p.Accuracy, p.Interval}, influence: hits(p.scored.Labels, p.Predicted)}
 }
 
 // compare returns p less q at n labels. Both must come from the same images, labels and options.
 func (p *Probe) compare(q *Probe, n int) Difference {
-	a, b := p.outlook(n), q.outlook(n)
-	paired := p.scored.balancedMean(floats.SubTo(make([]float64, len(a.influence)), a.influence, b.influence))
-	deviation := math.Sqrt(paired.cautious() + a.doubt*a.doubt + b.doubt*b.doubt)
-	d := Difference{Samples: p.Samples, Difference: a.Accuracy - b.Accuracy}
-	d.Interval = Interval{max(-1, d.Difference-z95*deviation), min(1, d.Difference+z95*deviation)}
+	a, b := p.estimateAt(n), q.estimateAt(n)
+	paired := p.scored.BalancedMean(floats.SubTo(make([]float64, len(a.influence)), a.influence, b.influence))
+	stdErr := math.Sqrt(paired.Variance + a.modelStdErr*a.modelStdErr + b.modelStdErr*b.modelStdErr)
+	d := Difference{Samples: p.Samples, Difference: a.Accuracy - b.Accuracy, stdErr: stdErr}
+	d.Interval = Interval{max(-1, d.Difference-z95*stdErr), min(1, d.Difference+z95*stdErr)}
 	if d.Tied = d.Interval[0] <= 0 && 0 <= d.Interval[1]; d.Tied {
-		d.ToSettle = roundUp(float64(p.Samples) * max(1.1, math.Pow((z95+z80)*deviation/max(math.Abs(d.Difference), 0.005), 2)))
+		d.ToSettle = roundUp(float64(p.Samples) * max(1.1, math.Pow((z95+z80)*stdErr/max(math.Abs(d.Difference), 0.005), 2)))
 	}
 	return d
 }

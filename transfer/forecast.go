@@ -1,21 +1,18 @@
 package transfer
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
 // Horizon is how many times the labels at hand a forecast reaches. It was validated no further.
 const Horizon = 8
 
-// The smallest pilot that a forecast is made from.
-const minPilot, minPerClass = 100, 4
+// A forecast needs MinPilot labelled images, and MinPerClass for each class on average.
+const MinPilot, MinPerClass = 100, 4
 
 // Point is the accuracy of a probe that is trained on N labelled images.
 type Point struct {
@@ -27,8 +24,9 @@ type Point struct {
 // Needed is the number of labelled images that an accuracy takes.
 type Needed struct {
 	Accuracy float64 `json:"accuracy"`
-	N        int     `json:"n,omitempty"` // 0 if it is beyond what can be forecast
-	Text     string  `json:"text"`        // such as "about 1,200", "400 or fewer" or "beyond what can be forecast"
+	N        int     `json:"n,omitempty"`       // 0 if it is beyond what can be forecast
+	Reached  bool    `json:"reached,omitempty"` // the N labels at hand reach it already
+	Text     string  `json:"text"`              // written by package reports
 }
 
 // A curve forecasts accuracy from the share of the scores' variance that is training noise.
@@ -44,9 +42,9 @@ type curve struct {
 	uneven  float64 // the mean squared weight of a sample: 1 for even classes
 	tail    float64 // 1 for a spectrum that falls as real features' does, and 0 for a white one, where the theory is exact
 
-	soft   []float64 // by sample, a smoothed hit
-	start  estimate  // their balanced mean
-	learnt bool      // it is clearly above chance
+	soft        []float64 // by sample, a smoothed hit
+	start       Estimate  // their balanced mean
+	aboveChance bool      // it is clearly above chance
 }
 
 func newCurve(t *tuned, folds int, soft []float64) *curve {
@@ -60,13 +58,13 @@ func newCurve(t *tuned, folds int, soft []float64) *curve {
 	c := &curve{
 		k: t.k, n: t.n, trained: float64(t.n) * (1 - 1/float64(folds)),
 		gamma: max(0, 1-trace*trace/(float64(t.n-1)*squares)), ratio: (t.fit.total - 2*t.fit.cross + t.fit.square) / t.fit.within(),
-		soft: soft, start: t.balancedMean(soft),
+		soft: soft, start: t.BalancedMean(soft),
 	}
 	n, p := float64(t.n), float64(len(t.mean))
 	c.uneven = floats.Sum(t.weights) / float64(t.k)
 	flatness := math.Pow(floats.Sum(t.values), 2) / floats.Dot(t.values, t.values) * (1/n + 1/p)
 	c.tail = min(max((0.7-flatness)/0.25, 0), 1)
-	c.learnt = c.widened(c.start).wilson()[0] > 1/float64(t.k)
+	c.aboveChance = c.widened(c.start).Interval()[0] > 1/float64(t.k)
 	return c
 }
 
@@ -74,15 +72,15 @@ func newCurve(t *tuned, folds int, soft []float64) *curve {
 // Each sample trains the others' probes, which matters the more the scores are training noise.
 func (c *curve) dependence() float64 { return 1 + min(1, c.gamma*c.ratio) }
 
-func (c *curve) widened(e estimate) estimate {
-	e.variance *= c.dependence()
-	return e
-}
+func (c *curve) widened(e Estimate) Estimate { return e.inflated(c.dependence()) }
 
 // softHit is a less noisy stand-in for a hit: the chance of one after a small part of the scores' own noise
 // is swapped for fresh Gumbel noise. The part shrinks as samples grow, since its bias doesn't.
 func (t *tuned) softHit(scores []float64, label int) float64 {
 	const gumbelDeviation = 1.2825
+	if math.IsInf(scores[label], -1) {
+		return 0
+	}
 	swapped := 0.3 * min(1, math.Sqrt(400/float64(t.n)))
 	kept := math.Sqrt(1 - 0.7*swapped*swapped) // Gumbel noise costs less accuracy than its variance says.
 	lead := max(0, t.fit.cross/t.fit.total)    // of the right class's score, on average
@@ -115,30 +113,30 @@ func (c *curve) pace(d float64, n int) float64 {
 
 // advance maps today's accuracy to that at n labels. A probe that has learnt nothing has nothing to extend.
 func (c *curve) advance(accuracy float64, n int) float64 {
-	if !c.learnt {
+	if !c.aboveChance {
 		return accuracy
 	}
 	d := separation(accuracy, c.k)
 	return max(accuracy, accuracyAt(d*math.Exp(c.pace(d, n)*c.gain(n)/2), c.k))
 }
 
-// An outlook is an accuracy, with what a paired comparison needs to know of its error.
-type outlook struct {
+// A pointEstimate is an accuracy, with what a paired comparison needs to know of its error.
+type pointEstimate struct {
 	Point
-	influence []float64 // by sample: the error of their balanced mean is the sampling error of the accuracy
-	doubt     float64   // the deviation of the rest of its error
+	influence   []float64 // by sample: the error of their balanced mean is the sampling error of the accuracy
+	modelStdErr float64   // the standard error that the samples don't account for
 }
 
-func (c *curve) at(n int) outlook {
+func (c *curve) at(n int) pointEstimate {
 	const gainError, step = 0.15, 0.005
-	accuracy := c.advance(c.start.mean, n)
-	slope := max(0.5, (accuracy-c.advance(c.start.mean-step, n))/step)
-	o := outlook{influence: slices.Clone(c.soft), doubt: gainError * (accuracy - c.start.mean)}
+	accuracy := c.advance(c.start.Mean, n)
+	slope := max(0.5, (accuracy-c.advance(c.start.Mean-step, n))/step)
+	o := pointEstimate{influence: slices.Clone(c.soft), modelStdErr: gainError * (accuracy - c.start.Mean)}
 	floats.Scale(slope*math.Sqrt(c.dependence()), o.influence)
 
-	ends := c.widened(c.start).wilson()
-	below := math.Hypot(accuracy-c.advance(ends[0], n), z95*o.doubt)
-	above := math.Hypot(c.advance(ends[1], n)-accuracy, z95*o.doubt)
+	ends := c.widened(c.start).Interval()
+	below := math.Hypot(accuracy-c.advance(ends[0], n), z95*o.modelStdErr)
+	above := math.Hypot(c.advance(ends[1], n)-accuracy, z95*o.modelStdErr)
 	o.Point = Point{n, accuracy, Interval{max(0, accuracy-below), min(1, accuracy+above)}}
 	return o
 }
@@ -176,7 +174,7 @@ func (p *Probe) forecast(o Options) {
 		p.LabelsNeeded = p.needed(o.TargetAccuracy)
 	}
 	if p.curve == nil {
-		p.Notes = append(p.Notes, fmt.Sprintf("A forecast needs %d labelled images, and %d a class on average.", minPilot, minPerClass))
+		p.Missing = append(p.Missing, Missing{Part: NoForecast})
 		return
 	}
 	var sizes []int
@@ -184,8 +182,7 @@ func (p *Probe) forecast(o Options) {
 		sizes = append(sizes, int(times*float64(p.Samples)))
 	}
 	if o.TargetN > Horizon*p.Samples {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s labels are beyond what can be forecast from %s, which reach to %s.",
-			words.Count(o.TargetN), words.Count(p.Samples), words.Count(Horizon*p.Samples)))
+		p.Missing = append(p.Missing, Missing{BeyondHorizon, o.TargetN})
 	} else if o.TargetN >= p.Samples {
 		sizes = append(sizes, o.TargetN)
 		p.AtTarget = new(p.curve.at(o.TargetN).Point)
@@ -198,19 +195,28 @@ func (p *Probe) forecast(o Options) {
 
 func (p *Probe) needed(accuracy float64) *Needed {
 	if p.Accuracy >= accuracy {
-		return &Needed{accuracy, p.Samples, words.Count(p.Samples) + " or fewer"}
+		return &Needed{Accuracy: accuracy, N: p.Samples, Reached: true}
 	}
 	for n := p.Samples; p.curve != nil && n < Horizon*p.Samples; {
 		n = min(roundUp(float64(n+1)), Horizon*p.Samples)
-		if p.curve.advance(p.curve.start.mean, n) >= accuracy {
-			return &Needed{accuracy, n, "about " + words.Count(n)}
+		if p.curve.advance(p.curve.start.Mean, n) >= accuracy {
+			return &Needed{Accuracy: accuracy, N: n}
 		}
 	}
-	return &Needed{Accuracy: accuracy, Text: "beyond what can be forecast"}
+	return &Needed{Accuracy: accuracy}
 }
 
 // roundUp rounds a count up to two significant digits.
 func roundUp(count float64) int {
 	unit := math.Pow10(max(0, int(math.Log10(count))-1))
 	return int(math.Ceil(count/unit) * unit)
+}
+
+// GainAt forecasts by how much the accuracy would rise with n labels. It is 0 if n is no more than the probe had,
+// or if its samples are too few to forecast from.
+func (p *Probe) GainAt(n int) float64 {
+	if p.curve == nil || n <= p.Samples {
+		return 0
+	}
+	return p.estimateAt(n).Accuracy - p.curve.at(p.Samples).Accuracy
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -25,7 +24,7 @@ func TestForecastMeetsSimulation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return test.balancedMean(hits(test.Labels, c.Predict(test.Rows))).mean
+		return test.BalancedMean(hits(test.Labels, predict(t, c, test.Rows))).Mean
 	}
 	later := measured(mixture(101, 150, 2.4, even(5, 8*50)...))
 	var gain, forecastGain, covered float64
@@ -51,14 +50,14 @@ func TestTargets(t *testing.T) {
 		}
 	}
 	p := probeOf(t, s, Options{TargetN: 2001, TargetAccuracy: 0.99})
-	if p.AtTarget != nil || p.Forecast[len(p.Forecast)-1].N != 2000 || !strings.Contains(p.Notes[0], "beyond") || p.LabelsNeeded.N != 0 {
+	if p.AtTarget != nil || p.Forecast[len(p.Forecast)-1].N != 2000 || p.Missing[0] != (Missing{BeyondHorizon, 2001}) || p.LabelsNeeded.N != 0 {
 		t.Errorf("beyond the horizon: %+v", p)
 	}
 	near(t, "the labels needed", float64(p.needed(p.Forecast[4].Accuracy-1e-9).N), float64(p.Forecast[4].N), 0)
-	if text := p.needed(0.3).Text; text != "250 or fewer" {
-		t.Error(text)
+	if needed := p.needed(0.3); !needed.Reached || needed.N != 250 {
+		t.Error(needed)
 	}
-	if p := probeOf(t, mixture(1, 5, 2, 20, 20), Options{TargetN: 80}); len(p.Forecast) > 0 || len(p.Notes) == 0 {
+	if p := probeOf(t, mixture(1, 5, 2, 20, 20), Options{TargetN: 80}); len(p.Forecast) > 0 || p.Missing[0].Part != NoForecast {
 		t.Errorf("a tiny pilot gives %+v", p)
 	}
 }
@@ -84,13 +83,13 @@ func TestPairsSeparateWhatIntervalsCannot(t *testing.T) {
 
 func TestRace(t *testing.T) {
 	best := mixture(4, 12, 2.8, even(4, 800)...)
-	field := []Samples{weakened(best, 1.5), {}, best, scaled(best, 2, 0)}
+	candidates := []Samples{weakened(best, 1.5), {}, best, scaled(best, 2, 0)}
 	order := best.Order(0)
 	run := func(r Race) (summary string) {
 		r.Images, r.Classes = len(order), 4
-		standings, err := r.Run(t.Context(), func(candidates []int, size int) (samples []Samples, errs []error) {
-			for _, c := range candidates {
-				samples, errs = append(samples, field[c].Subset(order[:size])), append(errs, map[int]error{1: errors.ErrUnsupported}[c])
+		standings, err := r.Run(t.Context(), func(running []int, size int) (samples []Samples, errs []error) {
+			for _, c := range running {
+				samples, errs = append(samples, candidates[c].Subset(order[:size])), append(errs, map[int]error{1: errors.ErrUnsupported}[c])
 			}
 			return samples, errs
 		})

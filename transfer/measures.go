@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/neighbors"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -20,36 +20,43 @@ type Measures struct {
 	HScore *float64 `json:"hscore,omitempty"`
 	KNN    *float64 `json:"knn,omitempty"` // a balanced accuracy
 
-	RankMe   float64  `json:"rankme"`
+	RankMe   float64  `json:"rankme"`             // the effective rank of the uncentred features
 	Exponent *float64 `json:"exponent,omitempty"` // α in λ_j ∝ j^−α, for the covariance's eigenvalues; needs three of them
 }
 
 // Measure computes the measures. Without labels, which s says by having no classes, it computes those that need none.
 // Its time grows with the square of the number of samples.
 func Measure(ctx context.Context, s Samples) (Measures, error) {
+	return untilDone(ctx, func() (Measures, error) { return measure(ctx, s) })
+}
+
+func measure(ctx context.Context, s Samples) (Measures, error) {
 	labelled := len(s.Classes) > 0
 	if !labelled {
 		s.Classes, s.Labels = []string{""}, make([]int, len(s.Rows))
 	}
-	if err := s.validate(); err != nil {
+	if err := s.Validate(); err != nil {
 		return Measures{}, err
 	}
 	if _, n := present(s.counts()); n < 2 {
 		return Measures{}, ErrTooFew
 	}
-	central, err := newSpectrum(newDesign(s, false))
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	s, _ = s.ClipWild()
+	central, err := newSpectrum(ctx, newDesign(s, false))
+	if err != nil {
 		return Measures{}, err
 	}
-	raw, err := newSpectrum(central.uncentred())
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	raw, err := newSpectrum(ctx, central.uncentred())
+	if err != nil {
 		return Measures{}, err
 	}
-	m := Measures{RankMe: effectiveRank(raw.values), Exponent: exponent(central.values)}
-	if labelled {
-		m.LogME, m.HScore, m.KNN = new(logME(raw)), new(hScore(central)), new(nearestNeighbours(central.design))
+	m := Measures{RankMe: linalg.EffectiveRank(raw.values), Exponent: exponent(central.values)}
+	if !labelled {
+		return m, nil
 	}
-	return m, nil
+	knn, err := nearestNeighbours(ctx, s.Subset(central.labelled))
+	m.LogME, m.HScore, m.KNN = new(logME(raw)), new(hScore(central)), &knn
+	return m, err
 }
 
 // uncentred returns the design of the samples as they are.
@@ -60,16 +67,6 @@ func (d *design) uncentred() *design {
 		floats.Add(raw.means.RawRowView(a), d.mean)
 	}
 	return &raw
-}
-
-// effectiveRank returns exp of the entropy of the singular values, as shares of their sum, from their squares.
-func effectiveRank(squares []float64) float64 {
-	shares := make([]float64, len(squares))
-	for j, square := range squares {
-		shares[j] = math.Sqrt(square)
-	}
-	floats.Scale(1/floats.Sum(shares), shares)
-	return math.Exp(stat.Entropy(shares))
 }
 
 // exponent fits log λ_j to log j, with weights 1/j, over the larger half of the eigenvalues:
@@ -151,36 +148,22 @@ func hScore(central *spectrum) float64 {
 
 // nearestNeighbours is the balanced accuracy of a vote among the five nearest samples of other groups,
 // by the cosine of the centred features. A tie goes to the class of the nearer sample.
-func nearestNeighbours(d *design) float64 {
+func nearestNeighbours(ctx context.Context, s Samples) (float64, error) {
 	const voters = 5
-	x := d.rows(d.labelled)
-	for row := range d.labelled {
-		floats.Scale(1/max(floats.Norm(x.RawRowView(row), 2), math.SmallestNonzeroFloat32), x.RawRowView(row))
+	search := neighbors.Search{K: voters, Cosine: true, Skip: func(i, j int) bool { return s.group(i) == s.group(j) }}
+	nearest, err := search.Nearest(ctx, s.Rows, s.Rows)
+	if err != nil {
+		return 0, err
 	}
-	predicted := slices.Repeat([]int{-1}, len(d.Labels))
-	for start := 0; start < len(d.labelled); start += blockRows {
-		end := min(len(d.labelled), start+blockRows)
-		cosines := linalg.Mul(sliceRows(x, start, end), x.T())
-		parallel.For(end-start, func(row int) {
-			i, near := d.labelled[start+row], cosines.RawRowView(row)
-			for other, j := range d.labelled {
-				if d.group(j) == d.group(i) {
-					near[other] = math.Inf(-1)
-				}
+	predicted := slices.Repeat([]int{-1}, len(s.Rows))
+	for i := range predicted {
+		votes, most := map[int]float64{}, 0.0
+		for place, neighbour := range nearest[i] {
+			a := s.Labels[neighbour.Index]
+			if votes[a] += 1 + math.Ldexp(1, -place-1); votes[a] > most {
+				predicted[i], most = a, votes[a]
 			}
-			votes, most := map[int]float64{}, 0.0
-			for place := range voters {
-				other := floats.MaxIdx(near)
-				if math.IsInf(near[other], -1) {
-					break
-				}
-				a := d.Labels[d.labelled[other]]
-				if votes[a] += 1 + math.Ldexp(1, -place-1); votes[a] > most {
-					predicted[i], most = a, votes[a]
-				}
-				near[other] = math.Inf(-1)
-			}
-		})
+		}
 	}
-	return d.balancedMean(hits(d.Labels, predicted)).mean
+	return s.BalancedMean(hits(s.Labels, predicted)).Mean, nil
 }

@@ -8,8 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/rmtfeat/rmtfeat/internal/parallel"
-	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
 // Options are the choices of [CrossValidate]. The zero value is a good default.
@@ -18,11 +17,14 @@ type Options struct {
 	TargetN        int     // a number of labelled images that the forecast should include
 	TargetAccuracy float64 // an accuracy for which to forecast the labels needed
 	Test           []bool  // by sample, a given test split, which is then scored too; the other samples train
+	KeepScores     bool    // fill in [Probe.Scores], which takes samples × classes numbers
+	KeepHeads      bool    // fill in [Probe.Heads], which takes folds × dimensions × classes numbers
 }
 
 // Probe is a cross-validated linear probe.
 type Probe struct {
 	Score
+	Wildness
 	Folds   int     `json:"folds"`
 	Penalty float64 `json:"penalty"` // λ, over the mean squared norm of a centred sample
 	Loss    float64 `json:"loss"`    // the share of the labels' variance that the held-out scores leave unexplained
@@ -30,45 +32,77 @@ type Probe struct {
 	// EffectiveRank is exp of the entropy of the centred features' singular values, as shares of their sum.
 	EffectiveRank float64 `json:"effective_rank"`
 
-	Forecast     []Point  `json:"forecast"`                // by n, and as far as can be forecast
-	AtTarget     *Point   `json:"at_target,omitempty"`     // the point of Forecast for TargetN
-	LabelsNeeded *Needed  `json:"labels_needed,omitempty"` // for TargetAccuracy
-	Notes        []string `json:"notes,omitempty"`         // what is missing above, and why
+	Forecast     []Point   `json:"forecast"`                // by n, and as far as can be forecast
+	AtTarget     *Point    `json:"at_target,omitempty"`     // the point of Forecast for TargetN
+	LabelsNeeded *Needed   `json:"labels_needed,omitempty"` // for TargetAccuracy
+	Missing      []Missing `json:"missing,omitempty"`       // what the samples were too few for
+	Notes        []string  `json:"notes,omitempty"`         // Missing and Wildness in words, written by package reports
 
 	// Predicted is each sample's held-out class, or -1 if it wasn't scored.
 	Predicted []int `json:"-"`
+	// Losses is each sample's ‖y − c·s‖²/‖y‖², for its centred one-hot label y, its held-out scores s and the one scale c
+	// that suits all samples best. Their balanced mean is Loss. A sample that wasn't scored has 0.
+	Losses []float64 `json:"-"`
+	// Scores is each sample's held-out score for each of Samples.Classes, or nil if it wasn't scored.
+	// A class that the fold's probe was not trained on scores −Inf.
+	Scores [][]float32 `json:"-"`
+	// Heads are the probes that gave those scores.
+	Heads []Head `json:"-"`
 
-	scored Samples  // without Rows
-	curve  *curve   // nil if the samples are too few
-	fewer  *outlook // at a TargetN below the samples at hand
+	scored  Samples        // without Rows
+	grouped bool           // many samples share a group with another
+	curve   *curve         // nil if the samples are too few
+	fewer   *pointEstimate // at a TargetN below the samples at hand
 }
 
-// CrossValidate scores the probe on small held-out folds, at the penalty that suits them best.
-// It returns [ErrTooFew] or [ErrConstant] for samples that no probe can be scored on.
+// Missing is a part of a [Probe] that could not be computed.
+type Missing struct {
+	Part Part `json:"part"`
+	N    int  `json:"n,omitempty"` // the labels that were asked for
+}
+
+// A Part says what is [Missing].
+type Part string
+
+// The parts that can be missing.
+const (
+	NoSplit       Part = "split"          // The given split leaves nothing to train on or to score.
+	NoFewer       Part = "fewer_labels"   // TargetN is too few to train on.
+	NoForecast    Part = "forecast"       // The samples are under MinPilot or MinPerClass.
+	BeyondHorizon Part = "beyond_horizon" // TargetN is over Horizon times the samples.
+)
+
+// CrossValidate scores the probe on held-out folds, refitted for each with balanced weights, at the penalty that suits
+// the samples best. It returns [ErrTooFew], [ErrConstant] or a [*LimitError] for samples that it can't score.
 func CrossValidate(ctx context.Context, s Samples, o Options) (*Probe, error) {
+	return untilDone(ctx, func() (*Probe, error) { return crossValidate(ctx, s, o) })
+}
+
+func crossValidate(ctx context.Context, s Samples, o Options) (*Probe, error) {
 	t, err := newTuned(ctx, s, o.Seed)
 	if err != nil {
 		return nil, err
 	}
-	p, err := t.probe(ctx, s)
+	folds := t.folds(o.Seed)
+	p, err := t.probe(ctx, s, folds, o)
 	if err != nil {
 		return nil, err
 	}
-	optional := func(what string, err error) error {
+	optional := func(part Missing, err error) error {
 		if errors.Is(err, ErrTooFew) || errors.Is(err, ErrConstant) {
-			p.Notes = append(p.Notes, what+" has no score: "+err.Error()+".")
+			p.Missing = append(p.Missing, part)
 			return nil
 		}
 		return err
 	}
 	if o.Test != nil {
 		p.Split, err = scoreSplit(ctx, s, o.Test, o.Seed)
-		if err := optional("The given split", err); err != nil {
+		if err := optional(Missing{Part: NoSplit}, err); err != nil {
 			return nil, err
 		}
 	}
 	if 0 < o.TargetN && o.TargetN < p.Samples {
-		if err := optional("A probe on "+words.Plural(o.TargetN, "label", "labels"), p.measureFewer(ctx, t.Samples, o)); err != nil {
+		if err := optional(Missing{NoFewer, o.TargetN}, p.measureFewer(ctx, t, folds, o)); err != nil {
 			return nil, err
 		}
 	}
@@ -76,97 +110,68 @@ func CrossValidate(ctx context.Context, s Samples, o Options) (*Probe, error) {
 	return p, nil
 }
 
-// Loss returns [Probe.Loss] alone: a smooth measure from 0 (perfect) to 1 (useless) that tells two versions
-// of some features apart on far fewer samples than accuracy can.
+// Loss estimates [Probe.Loss] for the cost of choosing the penalty, without refitting any fold. It is a smooth measure
+// from 0 (perfect) to 1 (useless) that tells two versions of some features apart on far fewer samples than accuracy can.
 func Loss(ctx context.Context, s Samples, seed uint64) (float64, error) {
-	t, err := newTuned(ctx, s, seed)
-	if err != nil {
-		return 0, err
-	}
-	return 1 - t.fit.explained(), nil
-}
-
-// tuned is a ridge problem with its folds, and the penalty that suits the first batch of them.
-type tuned struct {
-	*ridge
-	first   *batch
-	rest    [][]int
-	penalty float64
-	fit     fit
-}
-
-func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
-	if err := s.validate(); err != nil {
-		return nil, err
-	}
-	r, err := newRidge(s.scorable())
-	if err != nil {
-		return nil, err
-	}
-	t := &tuned{ridge: r}
-	t.first, t.rest = r.nextBatch(r.folds(seed))
-	t.penalty, t.fit, err = r.tune(ctx, t.first)
-	return t, err
+	return untilDone(ctx, func() (float64, error) {
+		t, err := newTuned(ctx, s, seed)
+		if err != nil {
+			return 0, err
+		}
+		return 1 - t.fit.explained(), nil
+	})
 }
 
 // probe scores every fold. all is the samples with their unscorable classes.
-func (t *tuned) probe(ctx context.Context, all Samples) (*Probe, error) {
+func (t *tuned) probe(ctx context.Context, all Samples, folds [][]int, o Options) (*Probe, error) {
 	p := &Probe{
-		Folds:         len(t.first.folds) + len(t.rest),
+		Wildness:      t.Wildness,
+		Folds:         len(folds),
 		Penalty:       t.penalty * float64(t.n) / floats.Sum(t.values),
-		Loss:          1 - t.fit.explained(),
-		EffectiveRank: effectiveRank(t.values),
-		Predicted:     slices.Repeat([]int{-1}, len(t.Labels)),
+		EffectiveRank: linalg.EffectiveRank(t.values),
 		scored:        Samples{Labels: t.Labels, Classes: t.Classes, Groups: t.Groups},
+		grouped:       10*len(t.ByGroup()) < 9*t.n,
 	}
-	soft := make([]float64, len(t.Labels))
-	for b, rest := t.first, t.rest; ; b, rest = t.nextBatch(rest) {
-		scores, err := t.heldOut(ctx, b, t.penalty)
-		if err != nil {
-			return nil, err
-		}
-		parallel.For(len(b.samples), func(row int) {
-			i := b.samples[row]
-			p.Predicted[i], soft[i] = floats.MaxIdx(scores.RawRowView(row)), t.softHit(scores.RawRowView(row), t.Labels[i])
-		})
-		if len(rest) == 0 {
-			break
-		}
+	soft, err := t.scoreFolds(ctx, p, folds, o)
+	if err != nil {
+		return nil, err
 	}
-	p.Score = newScore(p.scored, all, p.Predicted, tooSmall)
+	p.Score = newScore(p.scored, all, p.Predicted)
 	curve := newCurve(t, p.Folds, soft)
-	p.Interval = curve.widened(t.balancedMean(hits(t.Labels, p.Predicted))).wilson()
-	if t.n >= max(minPilot, minPerClass*t.k) {
+	p.Interval = curve.widened(t.BalancedMean(hits(t.Labels, p.Predicted))).Interval()
+	if t.n >= max(MinPilot, MinPerClass*t.k) {
 		p.curve = curve
 	}
 	return p, nil
 }
 
-// measureFewer finds the accuracy at fewer labels than are at hand, which needs no forecast: it trains on
-// that many, and scores them by cross-validation and the others directly.
-func (p *Probe) measureFewer(ctx context.Context, s Samples, o Options) error {
-	if k, _ := present(s.counts()); o.TargetN < 2*k {
+// measureFewer finds the accuracy at fewer labels than are at hand, which needs no forecast:
+// each fold is scored by a probe that was trained on a pilot of that size from outside it.
+func (p *Probe) measureFewer(ctx context.Context, t *tuned, folds [][]int, o Options) error {
+	if o.TargetN < 2*t.k {
 		return ErrTooFew
 	}
-	pilot := s.Order(o.Seed)[:o.TargetN]
-	t, err := newTuned(ctx, s.Subset(pilot), o.Seed)
+	order := t.Order(o.Seed)
+	pilot, err := newTuned(ctx, t.Subset(order[:o.TargetN]), o.Seed)
 	if err != nil {
 		return err
 	}
-	own, err := t.probe(ctx, t.Samples)
+	predicted := slices.Clone(p.Predicted)
+	err = t.eachHead(ctx, folds, order, o.TargetN, pilot.penalty, func(h Head) error {
+		return h.score(pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
+			predicted[h.HeldOut[row]] = h.Classes[floats.MaxIdx(scores)]
+		})
+	})
 	if err != nil {
 		return err
 	}
-	predicted := t.classifier().Predict(s.Rows)
-	for j, i := range pilot {
-		predicted[i] = own.Predicted[j]
-	}
-	p.fewer = &outlook{influence: hits(s.Labels, predicted)}
-	accuracy := s.balancedMean(p.fewer.influence)
-	// Another pilot of this size would train another probe.
-	p.fewer.doubt = 0.4 * math.Sqrt(accuracy.variance*float64(p.Samples)/float64(o.TargetN))
-	accuracy.variance += p.fewer.doubt * p.fewer.doubt
-	p.fewer.Point = Point{o.TargetN, accuracy.mean, accuracy.wilson()}
+	p.fewer = &pointEstimate{influence: hits(t.Labels, predicted)}
+	accuracy := t.BalancedMean(p.fewer.influence)
+	// Another pilot of this size would train another probe. It has a few samples from many groups, so they count as independent.
+	independent := Samples{Labels: t.Labels, Classes: t.Classes}.BalancedMean(p.fewer.influence)
+	p.fewer.modelStdErr = 0.4 * math.Sqrt(independent.Variance*float64(p.Samples)/float64(o.TargetN))
+	accuracy.Variance += p.fewer.modelStdErr * p.fewer.modelStdErr
+	p.fewer.Point = Point{o.TargetN, accuracy.Mean, accuracy.Interval()}
 	p.AtTarget = &p.fewer.Point
 	return nil
 }

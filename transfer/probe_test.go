@@ -65,6 +65,15 @@ func probeOf(t *testing.T, s Samples, o Options) *Probe {
 	return p
 }
 
+func predict(t *testing.T, c *Classifier, rows [][]float32) []int {
+	t.Helper()
+	predicted, err := c.Predict(rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return predicted
+}
+
 func near(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= tolerance) {
@@ -102,7 +111,7 @@ func TestAgainstScikitLearn(t *testing.T) {
 				}
 				return row
 			})
-			if c, err := Train(t.Context(), s, 0); err != nil || !slices.Equal(c.Predict(between.Rows), want.Fitted) {
+			if c, err := Train(t.Context(), s, 0); err != nil || !slices.Equal(predict(t, c, between.Rows), want.Fitted) {
 				t.Error("the trained probe's predictions differ", err)
 			}
 
@@ -194,7 +203,7 @@ func TestGivenSplit(t *testing.T) {
 	if split.Accuracy != 0.95 || split.Samples != 20 || len(split.Unscored) != 1 {
 		t.Errorf("got %+v", split)
 	}
-	if p := probeOf(t, s, Options{Test: make([]bool, len(test))}); p.Split != nil || len(p.Notes) == 0 {
+	if p := probeOf(t, s, Options{Test: make([]bool, len(test))}); p.Split != nil || p.Missing[0].Part != NoSplit {
 		t.Errorf("an empty split gives %+v", p)
 	}
 }
@@ -241,13 +250,6 @@ func TestAnyShapeGivesFiniteNumbers(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestOrderStartsWithAFairPilot(t *testing.T) {
-	s := mixture(7, 1, 0, 900, 95, 5)
-	if got := s.Subset(s.Order(1)[:100]).counts(); got[2] != 2 || got[1] < 8 || got[1] > 10 {
-		t.Errorf("the first 100 have the counts %v", got)
-	}
 }
 
 func TestExponentOfAPowerLaw(t *testing.T) {

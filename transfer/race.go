@@ -4,14 +4,20 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 )
+
+// MaxMeasured is the most images that a [Race] takes a candidate's [Measures] on.
+const MaxMeasured = 5000
 
 // A Supply gives the features of the first size images for each of the candidates, all of the same images.
 // Each call asks for more images and no other candidates than the last. A candidate that breaks gets an error.
 type Supply func(candidates []int, size int) ([]Samples, []error)
 
 // A Race ranks candidates on more and more images, and drops those that have clearly lost.
-// The images must come in an order such as [Samples.Order] gives.
+// The images must come in an order such as [Samples.Order] gives. With fewer than two classes nothing is ranked:
+// the candidates are only measured, and keep their order.
 type Race struct {
 	Options
 	Candidates int
@@ -21,14 +27,20 @@ type Race struct {
 	Exhaustive bool
 	// Finish scores the last candidate standing on every image, and not only until its forecast is precise.
 	Finish bool
+	// Measure takes every candidate's [Measures] in the first round.
+	Measure bool
 }
 
 // A Standing is how a candidate did in a [Race].
 type Standing struct {
 	Candidate int
-	Probe     *Probe // on the most images that it was run on; nil after an error
+	Probe     *Probe // on the most images that it was run on; nil after an error or without labels
 	Dropped   bool
 	Err       error
+
+	Wildness   Wildness // of the most images that it was run on
+	Measures   Measures
+	MeasuredOn int // images
 
 	rounds []*Probe
 	goal   int
@@ -45,11 +57,14 @@ func (s Standing) Compare(t Standing) Difference {
 }
 
 // Expected returns the accuracy that the candidate was ranked by: at TargetN or, without one, at all the images.
-func (s Standing) Expected() Point { return s.Probe.outlook(s.goal).Point }
+func (s Standing) Expected() Point { return s.Probe.estimateAt(s.goal).Point }
 
 // sizes returns the images of each round. They double, from the fewest that can forecast the goal.
 func (r Race) sizes() []int {
 	const smallest, perClass = 400, 8
+	if r.Classes < 2 {
+		return []int{min(r.Images, MaxMeasured)}
+	}
 	size := max(smallest, perClass*r.Classes, max(r.Images, r.TargetN)*21/20/Horizon) // some may be skipped
 	var sizes []int
 	if !r.Exhaustive && r.Candidates > 1 && 4*size <= r.Images {
@@ -66,7 +81,8 @@ func (r Race) Run(ctx context.Context, supply Supply) ([]Standing, error) {
 	for i := range standings {
 		standings[i].Candidate = i
 	}
-	for _, size := range r.sizes() {
+	sizes := r.sizes()
+	for _, size := range sizes {
 		// The round before left the standings sorted, so those still running come first.
 		running := standings[:countRunning(standings)]
 		if len(running) == 0 || len(running) == 1 && r.settled(running[0]) {
@@ -78,11 +94,21 @@ func (r Race) Run(ctx context.Context, supply Supply) ([]Standing, error) {
 		}
 		slices.SortStableFunc(standings, better)
 		for i, s := range standings[:countRunning(standings)] {
-			standings[i].Dropped = size < r.Images && !standings[0].Compare(s).Tied
+			standings[i].Dropped = size < slices.Max(sizes) && standings[0].beats(s, len(sizes)-1)
 		}
 		slices.SortStableFunc(standings, func(s, t Standing) int { return cmp.Compare(s.state(), t.state()) })
 	}
 	return standings, nil
+}
+
+// beats says whether s is so far ahead of t in this round that t can stop. The risk of a 95% interval is shared
+// among the looks, the rounds in which a candidate can be dropped (Bonferroni's correction).
+func (s Standing) beats(t Standing, looks int) bool {
+	z := distuv.UnitNormal.Quantile(1 - 0.025/float64(looks))
+	ahead := func(d Difference) bool { return d.Difference > z*d.stdErr }
+	// A forecast takes further images to be independent. More images of the same groups may add nothing, so there
+	// the lead must hold without them too.
+	return ahead(s.Compare(t)) && (!s.Probe.grouped || ahead(s.Probe.compare(t.Probe, 0)))
 }
 
 // state is 0 for a candidate that is running, 1 for one that was dropped and 2 for a broken one.
@@ -103,7 +129,7 @@ func countRunning(standings []Standing) int {
 // settled says whether the last candidate standing needs no more images.
 func (r Race) settled(s Standing) bool {
 	const precise = 0.04 // the width of its interval
-	if s.Probe == nil || r.Finish || r.TargetAccuracy > 0 {
+	if s.Probe == nil || r.Finish || r.TargetAccuracy > 0 || s.Probe.grouped {
 		return false
 	}
 	expected := s.Expected()
@@ -124,14 +150,33 @@ func (r Race) round(ctx context.Context, supply Supply, running []Standing, size
 		s := &running[i]
 		s.Probe, s.Err, s.goal = nil, errs[i], options.TargetN
 		if s.Err == nil {
-			s.Probe, s.Err = CrossValidate(ctx, samples[i], options)
-			s.rounds = append(s.rounds, s.Probe)
+			s.Err = r.score(ctx, s, samples[i], options)
 		}
 	}
 }
 
+func (r Race) score(ctx context.Context, s *Standing, samples Samples, options Options) (err error) {
+	if r.Classes < 2 {
+		samples = Samples{Rows: samples.Rows, Names: samples.Names}
+		_, s.Wildness = samples.ClipWild()
+	} else {
+		if s.Probe, err = CrossValidate(ctx, samples, options); err != nil {
+			return err
+		}
+		s.rounds, s.Wildness = append(s.rounds, s.Probe), s.Probe.Wildness
+	}
+	if r.Measure && s.MeasuredOn == 0 {
+		if len(samples.Rows) > MaxMeasured {
+			samples = samples.Subset(samples.splitter().Pilot(MaxMeasured, r.Seed))
+		}
+		s.Measures, err = Measure(ctx, samples)
+		s.MeasuredOn = len(samples.Rows)
+	}
+	return err
+}
+
 func better(s, t Standing) int {
-	if s.Err != nil || t.Err != nil {
+	if s.Err != nil || t.Err != nil || s.Probe == nil {
 		return cmp.Compare(s.state(), t.state())
 	}
 	return cmp.Or(

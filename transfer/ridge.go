@@ -13,7 +13,9 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
-// ridge solves the probe for any penalty λ, with any fold left out, from one eigendecomposition.
+// ridge chooses the penalty λ. One eigendecomposition gives its held-out scores for every λ and every fold, under the
+// class weights of all the samples. Those are balanced without a fold only if it takes the same share of every class,
+// so the scores that are reported come from a [trainer].
 //
 // Row i of the targets Y is √w_i (onehot_i − 1/k). With Z = [AV, √w], whose last column carries the intercept,
 // ZᵀZ is diagonal, and so the hat matrix is H = Z D Zᵀ with D = diag(1/(values + λ), 1/n).
@@ -24,12 +26,12 @@ type ridge struct {
 	moments *mat.Dense // YᵀZ
 }
 
-func newRidge(s Samples) (*ridge, error) {
+func newRidge(ctx context.Context, s Samples) (*ridge, error) {
 	k, n := present(s.counts())
 	if k < 2 {
 		return nil, ErrTooFew
 	}
-	sp, err := newSpectrum(newDesign(s, true))
+	sp, err := newSpectrum(ctx, newDesign(s, true))
 	if err != nil {
 		return nil, err
 	}
@@ -59,20 +61,21 @@ type batch struct {
 	z       *mat.Dense
 }
 
-// nextBatch takes folds from the front until it has a few thousand samples, and returns the others.
-func (r *ridge) nextBatch(folds [][]int) (b *batch, rest [][]int) {
-	const batchRows = 4 * blockRows
+// newBatch deals small folds, whose blocks of H are cheap to invert, and takes enough for a few thousand samples.
+func (r *ridge) newBatch(seed uint64) *batch {
+	const batchRows, foldRows = 4 * blockRows, 20
+	folds := r.splitter().Folds(min(r.splitter().MaxFolds(), max(maxFolds, r.n/foldRows)), seed)
 	count := 0
 	for size := 0; count < len(folds) && size < batchRows; count++ {
 		size += len(folds[count])
 	}
-	b = &batch{folds: folds[:count], samples: slices.Concat(folds[:count]...)}
+	b := &batch{folds: folds[:count], samples: slices.Concat(folds[:count]...)}
 	b.z = mat.NewDense(len(b.samples), len(r.values)+1, nil)
 	r.project(r.withoutIntercept(b.z), b.samples)
 	for row, i := range b.samples {
 		b.z.Set(row, len(r.values), math.Sqrt(r.weights[r.Labels[i]]))
 	}
-	return b, folds[count:]
+	return b
 }
 
 // heldOut returns each sample's class scores (x − x̄)ᵀβ from the probe that was trained without its fold.
@@ -82,7 +85,7 @@ func (r *ridge) heldOut(ctx context.Context, b *batch, penalty float64) (*mat.De
 		return nil, err
 	}
 	scores := mat.NewDense(len(b.samples), len(r.Classes), nil)
-	weights := scaleColumns(r.moments, r.shrinkage(penalty))
+	weights := linalg.ScaleColumns(mat.DenseCopyOf(r.moments), r.shrinkage(penalty))
 	linalg.AddMul(scores, 1, b.z, weights.T())
 	starts := make([]int, len(b.folds)+1)
 	for f, fold := range b.folds {
@@ -105,7 +108,7 @@ func (r *ridge) leaveOut(fold []int, z, fitted, weights *mat.Dense, penalty floa
 		e[r.Labels[i]] += root
 	}
 	shrinkage := r.shrinkage(penalty)
-	residuals, err := inflate(scaleColumns(z, func(j int) float64 { return math.Sqrt(shrinkage(j)) }), residuals)
+	residuals, err := inflate(linalg.ScaleColumns(mat.DenseCopyOf(z), func(j int) float64 { return math.Sqrt(shrinkage(j)) }), residuals)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package transfer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 // Samples are feature vectors with their labels. No function of this package changes them.
@@ -13,20 +13,16 @@ type Samples struct {
 	Rows    [][]float32 // one vector a sample, all of one length
 	Labels  []int       // an index into Classes, or -1 for a sample that is ignored
 	Classes []string
-	Groups  []int // samples with the same number share a fold and count as one draw; nil for no groups
+	Groups  []int    // samples with the same number share a fold and count as one draw; nil for no groups
+	Names   []string // by which results refer to samples; may be nil
 }
 
 // ErrTooFew means that the samples don't hold two classes that a probe could be scored on.
 var ErrTooFew = errors.New("a probe needs two classes with two or more independent images each")
 
-const maxClasses = 5000
-
-// tooSmall is why a class that lies within one group has no score.
-const tooSmall = "it needs two or more independent images"
-
 // Subset returns the samples at the given indices. It shares their vectors.
 func (s Samples) Subset(indices []int) Samples {
-	return Samples{Rows: pick(s.Rows, indices), Labels: pick(s.Labels, indices), Classes: s.Classes, Groups: pick(s.Groups, indices)}
+	return Samples{Rows: pick(s.Rows, indices), Labels: pick(s.Labels, indices), Classes: s.Classes, Groups: pick(s.Groups, indices), Names: pick(s.Names, indices)}
 }
 
 func pick[T any](values []T, indices []int) []T {
@@ -40,12 +36,14 @@ func pick[T any](values []T, indices []int) []T {
 	return picked
 }
 
-func (s Samples) validate() error {
+// Validate returns an error unless there is a label and a group for each row, the rows have one length,
+// and the samples are within the limits of [CheckLimits].
+func (s Samples) Validate() error {
 	if len(s.Labels) != len(s.Rows) || s.Groups != nil && len(s.Groups) != len(s.Rows) {
 		return fmt.Errorf("%d vectors have %d labels and %d groups", len(s.Rows), len(s.Labels), len(s.Groups))
 	}
-	if len(s.Classes) > maxClasses {
-		return fmt.Errorf("there are %d classes, and a probe takes at most %d", len(s.Classes), maxClasses)
+	if s.Names != nil && len(s.Names) != len(s.Rows) {
+		return fmt.Errorf("%d vectors have %d names", len(s.Rows), len(s.Names))
 	}
 	for i, row := range s.Rows {
 		if len(row) == 0 || len(row) != len(s.Rows[0]) {
@@ -55,8 +53,18 @@ func (s Samples) validate() error {
 			return fmt.Errorf("sample %d has label %d, but there are %d classes", i, s.Labels[i], len(s.Classes))
 		}
 	}
-	return nil
+	_, n := present(s.counts())
+	return CheckLimits(n, s.dimensions(), len(s.Classes))
 }
+
+func (s Samples) dimensions() int {
+	if len(s.Rows) == 0 {
+		return 0
+	}
+	return len(s.Rows[0])
+}
+
+func (s Samples) splitter() split.Samples { return split.Samples{Labels: s.Labels, Groups: s.Groups} }
 
 func (s Samples) group(i int) int {
 	if s.Groups == nil {
@@ -76,8 +84,8 @@ func (s Samples) counts() []int {
 	return counts
 }
 
-// classMembers returns the samples of each class.
-func (s Samples) classMembers() [][]int {
+// ByClass returns the indices of each class's samples.
+func (s Samples) ByClass() [][]int {
 	members := make([][]int, len(s.Classes))
 	for i, a := range s.Labels {
 		if a >= 0 {
@@ -87,39 +95,16 @@ func (s Samples) classMembers() [][]int {
 	return members
 }
 
-// members returns the labelled samples of each group, in order of first appearance.
-func (s Samples) members() [][]int {
-	var members [][]int
-	position := map[int]int{}
-	for i, a := range s.Labels {
-		if a < 0 {
-			continue
-		}
-		g, seen := position[s.group(i)]
-		if !seen {
-			g = len(members)
-			position[s.group(i)] = g
-			members = append(members, nil)
-		}
-		members[g] = append(members[g], i)
-	}
-	return members
-}
+// ByGroup returns the indices of each group's labelled samples, in order of first appearance.
+func (s Samples) ByGroup() [][]int { return s.splitter().Members() }
 
-// scorable unlabels the classes that lie within one group: held out, they leave nothing to learn from.
-func (s Samples) scorable() Samples {
-	first := map[int]int{}
-	several := make([]bool, len(s.Classes))
-	for i, a := range s.Labels {
-		if g, seen := first[a]; !seen {
-			first[a] = s.group(i)
-		} else if a >= 0 && g != s.group(i) {
-			several[a] = true
-		}
-	}
+// Scorable returns the samples with the label -1 for each class that lies within one group:
+// held out, it would leave nothing to learn from.
+func (s Samples) Scorable() Samples {
+	groups := s.splitter().GroupsByClass()
 	s.Labels = slices.Clone(s.Labels)
 	for i, a := range s.Labels {
-		if a >= 0 && !several[a] {
+		if a >= 0 && groups[a] < 2 {
 			s.Labels[i] = -1
 		}
 	}
@@ -135,48 +120,16 @@ func present(counts []int) (classes, samples int) {
 	return classes, samples
 }
 
-// shuffledByClass returns the groups sorted by their rarest class, in random order within it, and that class.
-func (s Samples) shuffledByClass(seed uint64) (groups [][]int, class func(group []int) int) {
-	counts := s.counts()
-	groups = s.members()
-	for _, group := range groups {
-		slices.SortStableFunc(group, func(i, j int) int { return cmp.Compare(counts[s.Labels[i]], counts[s.Labels[j]]) })
-	}
-	class = func(group []int) int { return s.Labels[group[0]] }
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
-	slices.SortStableFunc(groups, func(g, h []int) int { return cmp.Compare(class(g), class(h)) })
-	return groups, class
-}
-
-// folds deals whole groups into small folds that each take the same share of every class.
-// Leaving out one sample at a time would always leave its class the smallest, which costs up to 3 points.
-func (s Samples) folds(seed uint64) [][]int {
-	const enough, cheapSize = 50, 20
-	k, n := present(s.counts())
-	groups, _ := s.shuffledByClass(seed)
-	folds := make([][]int, min(len(groups), n/k, max(enough, n/cheapSize)))
-	for g, group := range groups {
-		folds[g%len(folds)] = append(folds[g%len(folds)], group...)
-	}
-	return folds
-}
-
-// Order returns the labelled samples in a random order, any start of which is a fair pilot: groups stay
-// together, the first samples are two groups of every class, and after them classes keep their proportions.
+// Order returns the labelled samples in a random order, any start of which is a fair pilot. It begins with a sample
+// of every class and then a second from another group; after those, classes and groups keep their proportions.
 // It doesn't read Rows.
-func (s Samples) Order(seed uint64) []int {
-	groups, class := s.shuffledByClass(seed)
-	total, seen := make([]int, len(s.Classes)), make([]int, len(s.Classes))
-	for _, group := range groups {
-		total[class(group)]++
+func (s Samples) Order(seed uint64) []int { return s.splitter().Order(seed) }
+
+// indices returns 0 to n − 1.
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
 	}
-	place := map[int]float64{}
-	for _, group := range groups {
-		a := class(group)
-		if seen[a]++; seen[a] > 2 {
-			place[group[0]] = (float64(seen[a]) - 0.5) / float64(total[a])
-		}
-	}
-	slices.SortStableFunc(groups, func(g, h []int) int { return cmp.Compare(place[g[0]], place[h[0]]) })
-	return slices.Concat(groups...)
+	return all
 }

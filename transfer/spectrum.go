@@ -1,8 +1,8 @@
 package transfer
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -10,18 +10,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
-	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
-const (
-	// maxOrder limits the smaller of the number of samples and of dimensions, the order of the matrix to decompose.
-	maxOrder = 8192
-	// blockRows is how many samples are widened to float64 at a time.
-	blockRows = 2048
-)
+// blockRows is how many samples are widened to float64 at a time.
+const blockRows = 2048
 
 // ErrConstant means that every sample has the same features.
 var ErrConstant = errors.New("every image has the same features")
+
+var errNotFinite = errors.New("the features hold NaN or Inf")
 
 // A design is the matrix A whose row i is √w_i (x_i − x̄), with x̄ the mean under the weights w.
 type design struct {
@@ -67,43 +64,33 @@ func newDesign(s Samples, balanced bool) *design {
 
 // rows returns the rows of A for the given samples.
 func (d *design) rows(samples []int) *mat.Dense {
-	return centred(pick(d.Rows, samples), d.mean, func(i int) float64 { return math.Sqrt(d.weights[d.Labels[samples[i]]]) })
+	return linalg.ScaleRows(linalg.Centred(pick(d.Rows, samples), d.mean), func(i int) float64 { return math.Sqrt(d.weights[d.Labels[samples[i]]]) })
 }
 
-// centred returns the matrix of scale(i)·(rows[i] − mean).
-func centred(rows [][]float32, mean []float64, scale func(i int) float64) *mat.Dense {
-	a := mat.NewDense(len(rows), len(mean), nil)
-	parallel.For(len(rows), func(i int) {
-		row, factor := a.RawRowView(i), scale(i)
-		for j, x := range rows[i] {
-			row[j] = factor * (float64(x) - mean[j])
-		}
-	})
-	return a
-}
+// wide says whether A has fewer rows than columns.
+func (d *design) wide() bool { return len(d.labelled) < len(d.mean) }
 
-// gram returns the smaller of AᵀA and AAᵀ, and in the second case A too.
-func (d *design) gram() (gram *mat.SymDense, wide *mat.Dense, err error) {
+// gram returns the smaller of AᵀA and AAᵀ.
+func (d *design) gram(ctx context.Context) (gram *mat.SymDense, err error) {
 	n, p := len(d.labelled), len(d.mean)
-	if min(n, p) > maxOrder {
-		return nil, nil, fmt.Errorf("%d samples of %d dimensions are too many: one of the two must be %d or less; take a pooled layer or fewer images", n, p, maxOrder)
-	}
-	if n < p {
-		wide = d.rows(d.labelled)
-		gram = linalg.Gram(1, wide)
+	if d.wide() {
+		gram = linalg.Gram(1, d.rows(d.labelled))
 	} else {
 		gram = mat.NewSymDense(p, nil)
-		for start := 0; start < n; start += blockRows {
-			linalg.AddGram(gram, 1, d.rows(d.labelled[start:min(n, start+blockRows)]).T())
+		for block := range slices.Chunk(d.labelled, blockRows) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			linalg.AddGram(gram, 1, d.rows(block).T())
 		}
 	}
 	switch trace := mat.Trace(gram); {
 	case math.IsNaN(trace) || math.IsInf(trace, 0):
-		return nil, nil, errors.New("the features hold NaN or Inf")
+		return nil, errNotFinite
 	case trace <= 1e-18*float64(n)*floats.Dot(d.mean, d.mean):
-		return nil, nil, ErrConstant
+		return nil, ErrConstant
 	}
-	return gram, wide, nil
+	return gram, ctx.Err()
 }
 
 // A spectrum is the decomposition A = U diag(√values) Vᵀ, without the directions that hold only rounding error.
@@ -112,11 +99,10 @@ type spectrum struct {
 	*design
 	values  []float64 // largest first
 	vectors *mat.Dense
-	wide    *mat.Dense // A, if vectors is U
 }
 
-func newSpectrum(d *design) (*spectrum, error) {
-	gram, wide, err := d.gram()
+func newSpectrum(ctx context.Context, d *design) (*spectrum, error) {
+	gram, err := d.gram(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -128,12 +114,12 @@ func newSpectrum(d *design) (*spectrum, error) {
 	for values[rank-1] < 1e-11*values[0] {
 		rank--
 	}
-	return &spectrum{d, values[:rank], vectors.Slice(0, len(values), 0, rank).(*mat.Dense), wide}, nil
+	return &spectrum{d, values[:rank], vectors.Slice(0, len(values), 0, rank).(*mat.Dense)}, ctx.Err()
 }
 
 // project sets z, which is zero, to the rows of AV for the given samples.
 func (s *spectrum) project(z *mat.Dense, samples []int) {
-	if s.wide == nil {
+	if !s.wide() {
 		for start := 0; start < len(samples); start += blockRows {
 			end := min(len(samples), start+blockRows)
 			linalg.AddMul(sliceRows(z, start, end), 1, s.rows(samples[start:end]), s.vectors)
@@ -150,7 +136,7 @@ func (s *spectrum) project(z *mat.Dense, samples []int) {
 
 // projectedMeans returns the class means times V.
 func (s *spectrum) projectedMeans() *mat.Dense {
-	if s.wide == nil {
+	if !s.wide() {
 		return linalg.Mul(s.means, s.vectors)
 	}
 	counts, means := s.counts(), mat.NewDense(len(s.Classes), len(s.values), nil)
@@ -158,31 +144,9 @@ func (s *spectrum) projectedMeans() *mat.Dense {
 		a := s.Labels[i]
 		floats.AddScaled(means.RawRowView(a), 1/(float64(counts[a])*math.Sqrt(s.weights[a])), s.vectors.RawRowView(place))
 	}
-	return scaleColumns(means, func(j int) float64 { return math.Sqrt(s.values[j]) })
-}
-
-// expand returns V·cᵀ.
-func (s *spectrum) expand(c *mat.Dense) *mat.Dense {
-	if s.wide == nil {
-		return linalg.Mul(s.vectors, c.T())
-	}
-	return linalg.Mul(s.wide.T(), linalg.Mul(s.vectors, scaleColumns(c, func(j int) float64 { return 1 / math.Sqrt(s.values[j]) }).T()))
+	return linalg.ScaleColumns(means, func(j int) float64 { return math.Sqrt(s.values[j]) })
 }
 
 func sliceRows(a *mat.Dense, start, end int) *mat.Dense {
 	return a.Slice(start, end, 0, a.RawMatrix().Cols).(*mat.Dense)
-}
-
-// scaleColumns returns a copy of a with column j times factor(j).
-func scaleColumns(a *mat.Dense, factor func(j int) float64) *mat.Dense {
-	rows, columns := a.Dims()
-	factors := make([]float64, columns)
-	for j := range factors {
-		factors[j] = factor(j)
-	}
-	scaled := mat.NewDense(rows, columns, nil)
-	for i := range rows {
-		floats.MulTo(scaled.RawRowView(i), a.RawRowView(i), factors)
-	}
-	return scaled
 }

@@ -145,7 +145,7 @@ func stopOn(err error) {
 
 func (b backbone) heldOut(train, test []int) float64 {
 	tested := b.Subset(test)
-	predicted := must(transfer.Train(ctx, b.Subset(train), 0)).Predict(tested.Rows)
+	predicted := must(must(transfer.Train(ctx, b.Subset(train), 0)).Predict(tested.Rows))
 	return balanced(tested.Labels, func(i int) float64 { return indicator(predicted[i] == tested.Labels[i]) })
 }
 

@@ -77,7 +77,7 @@ func (b backbone) accuracyAt(n int) float64 {
 	hits, tests := make([]float64, len(order)), make([]float64, len(order))
 	for start := 0; start < min(len(order), 8*n); start += min(n, len(order)-n) {
 		turn := slices.Concat(order[start:], order[:start])
-		for j, class := range must(transfer.Train(ctx, b.Subset(turn[:n]), 0)).Predict(b.Subset(turn[n:]).Rows) {
+		for j, class := range must(must(transfer.Train(ctx, b.Subset(turn[:n]), 0)).Predict(b.Subset(turn[n:]).Rows)) {
 			hits[turn[n+j]] += indicator(class == b.Labels[turn[n+j]])
 			tests[turn[n+j]]++
 		}
@@ -87,7 +87,7 @@ func (b backbone) accuracyAt(n int) float64 {
 
 func (b backbone) heldOut(train, test []int) float64 {
 	tested := b.Subset(test)
-	predicted := must(transfer.Train(ctx, b.Subset(train), 0)).Predict(tested.Rows)
+	predicted := must(must(transfer.Train(ctx, b.Subset(train), 0)).Predict(tested.Rows))
 	return balanced(tested.Labels, func(i int) float64 { return indicator(predicted[i] == tested.Labels[i]) })
 }
 

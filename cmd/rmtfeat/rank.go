@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,6 +46,9 @@ Repeat --model, --layer or --features for each candidate, or name a folder of th
 		}
 		for _, failure := range ranking.Failed {
 			status.warnf("not ranked: %s", failure.Reason)
+		}
+		if slices.ContainsFunc(ranking.Ranking, func(c analysis.Candidate) bool { return c.Dropped }) {
+			status.notef("Add --exhaustive to drop no candidate early.")
 		}
 		return out.publish(cmd, ranking)
 	}

@@ -1,0 +1,93 @@
+package reports
+
+import (
+	"fmt"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+// describeRanking writes the sentences of a ranking that has none yet.
+func describeRanking(r *analysis.Ranking) {
+	if r.Recommendation != "" || len(r.Ranking) == 0 {
+		return
+	}
+	for _, c := range r.Ranking {
+		describeProbe(c.Probe)
+	}
+	r.Recommendation, r.OrderedBy, r.Notes = recommendation(r), orderedBy(r), append(rankingNotes(r), r.Notes...)
+}
+
+func orderedBy(r *analysis.Ranking) string {
+	switch best := r.Ranking[0]; {
+	case r.Expected == nil:
+		return "position in the input"
+	case r.Expected.N > best.Samples:
+		return "forecast accuracy at " + counted(r.Expected.N, "label")
+	case r.Expected.N < best.Samples:
+		return "probe accuracy at " + counted(r.Expected.N, "label")
+	}
+	return "probe accuracy"
+}
+
+func recommendation(r *analysis.Ranking) string {
+	best := r.Ranking[0]
+	switch r.Choice.Reason {
+	case transfer.NoLabels:
+		return "No candidate can be recommended without labels of two classes or more. About 400 labelled images give an answer."
+	case transfer.AtChance:
+		return fmt.Sprintf("No candidate is clearly better than chance (%s): check the labels, or add images.", words.Percent(best.Chance))
+	}
+	score := words.Percent(r.Expected.Accuracy) + " accuracy"
+	if r.Expected.N > best.Samples {
+		score = "a forecast " + score
+	}
+	if r.Expected.N != best.Samples {
+		score += " with " + counted(r.Expected.N, "label")
+	}
+	var tied []string
+	for _, c := range r.Ranking[1:] {
+		if c.Recommended {
+			way := map[transfer.Reason]string{transfer.Faster: "faster", transfer.Smaller: "smaller"}[r.Choice.Reason]
+			return fmt.Sprintf("Use %s: it is %.1f times %s than %s, which scores best (%s), and its gap of %s is within the noise.",
+				c.Name, r.Choice.Saving, way, best.Name, score, words.Points(max(0, c.Behind.Difference)))
+		}
+		if c.TiedWithBest {
+			tied = append(tied, c.Name)
+		}
+	}
+	switch {
+	case len(tied) > 0:
+		return fmt.Sprintf("Use %s (%s), though these images can't separate it from %s.", best.Name, score, words.List(tied))
+	case len(r.Ranking) > 1:
+		return fmt.Sprintf("Use %s: it reaches %s, %s ahead of %s.", best.Name, score, words.Points(r.Ranking[1].Behind.Difference), r.Ranking[1].Name)
+	}
+	return fmt.Sprintf("%s, the only candidate, reaches %s.", best.Name, score)
+}
+
+func rankingNotes(r *analysis.Ranking) []string {
+	notes := []string{}
+	if best := r.Ranking[0].Probe; best != nil {
+		notes = append(notes, missingNotes(best)...)
+	} else {
+		notes = append(notes, "RankMe counts the directions that the features use, whether or not they tell your classes apart. "+
+			"It shows a collapse, but it orders sound backbones no better than chance does.")
+	}
+	var dropped []string
+	for _, c := range r.Ranking {
+		if note := wildNote(c.Wildness); note != "" {
+			notes = append(notes, c.Name+": "+note)
+		}
+		if c.Dropped {
+			dropped = append(dropped, c.Name+" after "+counted(c.Samples, "image"))
+		}
+	}
+	if len(dropped) > 0 {
+		notes = append(notes, "Clear losers were dropped early: "+words.List(dropped)+". An exhaustive ranking runs every candidate on every image.")
+	}
+	if r.Unshared > 0 {
+		notes = append(notes, "The candidates are compared on the "+counted(r.Samples, "image")+" that all of them have.")
+	}
+	return notes
+}

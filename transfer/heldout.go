@@ -1,0 +1,132 @@
+package transfer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// The number of folds. Each is one more fit, and the more samples there are the less a fold's are missed.
+const (
+	minFolds, maxFolds = 10, 50
+	foldBudget         = 50_000 // folds times samples
+)
+
+// A Head is the probe of one fold.
+type Head struct {
+	*Classifier
+	HeldOut []int // the samples of the fold, which it was not trained on
+}
+
+// tuned is a ridge problem with the penalty that suits it.
+type tuned struct {
+	*ridge
+	Wildness
+	penalty float64
+	fit     fit // at that penalty, on the folds that chose it
+}
+
+func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	s, wildness := s.ClipWild()
+	r, err := newRidge(ctx, s.Scorable())
+	if err != nil {
+		return nil, err
+	}
+	t := &tuned{ridge: r, Wildness: wildness}
+	t.penalty, t.fit, err = r.tune(ctx, r.newBatch(seed))
+	return t, err
+}
+
+// folds deals the folds that a probe is scored on.
+func (t *tuned) folds(seed uint64) [][]int {
+	return t.splitter().Folds(min(t.splitter().MaxFolds(), maxFolds, max(minFolds, foldBudget/t.n)), seed)
+}
+
+// eachHead trains a probe for each fold, on the first size samples of order that lie outside it, and passes it to use.
+func (d *design) eachHead(ctx context.Context, folds [][]int, order []int, size int, penalty float64, use func(Head) error) error {
+	foldOf := make([]int, len(d.Labels))
+	for f, fold := range folds {
+		for _, i := range fold {
+			foldOf[i] = f
+		}
+	}
+	outside := func(f int) (places []int) {
+		for place := 0; place < len(order) && len(places) < size; place++ {
+			if foldOf[order[place]] != f {
+				places = append(places, place)
+			}
+		}
+		return places
+	}
+	reach := 0
+	for f := range folds {
+		reach = max(reach, slices.Max(outside(f))+1)
+	}
+	trainer := newTrainer(d.Subset(order[:reach]), d.mean)
+	for f, fold := range folds {
+		c, err := trainer.fit(ctx, outside(f), penalty)
+		if err == nil {
+			err = use(Head{c, fold})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scoreFolds fills in what p holds for each sample, and its loss. It returns each sample's smoothed hit.
+func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Options) (soft []float64, err error) {
+	n := len(t.Labels)
+	p.Predicted, p.Losses = slices.Repeat([]int{-1}, n), make([]float64, n)
+	if o.KeepScores {
+		p.Scores = make([][]float32, n)
+	}
+	soft = make([]float64, n)
+	own, squares := make([]float64, n), make([]float64, n) // a sample's score for its class, and its scores' squared norm
+	err = t.eachHead(ctx, folds, t.labelled, t.n, t.penalty, func(h Head) error {
+		if o.KeepHeads {
+			p.Heads = append(p.Heads, h)
+		}
+		byClass := slices.Repeat([]float64{math.Inf(-1)}, len(t.Classes))
+		return h.score(pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
+			i := h.HeldOut[row]
+			for column, a := range h.Classes {
+				byClass[a] = scores[column]
+			}
+			if score := byClass[t.Labels[i]]; !math.IsInf(score, -1) {
+				own[i] = score
+			}
+			p.Predicted[i], squares[i], soft[i] = floats.MaxIdx(byClass), floats.Dot(scores, scores), t.softHit(byClass, t.Labels[i])
+			if o.KeepScores {
+				p.Scores[i] = narrowed(byClass)
+			}
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	f := fit{t.BalancedMean(own).Mean, t.BalancedMean(squares).Mean, t.fit.total}
+	p.Loss = 1 - f.explained()
+	var scale float64
+	if f.cross > 0 {
+		scale = f.cross / f.square
+	}
+	for _, i := range t.labelled {
+		p.Losses[i] = max(0, 1-scale*(2*own[i]-scale*squares[i])/f.total)
+	}
+	return soft, nil
+}
+
+func narrowed(values []float64) []float32 {
+	narrow := make([]float32, len(values))
+	for i, value := range values {
+		narrow[i] = float32(value)
+	}
+	return narrow
+}

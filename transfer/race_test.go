@@ -1,0 +1,85 @@
+package transfer
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/rmtfeat/rmtfeat/features"
+)
+
+func TestRaceWithGroupsSeesEveryClass(t *testing.T) {
+	// The first candidate knows only the first four classes, and the second knows those least.
+	s := withGroups(mixture(1, 12, 4, even(10, 400)...), func(i int) int { return i / 100 })
+	candidates := make([]Samples, 2)
+	for c, loss := range [][2]float32{{0, 4}, {2.5, 0}} {
+		candidates[c] = changed(s, func(i int, row []float32) []float32 {
+			row[s.Labels[i]] -= loss[min(s.Labels[i]/4, 1)]
+			return row
+		})
+	}
+	order := s.Order(0)
+	standings, err := Race{Candidates: 2, Images: 4000, Classes: 10}.Run(t.Context(), func(running []int, size int) (samples []Samples, _ []error) {
+		for _, c := range running {
+			samples = append(samples, candidates[c].Subset(order[:size]))
+		}
+		return samples, make([]error, len(running))
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if best, loser := standings[0], standings[1]; best.Candidate != 1 || best.Probe.Samples != 4000 || !loser.Dropped || len(loser.Probe.Classes) != 10 {
+		t.Errorf("%d wins on %d images, and the other has %+v", best.Candidate, best.Probe.Samples, loser.Probe.Score)
+	}
+}
+
+func TestDropsAllowForRepeatedLooks(t *testing.T) {
+	// A lead of 13 images in 400, on 33 that differ, is 2.2 standard errors.
+	s := mixture(1, 1, 0, 200, 200)
+	wrongOn := func(from, to int) Standing {
+		p := &Probe{Score: Score{Accuracy: 1 - float64(to-from)/400, Samples: 400}, Predicted: slices.Clone(s.Labels), scored: s}
+		for i := from; i < to; i++ {
+			p.Predicted[i] = 1
+		}
+		return Standing{Probe: p, rounds: []*Probe{p}}
+	}
+	if leader, other := wrongOn(0, 10), wrongOn(10, 33); !leader.beats(other, 1) || leader.beats(other, 3) {
+		t.Errorf("%+v must count at one look and not at three", leader.Compare(other))
+	}
+}
+
+func TestRecommendPrefersACheapTie(t *testing.T) {
+	s := mixture(1, 6, 3, even(3, 60)...)
+	var standings []Standing
+	for c, samples := range []Samples{s, s, weakened(s, 2)} {
+		p := probeOf(t, samples, Options{})
+		standings = append(standings, Standing{Candidate: c, Probe: p, rounds: []*Probe{p}})
+	}
+	for want, costs := range map[Choice][]Cost{
+		{1, Faster, 3}:  {{1, 10}, {9, 30}, {1, 900}},
+		{1, Smaller, 4}: {{8, 10}, {2, 0}, {1, 0}},
+		{0, Best, 0}:    {{9, 10}, {1, 19}, {1, 900}},
+	} {
+		if got := Recommend(standings, costs); got != want {
+			t.Errorf("%v: got %+v, want %+v", costs, got, want)
+		}
+	}
+}
+
+func TestAlignJoinsTheGroupsOfEverySet(t *testing.T) {
+	plain := &features.Set{Dimension: 1, Values: []float32{0, 1, 2, 3}, Paths: []string{"a", "b", "c", "d"}, Groups: []int{0, 0, 1, 2}}
+	labelled := &features.Set{
+		Dimension: 1, Values: []float32{3, 2, 1, 0}, Paths: []string{"d", "c", "b", "a"}, Groups: []int{0, 1, 1, 2},
+		Labels: []int{1, 0, 0, 0}, Classes: []string{"x", "y"},
+	}
+	for _, sets := range [][]*features.Set{{plain, labelled}, {labelled, plain}} {
+		aligned, err := Align(sets)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range aligned {
+			if !slices.Equal(s.Groups, []int{0, 1, 1, 1}) || !slices.Equal(s.Labels, labelled.Labels) || !slices.Equal(slices.Concat(s.Rows...), labelled.Values) {
+				t.Errorf("got %+v", s)
+			}
+		}
+	}
+}
