@@ -15,11 +15,12 @@ var (
 	imageHeadings = slices.Concat(pathHeadings, strings.Fields("imageid imgid fileid idcode id name"))
 	labelHeadings = strings.Fields("label class classname labelname category labels target")
 	splitHeadings = strings.Fields("split subset set partition dataset")
+	noteHeadings  = strings.Fields("note notes remark remarks comment comments description caption")
 	indexHeadings = []string{"", "id", "index", "no", "row", "unnamed0"}
 )
 
 // missingValues are what spreadsheets, R and pandas write for no value.
-var missingValues = []string{"NA", "N/A", "#N/A", "NaN", "nan", "NULL"}
+var missingValues = []string{"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"}
 
 // table is a manifest or a file of labels, with the meaning of its columns. A column that it lacks is -1.
 type table struct {
@@ -144,7 +145,7 @@ func (t *table) distinct(c int) (values []string) {
 }
 
 // findColumns finds those of the groups, the splits and the labels. The user may have named the first and the last.
-func (t *table) findColumns(groups, labels string) error {
+func (t *table) findColumns(groups, labels string, isNoise func(id string) bool) error {
 	if isWords(groups) {
 		t.group = t.header.column(heading(groups))
 	}
@@ -161,7 +162,7 @@ func (t *table) findColumns(groups, labels string) error {
 	case t.label < 0 && labels != "":
 		return fmt.Errorf("%w: none of %q is headed %q", ErrLabelColumn, t.header.cells, labels)
 	case t.label < 0:
-		return t.inferLabels()
+		return t.inferLabels(isNoise)
 	case row{cells: t.header.cells[t.label+1:]}.column(heading(t.header.cell(t.label))) >= 0:
 		return fmt.Errorf("line %d: two columns are headed %q; rename one", t.header.line, t.header.cell(t.label))
 	}
@@ -169,15 +170,19 @@ func (t *table) findColumns(groups, labels string) error {
 }
 
 // inferLabels takes the only column that is left, or all of them if they are one-hot.
-func (t *table) inferLabels() error {
+func (t *table) inferLabels(isNoise func(id string) bool) error {
 	const fewestUnique = 20 // So many different values, and none twice, are captions or ids.
+	data := &table{rows: slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return isNoise(r.cell(t.image)) })}
+	if len(data.rows) == 0 {
+		data = t
+	}
 	var left []int
 	binary := t.header.cells != nil
 	for c := range t.width() {
-		if t.isIndex(c) || c == t.image || c == t.split || c == t.group {
+		if t.isIndex(c) || c == t.image || c == t.split || c == t.group || slices.Contains(noteHeadings, heading(t.header.cell(c))) {
 			continue
 		}
-		if values := t.distinct(c); len(values) > 0 && (len(values) < fewestUnique || len(values) < len(t.rows)) {
+		if values := data.distinct(c); len(values) > 0 && (len(values) < fewestUnique || len(values) < len(data.rows)) {
 			left = append(left, c)
 			binary = binary && !slices.ContainsFunc(values, func(v string) bool { _, ok := parseFlag(v); return !ok })
 		}

@@ -119,14 +119,14 @@ func (b *labeller) readTable(file, column string) error {
 	if err != nil {
 		return err
 	}
-	if err := t.findColumns(b.groups, column); err != nil {
+	isNoise := func(id string) bool { return !t.inOrder && len(b.index().find(id, true)) == 0 }
+	if err := t.findColumns(b.groups, column, isNoise); err != nil {
 		return err
 	}
 	if t.label < 0 && t.oneHot == nil {
 		return fmt.Errorf("%w: none holds classes", ErrLabelColumn)
 	}
-	index := b.index()
-	records, err := t.records(func(id string) bool { return !t.inOrder && len(index.find(id, true)) == 0 })
+	records, err := t.records(isNoise)
 	if err != nil {
 		return err
 	}

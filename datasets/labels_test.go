@@ -58,6 +58,7 @@ func TestEveryKindOfTableGivesTheSameLabels(t *testing.T) {
 		"spaces, headed":   "# split 1\npath label\n007.jpg cat\n8.jpg \"sea lion\"\n9.jpg cat\n",
 		"one-hot":          "filename, cat, sea lion, Unlabeled\n007.jpg, 1, 0, 0\n8.jpg, 0, 1, 0\n9.jpg, 1, 0, 0\n",
 		"one-hot ids":      "image;cat;sea lion\n007;1,0;0,0\n8;FALSE;TRUE\n9;1.0;\n",
+		"one-hot, totals":  "file,cat,sea lion,Remarks\n007.jpg,1E+00,0,blurred\n8.jpg,0,１\n9.jpg,1,0\nTotal,2,1\n",
 		"JSON lines":       `{"file_name": "007.jpg", "label": "cat"}` + "\n" + `{"label": ["sea lion"], "file_name": "8.jpg", "box": {}}` + "\n\n" + `{"file_name": "9.jpg", "label": "cat"}`,
 		"JSON list":        `[{"id": 7, "kind": "cat"}, {"id": 8, "kind": "sea lion"}, {"id": 9, "kind": "cat"}]`,
 	} {

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -107,7 +108,7 @@ func (l *listing) findLayout() {
 	l.noteEmptyFolders()
 }
 
-// noteEmptyFolders names those that lie beside class folders or, without classes, beside any folder of images.
+// noteEmptyFolders names those that lie beside class folders or, without classes, the bare ones beside a folder of images.
 func (l *listing) noteEmptyFolders() {
 	if len(l.emptyFolders) == 0 {
 		return
@@ -121,10 +122,15 @@ func (l *listing) noteEmptyFolders() {
 			parents[path.Dir(path.Dir(e.path))] = true
 		}
 	}
-	empty := slices.DeleteFunc(l.emptyFolders, func(dir string) bool { return !parents[path.Dir(dir)] })
+	empty := slices.DeleteFunc(l.emptyFolders, func(dir string) bool { return !parents[path.Dir(dir)] || !labelled && l.holdsFiles(dir) })
 	if len(empty) > 0 {
 		l.notes = append(l.notes, Note{EmptyFolders, empty, []int{len(empty)}})
 	}
+}
+
+func (l *listing) holdsFiles(dir string) bool {
+	children, _ := fs.ReadDir(l.fsys, dir) // It was listed a moment ago.
+	return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return !strings.HasPrefix(child.Name(), ".") })
 }
 
 // labelClasses takes a folder named unlabeled for no class, and finds splits that lie inside the classes, as in cat/train and cat/test.

@@ -30,11 +30,11 @@ func listManifest(name, groups string) (*listing, error) {
 			return nil, err
 		}
 	}
-	if err := t.findColumns(groups, ""); err != nil {
-		return nil, err
-	}
 	isNoise := func(id string) bool {
 		return id == "" || !namedAsImage(id) && !dir.has(dir.relative(id)) && (found || len(below().find(id, true)) == 0)
+	}
+	if err := t.findColumns(groups, "", isNoise); err != nil {
+		return nil, err
 	}
 	records, err := t.records(isNoise)
 	if err != nil {

@@ -3,9 +3,12 @@ package datasets
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // record is what a row of a table says of an image.
@@ -22,8 +25,7 @@ func (t *table) records(isNoise func(id string) bool) ([]record, error) {
 	values := t.distinct(t.label)
 	signs := len(values) > 1 && !slices.ContainsFunc(values, func(v string) bool { return strings.TrimPrefix(wholeNumber(v), "-") != "1" })
 	records, classes := make([]record, 0, len(t.rows)), map[string]bool{}
-	var several []string
-	var firstSeveral []string
+	var several, firstSeveral []string
 	for _, r := range t.rows {
 		rec := record{line: r.line, id: r.cell(t.image), group: strings.ToLower(r.value(t.group)), split: SplitNamed(r.cell(t.split))}
 		if r.isComment() && isNoise(rec.id) {
@@ -85,12 +87,18 @@ func (t *table) labelsOf(r row) (labels []string) {
 	return labels
 }
 
-// wholeNumber spells 1.0, 1,00 and 1.000e+00 as 1. Other text, such as 1,000, stays as it is.
+// decimal matches a number with a fraction or a signed exponent. An id such as 1e5 is none, nor is 1,000.
+var decimal = regexp.MustCompile(`^-?\d+(\.\d*|,\d\d?|(\.\d+|,\d+)?[eE][-+]\d+)$`)
+
+// wholeNumber spells 1.0, 1,00, 1.000e+00 and the full-width １ as 1. Other text stays as it is.
 func wholeNumber(text string) string {
-	if !strings.ContainsAny(text, ".,") || strings.HasSuffix(text, ",000") {
+	narrow := width.Fold.String(text)
+	if strings.Trim(narrow, "-0123456789") == "" {
+		return narrow
+	} else if !strings.ContainsAny(narrow, ".,+") || !decimal.MatchString(narrow) {
 		return text
 	}
-	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	value, err := strconv.ParseFloat(strings.Replace(narrow, ",", ".", 1), 64)
 	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
 		return text
 	}
