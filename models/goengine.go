@@ -8,26 +8,30 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/internal/engine"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
-	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 const (
-	precisionFull = "float32"
-	precisionBF16 = "bf16"
+	precisionInt16 = "int16"
+	precisionFull  = "float32"
 )
 
 // PrecisionSummary says in one line what the values of Options.Precision do, and which is the default.
-const PrecisionSummary = "float32, or the faster bf16 where the CPU has it (default float32)"
+const PrecisionSummary = "int16, which is faster and moves features by about 0.1%, or float32 (default int16 on the Go engine)"
 
 // Precisions returns the values of Options.Precision.
-func Precisions() []string { return []string{precisionFull, precisionBF16} }
+func Precisions() []string { return []string{precisionInt16, precisionFull} }
 
-// precision returns the type that the network computes in.
-func (o Options) precision() string { return cmp.Or(o.Precision, precisionFull) }
+// precision returns the type that the network multiplies in, where the CPU and the layer allow it.
+func (o Options) precision() string {
+	if o.Engine == engineORT {
+		return precisionFull
+	}
+	return cmp.Or(o.Precision, precisionInt16)
+}
 
 func (o Options) validatePrecision() error {
-	if o.Engine == engineORT && o.Precision == precisionBF16 {
-		return &OptionError{"Precision", "the precision bf16 needs the engine go"}
+	if o.Engine == engineORT && o.Precision == precisionInt16 {
+		return &OptionError{"Precision", "the precision int16 needs the engine go"}
 	}
 	return oneOf("Precision", o.Precision, Precisions()...)
 }
@@ -36,11 +40,7 @@ func (o Options) validatePrecision() error {
 type goEngine struct{ options engine.Options }
 
 func newGoEngine(precision string) (backend, error) {
-	bf16 := precision == precisionBF16
-	if bf16 && !simd.HasBF16() {
-		return nil, &OptionError{"Precision", "this CPU has no bfloat16 instructions"}
-	}
-	return goEngine{engine.Options{BF16: bf16}}, nil
+	return goEngine{engine.Options{Int16: precision == precisionInt16}}, nil
 }
 
 func (goEngine) name() string { return engineGo + " " + engine.Version }

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"image"
@@ -49,8 +50,10 @@ func run(t *testing.T, m *Model, images ...image.Image) (values []float32) {
 	return values
 }
 
+// open computes in float32 unless told otherwise, as the references do.
 func open(t *testing.T, name string, o Options) *Model {
 	t.Helper()
+	o.Precision = cmp.Or(o.Precision, precisionFull)
 	m, err := Open(t.Context(), name, o)
 	if err != nil {
 		t.Fatal(err)

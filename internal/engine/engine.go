@@ -1,4 +1,4 @@
-// Package engine runs the ONNX graphs of image backbones and generators, in float32.
+// Package engine runs the ONNX graphs of image backbones and generators, in float32 or with products in int16.
 //
 // A model goes through these stages:
 //
@@ -8,6 +8,7 @@
 //   - plan (plan.go, fast_*.go): each operation becomes a step over the kernels of package simd. Tensors are
 //     strided views with their channels together, so transposes, slices and most concatenations are free.
 //   - place (memory.go): buffers whose lives don't overlap share memory.
+//   - guard (guard.go): layers that int16 would harm are found on a fixed input, and stay in float32.
 //   - run (program.go): one Stream for each core.
 package engine
 
@@ -19,7 +20,6 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
-	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
 // Version changes whenever the engine's results may.
@@ -33,7 +33,7 @@ const (
 
 // Options choose how a model is compiled.
 type Options struct {
-	BF16 bool // multiply in bfloat16 where that is faster; needs simd.HasBF16
+	Int16 bool // multiply in 16-bit integers wherever that is faster and barely changes the output
 }
 
 // unsupported is a valid model that needs another engine. It matches errors.ErrUnsupported.
@@ -96,13 +96,14 @@ func Evaluate(m *onnx.Model, inputs map[string]*onnx.Tensor) (tensors map[string
 // A sample is one such set of tensors, whatever their first dimension.
 func Compile(m *onnx.Model, inputs [][]int, options Options) (program *Program, err error) {
 	defer catch(&err)
-	if options.BF16 && !simd.HasBF16() {
-		return nil, errors.New("this CPU has no bfloat16 instructions; use float32")
-	}
 	g, err := resolve(m, inputs, nil)
 	if err != nil {
 		return nil, err
 	}
 	output := g.lookup(m.Outputs[0].Name)
-	return plan(g.inputs, fuse(output), output, options), nil
+	net := network{g.inputs, fuse(output), output}
+	if options.Int16 {
+		return net.planGuarded(), nil
+	}
+	return net.plan(nil), nil
 }

@@ -45,7 +45,7 @@ func (s *Stream) rows(px pixels, sample int) rows {
 	return rows{Data: s.data(px.buffer, sample)[px.offset:], Step: px.step}
 }
 
-// A stage converts m pixels on their way into scratch space. It has spare room for one more.
+// A stage converts m pixels on their way into scratch space. It may use the stream's spare space.
 type stage func(m int, to, from rows, spare []float32)
 
 // bands cuts the output of a window into runs of pixels, each some rows of one image or some whole images.
@@ -82,7 +82,7 @@ func (p *planner) newBands(w window, source pixels, target int, stage stage, dep
 	b.step, b.width, b.imageRows = source.step, w.x.in, w.y.in
 	if b.stage != nil {
 		b.step, b.width, b.imageRows = depth, w.x.reach(w.x.out), w.y.reach(b.height)
-		p.needScratch(b.images*b.imageRows+2, b.width, b.step)
+		p.needScratch(b.images*b.imageRows, b.width, b.step)
 	}
 	b.starts = simd.NewOffsets[float32](b.images*b.height*w.x.out, func(i int) int {
 		image, y, x := i/w.x.out/b.height, i/w.x.out%b.height, i%w.x.out
@@ -134,9 +134,8 @@ func (b *bands) each(s *Stream, first, count int, run func(pixel, m int, input [
 // stageImage stages what some lines of output need of an image, as the band's i-th.
 func (b *bands) stageImage(s *Stream, i int, image rows, y, lines int) {
 	staged := rows{Data: s.scratch[i*b.imageRows*b.width*b.step:], Step: b.step}
-	spare := s.scratch[b.images*b.imageRows*b.width*b.step:]
 	if b.pointwise() {
-		b.stage(lines, staged, image.From(y, 0), spare)
+		b.stage(lines, staged, image.From(y, 0), s.spare)
 		return
 	}
 	left := min(b.x.before, b.width)
@@ -148,7 +147,7 @@ func (b *bands) stageImage(s *Stream, i int, image rows, y, lines int) {
 			continue
 		}
 		fill(to.Data[:left*b.step], b.fill)
-		b.stage(inside, to.From(left, 0), image.From(at*b.x.in, 0), spare)
+		b.stage(inside, to.From(left, 0), image.From(at*b.x.in, 0), s.spare)
 		fill(to.Data[(left+inside)*b.step:b.width*b.step], b.fill)
 	}
 }

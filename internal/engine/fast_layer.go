@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
@@ -12,10 +14,36 @@ const bandPixels = 36 * simd.TileRows
 type layerPlan struct {
 	layer
 	in, out, addend pixels
+	quantized       bool
+	matrices        []simd.Packed[float32]
+}
+
+// packedWeights is a layer's weights as the kernels read them. All plans of a network share it.
+type packedWeights struct{ exact, quantized []simd.Packed[float32] }
+
+// pack sets l.matrices once the plan is complete. The program then keeps no other form of the weights.
+func (l *layerPlan) pack(p *planner, exact func() []simd.Packed[float32]) {
+	p.packing = append(p.packing, func() {
+		if l.packed.exact == nil {
+			l.packed.exact = exact()
+		}
+		if l.quantized && l.packed.quantized == nil {
+			l.packed.quantized = simd.QuantizeWeights(l.packed.exact)
+		}
+		if l.matrices = l.packed.exact; l.quantized {
+			l.matrices = l.packed.quantized
+		}
+		l.weights, l.packed = nil, nil
+	})
+}
+
+// suitsInt16 tells whether the layer's rows and columns are long enough to repay the rounding.
+func (l layer) suitsInt16() bool {
+	return l.groups == 1 && !l.transposed && l.inChannels >= simd.MinQuantized && l.inChannels*l.outChannels >= 1<<11
 }
 
 func (l layer) fast(p *planner, v *value) (tensor, bool) {
-	lp := &layerPlan{layer: l, in: p.pixelsOf(p.tensor(v.inputs[0]), l.after.axis)}
+	lp := &layerPlan{layer: l, in: p.pixelsOf(p.tensor(v.inputs[0]), l.after.axis), quantized: slices.Contains(p.quantized, v)}
 	var spare []tensor
 	winograd := l.suitsWinograd()
 	if len(v.inputs) > 1 {
@@ -95,29 +123,29 @@ func (l *layerPlan) direct(p *planner) step {
 	depth, columns := merged*l.inChannels, merged*l.outChannels
 	p.batchIfHeavy(product(l.weights.dims), l.out.count)
 
-	pack, stage, staged := simd.Pack, l.normalise(), l.in.channels
-	if p.options.BF16 && l.groups == 1 && depth%2 == 0 && depth >= 2*simd.Lanes() {
-		pack, stage, staged = simd.PackBF16, l.pairUp(stage), depth/2
+	stage, staged := l.normalise(), l.in.channels
+	if l.quantized {
+		stage, staged = l.quantize(p, stage), simd.QuantizedSize(depth)
 	}
 	b, together := p.newBands(l.window, l.in, bandPixels, stage, staged), 1
 	if depth < simd.Lanes() && b.step == depth && l.groups == 1 && l.x.dilation == 1 { // few channels: a row of the window is one run
 		together = l.x.kernel
 	}
-	taps, groups := b.taps(together), make([]*simd.Packed[float32], l.groups/merged)
-	p.packing = append(p.packing, func() {
+	taps := b.taps(together)
+	l.pack(p, func() (groups []simd.Packed[float32]) {
 		weights := *l.widened(merged)
-		for g := range groups {
-			part := contents{layout: weights.slice(0, g*columns, columns, 1), floats: weights.floats}
-			groups[g] = pack(depth*together, columns, filters(&part, []int{2, 3, 1, 0}, depth*together, columns), l.after.scale[g*columns:])
+		for first := 0; first < l.out.channels; first += columns {
+			part := contents{layout: weights.slice(0, first, columns, 1), floats: weights.floats}
+			groups = append(groups, simd.Pack(depth*together, columns, filters(&part, []int{2, 3, 1, 0}, depth*together, columns), l.after.scale[first:]))
 		}
-		l.weights = nil
+		return groups
 	})
 	return func(s *Stream, first, count int) {
 		b.each(s, first, count, func(pixel, m int, input []float32) {
 			z := s.rows(l.out, first).From(pixel, 0)
-			for g, weights := range groups {
+			for g := range l.matrices {
 				s.windows = simd.Windows[float32]{Data: input[g*depth:], Starts: b.starts, Taps: taps}
-				s.sparse.Mul(weights, m, z.From(0, g*columns), &s.windows, l.finish(s, first, pixel, g*columns))
+				s.sparse.Mul(&l.matrices[g], m, z.From(0, g*columns), &s.windows, l.finish(s, first, pixel, g*columns))
 			}
 			l.activate(m, z)
 		})
@@ -134,15 +162,18 @@ func (l *layerPlan) normalise() stage {
 	}
 }
 
-// pairUp returns a stage that rounds to bfloat16, after another stage if there is one.
-func (l *layerPlan) pairUp(first stage) stage {
+// quantize returns a stage that rounds to int16, after another stage if there is one.
+func (l *layerPlan) quantize(p *planner, first stage) stage {
+	n, block := l.in.channels, simd.CachedRows(l.in.channels)
 	if first == nil {
-		return func(m int, to, from rows, _ []float32) { simd.PairBF16(m, l.in.channels, to, from) }
+		return func(m int, to, from rows, _ []float32) { simd.Quantize(m, n, to, from) }
 	}
+	p.spareSize = max(p.spareSize, block*n)
 	return func(m int, to, from rows, spare []float32) {
-		for i := range m {
-			first(1, rows{Data: spare}, from.From(i, 0), nil)
-			simd.PairBF16(1, l.in.channels, to.From(i, 0), rows{Data: spare})
+		for i := 0; i < m; i += block {
+			between := rows{Data: spare, Step: n}
+			first(min(block, m-i), between, from.From(i, 0), nil)
+			simd.Quantize(min(block, m-i), n, to.From(i, 0), between)
 		}
 	}
 }

@@ -13,17 +13,16 @@ func (l *layerPlan) scatter(p *planner) step {
 	b := p.newBands(pointwise(1), l.in, max(8*simd.TileRows, min(bandPixels, 1<<17/patch)), nil, 0)
 	p.needScratch(b.height, patch)
 	taps, limits := b.taps(1), clamp(float64(l.after.lo), float64(l.after.hi))
-	var weights *simd.Packed[float32]
-	p.packing = append(p.packing, func() {
-		weights = simd.Pack(l.in.channels, patch, filters(l.weights, []int{0, 2, 3, 1}, l.in.channels, patch), slices.Repeat(l.after.scale, l.taps()))
-		l.weights = nil
+	l.pack(p, func() []simd.Packed[float32] {
+		weights := filters(l.weights, []int{0, 2, 3, 1}, l.in.channels, patch)
+		return []simd.Packed[float32]{simd.Pack(l.in.channels, patch, weights, slices.Repeat(l.after.scale, l.taps()))}
 	})
 	return func(s *Stream, first, count int) {
 		z, patches := s.rows(l.out, first), rows{Data: s.scratch, Step: patch}
 		copyRows(count*l.out.count, n, z, rows{Data: l.after.shift})
 		b.each(s, first, count, func(pixel, m int, input []float32) {
 			s.windows = simd.Windows[float32]{Data: input, Starts: b.starts, Taps: taps}
-			weights.Mul(m, patches, &s.windows, simd.AsIs[float32]())
+			l.matrices[0].Mul(m, patches, &s.windows, simd.AsIs[float32]())
 			for i := range m {
 				image := z.From((pixel+i)/l.outPixels()*l.inPixels(), 0)
 				l.each((pixel+i)%l.outPixels(), func(tap, target int) {

@@ -30,15 +30,17 @@ func (l *layerPlan) winograd(p *planner) step {
 	block := min(max(in*out/(in+out), 4*simd.TileRows), 16*simd.TileRows, perSample*p.batch)
 	block = ceilDiv(block, simd.TileRows) * simd.TileRows
 	const skew = 16 // keeps the planes out of each other's cache sets
-	inPlane, outPlane := block*in+skew, block*out+skew
+	inRow := in
+	if l.quantized {
+		inRow, p.spareSize = simd.QuantizedSize(in), max(p.spareSize, simd.WinogradPlanes*(in+skew))
+	}
+	inPlane, outPlane := block*inRow+skew, block*out+skew
 	p.needScratch(simd.WinogradPlanes, inPlane+outPlane)
 	p.winogradChannels = max(p.winogradChannels, in, out)
 
-	starts, taps := simd.NewOffsets[float32](block, func(i int) int { return i * in }), simd.NewOffsets[float32](1, func(int) int { return 0 })
-	var weights []simd.Packed[float32]
-	p.packing = append(p.packing, func() {
-		weights = simd.PackWinograd(in, out, l.weights.compactFloats(), l.after.scale)
-		l.weights = nil
+	starts, taps := simd.NewOffsets[float32](block, func(i int) int { return i * inRow }), simd.NewOffsets[float32](1, func(int) int { return 0 })
+	l.pack(p, func() []simd.Packed[float32] {
+		return simd.PackWinograd(in, out, l.weights.compactFloats(), l.after.scale)
 	})
 	place := func(tile int) (image, top, left int) {
 		return tile / perImage, tile % perImage / across * simd.WinogradTile, tile % across * simd.WinogradTile
@@ -51,11 +53,18 @@ func (l *layerPlan) winograd(p *planner) step {
 			for i := range m {
 				image, top, left := place(start + i)
 				source := simd.Image{Rows: x.From(image*l.inPixels(), 0), Height: l.y.in, Width: l.x.in}
-				s.winograd.Input(inputs.From(0, i*in), &source, in, top-l.y.before, left-l.x.before)
+				planes := inputs.From(0, i*inRow)
+				if l.quantized {
+					planes = rows{Data: s.spare, Step: in + skew}
+				}
+				s.winograd.Input(planes, &source, in, top-l.y.before, left-l.x.before)
+				if l.quantized {
+					simd.Quantize(simd.WinogradPlanes, in, inputs.From(0, i*inRow), planes)
+				}
 			}
-			for plane := range weights {
+			for plane := range l.matrices {
 				s.windows = simd.Windows[float32]{Data: inputs.From(plane, 0).Data, Starts: starts, Taps: taps}
-				weights[plane].Mul(m, rows{Data: products.From(plane, 0).Data, Step: out}, &s.windows, simd.AsIs[float32]())
+				l.matrices[plane].Mul(m, rows{Data: products.From(plane, 0).Data, Step: out}, &s.windows, simd.AsIs[float32]())
 			}
 			for i := range m {
 				image, top, left := place(start + i)

@@ -38,6 +38,7 @@ func (a affine) then(b affine) affine {
 type layer struct {
 	convolution // a matrix product is one with a 1×1 window
 	weights     *contents
+	packed      *packedWeights
 	before      *affine
 	after       affine // on the axis of the channels; its limits apply after the addend
 	activation  *simd.Curve
@@ -198,13 +199,13 @@ func toLayer(v *value) {
 			weights, rows := *w.fold(), v.count()/does.n
 			weights.layout, _ = weights.transpose([]int{1, 0}).reshape([]int{does.n, does.k, 1, 1})
 			c := convolution{window: pointwise(rows), groups: 1, inChannels: does.k, outChannels: does.n}
-			v.does, v.inputs = layer{convolution: c, weights: &weights, after: identity(v.rank()-1, does.n)}, []*value{x}
+			v.does, v.inputs = layer{convolution: c, weights: &weights, packed: &packedWeights{}, after: identity(v.rank()-1, does.n)}, []*value{x}
 		}
 	case convolution:
 		if does.transposed && does.groups > 1 {
 			return
 		}
-		l := layer{convolution: does, weights: w.fold(), after: identity(1, v.dims[1])}
+		l := layer{convolution: does, weights: w.fold(), packed: &packedWeights{}, after: identity(1, v.dims[1])}
 		x = l.takeOver(x)
 		v.does, v.inputs = l, []*value{x}
 	}

@@ -44,6 +44,6 @@ func (p *Program) place() {
 		live = slices.Insert(live, at, b)
 		p.arenaSize = max(p.arenaSize, b.start+b.room)
 	}
-	bytes := 4*(p.arenaSize+p.scratchSize) + 8*p.wideSize
+	bytes := 4*(p.arenaSize+p.scratchSize+p.spareSize) + 8*p.wideSize
 	require(bytes <= MaxMemory, "the model's tensors need %d MiB, over the limit of %d; use a smaller image size", bytes>>20, MaxMemory>>20)
 }

@@ -20,10 +20,10 @@ type tensor struct {
 // planner turns values into the steps of a Program.
 type planner struct {
 	*Program
-	options  Options
-	tensors  map[*value]tensor
-	reserved map[*value]tensor // places inside concatenations
-	packing  []func()          // work on weights, done on all cores once the plan is known to fit
+	quantized []*value // the layers that multiply in int16
+	tensors   map[*value]tensor
+	reserved  map[*value]tensor // places inside concatenations
+	packing   []func()          // work on weights, done on all cores once the plan is known to fit
 }
 
 // A fastPrimitive can plan itself on the vector kernels. It returns its result, or false to run plainly.
@@ -31,16 +31,22 @@ type fastPrimitive interface {
 	fast(p *planner, v *value) (tensor, bool)
 }
 
-func plan(inputs, order []*value, output *value, options Options) *Program {
-	p := &planner{Program: &Program{dims: output.dims, batch: 1}, options: options, tensors: map[*value]tensor{}, reserved: map[*value]tensor{}}
-	for _, v := range inputs {
+// network is a fused graph: the values that lead from its inputs to its output, in order.
+type network struct {
+	inputs, order []*value
+	output        *value
+}
+
+func (n network) plan(quantized []*value) *Program {
+	p := &planner{Program: &Program{dims: n.output.dims, batch: 1, int16Layers: len(quantized)}, quantized: quantized, tensors: map[*value]tensor{}, reserved: map[*value]tensor{}}
+	for _, v := range n.inputs {
 		p.tensors[v] = p.callers(v.dims)
 		p.inputs = append(p.inputs, p.tensors[v].buffer)
 	}
-	for _, v := range slices.Backward(order) {
+	for _, v := range slices.Backward(n.order) {
 		p.reserve(v)
 	}
-	for _, v := range order {
+	for _, v := range n.order {
 		t := p.compute(v)
 		p.tensors[v] = t
 		t.readers += v.uses
@@ -50,9 +56,9 @@ func plan(inputs, order []*value, output *value, options Options) *Program {
 			}
 		}
 	}
-	result := p.callers(output.dims)
+	result := p.callers(n.output.dims)
 	p.output = result.buffer
-	p.copy(result, p.tensor(output))
+	p.copy(result, p.tensor(n.output))
 	p.place()
 	parallel.For(len(p.packing), func(i int) { p.packing[len(p.packing)-1-i]() }) // the largest tend to be last
 	return p.Program

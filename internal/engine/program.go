@@ -14,7 +14,9 @@ type Program struct {
 	output  *buffer
 	dims    []int
 
-	arenaSize, scratchSize, wideSize, winogradChannels int
+	int16Layers int
+
+	arenaSize, scratchSize, spareSize, wideSize, winogradChannels int
 }
 
 // step does one operation for some consecutive samples.
@@ -33,7 +35,8 @@ func (p *Program) OutputSize() int { return p.output.size }
 type Stream struct {
 	program  *Program
 	memory   [][]float32 // by buffer
-	scratch  []float32
+	scratch  []float32   // holds the input of a product
+	spare    []float32   // holds a few rows on their way there
 	wide     []float64
 	operands [][]float64
 	windows  simd.Windows[float32]
@@ -46,6 +49,7 @@ func (p *Program) NewStream() *Stream {
 	s := &Stream{
 		program:  p,
 		scratch:  simd.Aligned[float32](p.scratchSize),
+		spare:    simd.Aligned[float32](p.spareSize),
 		wide:     make([]float64, p.wideSize),
 		winograd: simd.NewWinograd(p.winogradChannels),
 	}

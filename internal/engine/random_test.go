@@ -57,7 +57,7 @@ func (g *grower) window(d []int) (attrs onnx.Attrs, kernel int) {
 
 func (g *grower) conv(x string, d []int) string {
 	attrs, k := g.window(d)
-	out, groups := g.oneOf(d[1], d[1], 3, 16, 20, 40), 1
+	out, groups := g.oneOf(d[1], d[1], 3, 16, 20, 40, 65), 1
 	if g.IntN(4) == 0 {
 		groups = g.oneOf(d[1], 2-d[1]%2)
 		out = groups * g.oneOf(1, 1, 2)
@@ -129,14 +129,6 @@ func (g *grower) grow(x string) string {
 	return g.conv(x, d)
 }
 
-func relativeError(got, want []float32) float64 {
-	var difference, size float64
-	for i, w := range want {
-		difference, size = difference+math.Pow(float64(got[i]-w), 2), size+math.Pow(float64(w), 2)
-	}
-	return math.Sqrt(difference / (size + 1e-3))
-}
-
 // checkAgainstPlain compiles the network on each instruction set, and runs it on several samples at once and alone.
 func (g *grower) checkAgainstPlain(t *testing.T, output string, samples int) {
 	t.Helper()
@@ -150,10 +142,7 @@ func (g *grower) checkAgainstPlain(t *testing.T, output string, samples int) {
 	}
 	want := plain[output].Floats()
 	simd.EachSet(func(name string) {
-		for options, tolerance := range map[Options]float64{{BF16: true}: 0.03, {}: 2e-5} {
-			if options.BF16 && !simd.HasBF16() {
-				continue
-			}
+		for options, tolerance := range map[Options]float64{{Int16: true}: 5e-3, {}: 2e-5} {
 			program, err := Compile(g.Model, [][]int{g.input}, options)
 			if err != nil {
 				t.Fatal(err)
@@ -161,7 +150,8 @@ func (g *grower) checkAgainstPlain(t *testing.T, output string, samples int) {
 			stream, together, alone := program.NewStream(), make([]float32, samples*len(want)), make([]float32, len(want))
 			stream.Run([][]float32{inputs}, together)
 			stream.Run([][]float32{last}, alone)
-			if e := relativeError(alone, want); !(e <= tolerance) {
+			// A small constant keeps an output of zeros from dividing by zero.
+			if e := relativeError(append(alone, 0.03), append(slices.Clone(want), 0.03)); !(e <= tolerance) {
 				t.Errorf("%s, %+v: off by %g", name, options, e)
 			}
 			if !slices.Equal(alone, together[len(together)-len(want):]) {

@@ -65,12 +65,6 @@ func Affine(m, n int, z, x Rows[float32], scale, shift []float32, lo, hi float32
 	eachElement(m, n, z, x, func(x float32, _, j int) float32 { return min(max(x*scale[j]+shift[j], lo), hi) })
 }
 
-// PairBF16 rounds the n columns of x to bfloat16, and stores columns j and j + n/2 as column j of z.
-// It needs HasBF16 and an n of two vectors or more.
-func PairBF16(m, n int, z, x Rows[float32]) {
-	active.pairBF16.run(m, n/2, z, x, x.From(0, n/2), Rows[float32]{}, &Curve{})
-}
-
 // Shape is the function at the heart of a Curve.
 type Shape int
 

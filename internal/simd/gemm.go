@@ -42,7 +42,7 @@ func Gemm[T Float](m, n, k int, alpha T, a, b Matrix[T], c Rows[T], accumulate b
 		start := pass * k / passes
 		depth := (pass+1)*k/passes - start
 		for j := 0; j < n; j += blockColumns {
-			w.packed.plan(1, depth, min(blockColumns, n-j))
+			w.packed.data = atLeast(w.packed.data, w.packed.plan(1, depth, min(blockColumns, n-j)))
 			w.packed.fillAll(Matrix[T]{b.Data[start*b.RowStep+j*b.ColStep:], b.RowStep, b.ColStep}, alpha, nil)
 			for i := 0; i < m; i += blockRows {
 				rows, finish := min(blockRows, m-i), AsIs[T]()
@@ -60,9 +60,7 @@ func Gemm[T Float](m, n, k int, alpha T, a, b Matrix[T], c Rows[T], accumulate b
 // first copied close together, as its long steps would fall into few cache sets.
 func (w *workspace[T]) place(m, k int, a Matrix[T]) (step int) {
 	if a.RowStep == 1 && a.ColStep > m {
-		if len(w.transposed) < m*k {
-			w.transposed = Aligned[T](m * k)
-		}
+		w.transposed = atLeast(w.transposed, m*k)
 		Copy(k, m, Rows[T]{w.transposed, m}, Matrix[T]{a.Data, a.ColStep, 1})
 		a = Matrix[T]{w.transposed, 1, m}
 	}

@@ -33,34 +33,12 @@ func TestMulOfWindows(t *testing.T) {
 		if random.IntN(2) == 0 {
 			finish.Addend = c
 		}
-		expect(t, m, n, c, 3e-4, func() { Pack(depth, n, asTaps(b, taps, depth), scale).Mul(m, c, a, finish) }, func(i, j int) (sum float64) {
+		weights := Pack(depth, n, asTaps(b, taps, depth), scale)
+		expect(t, m, n, c, 3e-4, func() { weights.Mul(m, c, a, finish) }, func(i, j int) (sum float64) {
 			for l := range taps * depth {
 				sum += element(i, l/depth, l%depth) * b.at(l, j) * float64(scale[j])
 			}
 			return min(max(sum+float64(finish.Bias[j])+finish.Addend.at(i, j), -20), 10)
-		})
-	})
-}
-
-func TestMulInBF16(t *testing.T) {
-	if !HasBF16() {
-		t.Skip("this CPU has no bfloat16")
-	}
-	rounded := func(v float64) float64 { return float64(math.Float32frombits(roundBF16(float32(v)))) }
-	rapid.Check(t, func(t *rapid.T) {
-		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		m, n, k := 1+random.IntN(14), 1+random.IntN(90), 2*(Lanes()+random.IntN(40))
-		a, b, c := noiseRows[float32](t, random, m, k), noiseMatrix[float32](t, random, k, n), noiseRows[float32](t, random, m, n)
-		pairs := &Windows[float32]{
-			make([]float32, m*k/2),
-			NewOffsets[float32](m, func(i int) int { return i * k / 2 }), NewOffsets[float32](1, func(int) int { return 0 }),
-		}
-		PairBF16(m, k, Rows[float32]{pairs.Data, k / 2}, a)
-		expect(t, m, n, c, 1e-4, func() { PackBF16(k, n, asTaps(b, 1, k), nil).Mul(m, c, pairs, AsIs[float32]()) }, func(i, j int) (sum float64) {
-			for l := range k {
-				sum += rounded(a.at(i, l)) * rounded(b.at(l, j))
-			}
-			return sum
 		})
 	})
 }
@@ -163,17 +141,15 @@ func TestSkippingZerosChangesNoBit(t *testing.T) {
 		depth := 32 * (1 + random.IntN(1+18*(random.IntN(8)/7)) + random.IntN(3))
 		a, _ := noiseWindows(t, random, m, taps, depth)
 		for i, v := range a.Data {
-			a.Data[i] = math.Float32frombits(roundBF16(max(v, 0))) // also valid as a pair of bfloat16
+			a.Data[i] = max(v-0.5, 0)
 		}
 		weights := Pack(depth, n, asTaps(noiseMatrix[float32](t, random, taps*depth, n), taps, depth), nil)
-		if HasBF16() && random.IntN(3) == 0 {
-			weights = PackBF16(2*depth, n, asTaps(noiseMatrix[float32](t, random, 2*taps*depth, n), taps, 2*depth), nil)
+		if HasInt16() && random.IntN(2) == 0 {
+			weights, a = QuantizeWeights([]Packed[float32]{weights})[0], quantizeWindows(t, m, depth, a)
 		}
 		c, want := noiseRows[float32](t, random, m, n), Rows[float32]{make([]float32, m*n), n}
 		finish := Finish[float32]{noise[float32](t, random, n), c, -20, 10}
 		weights.Mul(m, want, a, finish)
-		expect(t, m, n, c, 0, func() { new(Sparse).Mul(weights, m, c, a, finish) }, want.at)
+		expect(t, m, n, c, 0, func() { new(Sparse).Mul(&weights, m, c, a, finish) }, want.at)
 	})
 }
-
-func roundBF16(v float32) uint32 { return (math.Float32bits(v) + 0x8000) &^ 0xffff }

@@ -11,8 +11,9 @@ const TileRows = 6
 
 // tileKernel sets one panel of C to clamp(A·B + bias + addend). Row i of A is, for each tap t, depth
 // elements aStep apart from a + rows[i] + taps[t]. It prefetches from ahead, aheadStep further at each element.
+// For int16 there is one tap, and the row's scale is at a + rows[i] + scaleAt.
 type tileKernel[T Float] func(c, a, b, bias, addend, ahead *T, rows, taps *int,
-	numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi T)
+	numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi T)
 
 // Offsets is a table of places in a slice of T.
 type Offsets[T Float] struct {
@@ -62,9 +63,8 @@ func AsIs[T Float]() Finish[T] { return Finish[T]{Lo: T(math.Inf(-1)), Hi: T(mat
 func (p *Packed[T]) Mul(m int, c Rows[T], a *Windows[T], finish Finish[T]) { p.mul(m, c, a, 1, finish) }
 
 func (p *Packed[T]) mul(m int, c Rows[T], a *Windows[T], aStep int, finish Finish[T]) {
-	data := p.data
 	for i, pass := range p.passes {
-		data = p.mulPanels(m, c, a, aStep, pass, p.panels, data, p.finishOf(i, c, finish))
+		p.mulPanels(m, c, a, aStep, pass, p.panels, p.finishOf(i, c, finish))
 	}
 }
 
@@ -85,20 +85,28 @@ func (f Finish[T]) from(column int) Finish[T] {
 	return f
 }
 
-// mulPanels runs one pass over some panels, which data starts with, and returns the rest of data.
-func (p *Packed[T]) mulPanels(m int, c Rows[T], a *Windows[T], aStep int, pass pass, panels []panel, data []T, f Finish[T]) []T {
+// reach returns the last element that a product reads of each tap of A.
+func (p *Packed[T]) reach() int {
+	if p.quantized {
+		return p.depth // the scale
+	}
+	return p.depth - 1
+}
+
+// mulPanels runs one pass over some panels.
+func (p *Packed[T]) mulPanels(m int, c Rows[T], a *Windows[T], aStep int, pass pass, panels []panel, f Finish[T]) {
 	const line = 64
 	size, tiles, taps := sizeOf[T](), ceilDiv(m, TileRows), a.Taps.bytes[pass.tap:][:pass.taps]
-	a.first(m, (pass.start+pass.depth-1)*aStep)
+	a.first(m, p.reach()*aStep)
+	scaleAt := taps[0] + (p.depth-pass.start)*size
 	for _, panel := range panels {
 		width := panel.vectors * p.lanes
-		b := data[:pass.taps*pass.depth*width]
-		data = data[len(b):]
+		b := p.block(pass, panel)
 		run := func(row, m int, c Rows[T], f Finish[T]) {
 			n := max(panel.columns, p.lanes)
-			p.kernels[panel.vectors-1](c.first(m, n), &a.Data[pass.start*aStep], &b[0], Rows[T]{Data: f.Bias}.first(1, n),
-				f.Addend.first(m, n), unsafe.SliceData(data), &a.Starts.bytes[row], &taps[0], m, pass.taps, pass.depth,
-				aStep*size, c.Step*size, f.Addend.Step*size, (n-p.lanes)*size, min(line, ceilDiv(width*size, tiles)), f.Lo, f.Hi)
+			p.kernels[panel.vectors-1](c.first(m, n), &a.Data[pass.start*aStep], b.first(p.height(pass), width), Rows[T]{Data: f.Bias}.first(1, n),
+				f.Addend.first(m, n), unsafe.SliceData(b.From(p.height(pass), 0).Data), &a.Starts.bytes[row], &taps[0], m, pass.taps, pass.depth,
+				aStep*size, c.Step*size, f.Addend.Step*size, (n-p.lanes)*size, min(line, ceilDiv(width*size, tiles)), scaleAt, f.Lo, f.Hi)
 		}
 		if p.overlaps(panel) {
 			run(0, m, c.From(0, panel.column), f.from(panel.column))
@@ -106,7 +114,6 @@ func (p *Packed[T]) mulPanels(m int, c Rows[T], a *Windows[T], aStep int, pass p
 			p.narrow(m, panel.columns, c.From(0, panel.column), f.from(panel.column), run)
 		}
 	}
-	return data
 }
 
 // narrow computes a panel of less than one vector, through scratch space.
@@ -137,7 +144,7 @@ func (f *Finish[T]) apply(sum T, row, column int) T {
 
 // portableTile is the tileKernel in plain Go, for panels of one vector.
 func portableTile[T Float](c, a, b, bias, addend, _ *T, rows, taps *int,
-	numRows, numTaps, depth, aStep, cRow, addendRow, _, _ int, lo, hi T,
+	numRows, numTaps, depth, aStep, cRow, addendRow, _, _, _ int, lo, hi T,
 ) {
 	size := sizeOf[T]()
 	lanes := 32 / size

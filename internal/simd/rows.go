@@ -10,6 +10,7 @@ type RowFunction int
 // The row functions.
 const (
 	Mean        RowFunction = iota // in each of one vector's lanes
+	SumSquares                     // likewise
 	Softmax                        // z may be x
 	Standardise                    // (x − mean)/√(variance + ε); z may be x
 )
@@ -20,7 +21,7 @@ var ramp = append(make([]float32, maxLanes), slices.Repeat([]float32{1}, maxLane
 // Apply sets each of m rows of z to f of n elements of x. Vectorised(n) must hold.
 func (f RowFunction) Apply(m, n int, z, x Rows[float32], epsilon float32) {
 	written, overlap := n, -n&(Lanes()-1)
-	if f == Mean {
+	if f == Mean || f == SumSquares {
 		written = Lanes()
 	}
 	active.rows[f](z.first(m, written), x.first(m, n), &ramp[maxLanes-overlap], 4*z.Step, 4*x.Step, m, 4*(n-Lanes()), 1/float32(n), epsilon)

@@ -19,20 +19,20 @@ type kernelSet struct {
 	name  string
 	bytes int // of a vector
 
-	tile32, tileBF16 []tileKernel[float32] // by width in vectors, less one
-	tile64           []tileKernel[float64]
+	tile32, tile16 []tileKernel[float32] // by width in vectors, less one
+	tile64         []tileKernel[float64]
 
-	findNonzeros         func(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
-	sparse32, sparseBF16 sparseKernel
+	findNonzeros       func(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
+	sparse32, sparse16 sparseKernel
 
 	windowSum, windowMax windowKernel
 
 	winogradInput  func(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
 	winogradOutput func(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi float32)
 
-	binary           []elementwiseKernel
-	curves           [][2]elementwiseKernel // by Shape, then plain or gated
-	affine, pairBF16 elementwiseKernel
+	binary             []elementwiseKernel
+	curves             [][2]elementwiseKernel // by Shape, then plain or gated
+	affine, roundPairs elementwiseKernel
 
 	rows  []rowKernel
 	widen func(z *float32, x *byte, numVectors int)
@@ -55,8 +55,8 @@ var (
 // Name returns the instruction set in use. GODEBUG=cpu.avx512f=off, for one, holds it to AVX2.
 func Name() string { return active.name }
 
-// HasBF16 tells whether this CPU multiplies bfloat16.
-func HasBF16() bool { return active.tileBF16 != nil }
+// HasInt16 tells whether this CPU multiplies int16 faster than float32. Quantizing needs it.
+func HasInt16() bool { return active.tile16 != nil }
 
 // SkipsZeros tells whether Sparse is any faster than a dense product.
 func SkipsZeros() bool { return active.sparse32 != nil }
@@ -90,6 +90,14 @@ func Aligned[T Float](n int) []T {
 		preferHugePages(memory[:bytes])
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n)
+}
+
+// atLeast returns scratch space for n elements, which is the given one if that is enough.
+func atLeast[T Float](space []T, n int) []T {
+	if len(space) < n {
+		return Aligned[T](n)
+	}
+	return space
 }
 
 // Rows is a matrix whose rows are contiguous and Step elements apart. A Step of 0 repeats one row.

@@ -13,9 +13,10 @@ const (
 )
 
 // sparseKernel sets sparseVectors of each row of C to clamp(start + A·B + addend), for the elements of A
-// that the row's mask picks. B is neighbouring panels, panelStep apart.
-type sparseKernel func(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64,
-	numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
+// that the row's mask picks. B is neighbouring panels, panelStep apart. For int16, start and C are
+// integer sums, unless the scales of B are given: then C is finished as by a tileKernel.
+type sparseKernel func(c, a, b, start, addend, ahead, scales, bias *float32, rows *int, masks *uint64,
+	numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep, scaleAt int, lo, hi float32)
 
 // Sparse multiplies matrices that may be largely zeros, as they are after a ReLU, and skips those.
 // It adds the rest in the order that Packed.Mul does, so the results are the same to the bit.
@@ -28,20 +29,21 @@ type Sparse struct {
 
 // Mul is p.Mul.
 func (s *Sparse) Mul(p *Packed[float32], m int, c Rows[float32], a *Windows[float32], finish Finish[float32]) {
-	together, data := sparseVectors/len(p.kernels), p.data // panels
+	together := sparseVectors / len(p.kernels) // panels
 	whole := func(panel panel) bool { return panel.columns == len(p.kernels)*p.lanes }
 	worthTrying := p.sparse != nil && m >= 4*TileRows && len(p.panels) >= together
 	for i, pass := range p.passes {
 		f, panels := p.finishOf(i, c, finish), p.panels
 		for skips := worthTrying && s.mask(p, m, a, pass); skips && len(panels) >= together; {
 			if !whole(panels[0]) || !whole(panels[together-1]) || panels[together-1].column != panels[0].column+(together-1)*panels[0].columns {
-				data, panels = p.mulPanels(m, c, a, 1, pass, panels[:1], data, f), panels[1:]
+				p.mulPanels(m, c, a, 1, pass, panels[:1], f)
+				panels = panels[1:]
 				continue
 			}
-			data = s.mulPanels(p, m, c.From(0, panels[0].column), a, pass, data, f.from(panels[0].column))
+			s.mulPanels(p, m, c.From(0, panels[0].column), a, pass, p.block(pass, panels[0]), f.from(panels[0].column))
 			panels = panels[together:]
 		}
-		data = p.mulPanels(m, c, a, 1, pass, panels, data, f)
+		p.mulPanels(m, c, a, 1, pass, panels, f)
 	}
 }
 
@@ -50,7 +52,7 @@ func (s *Sparse) mask(p *Packed[float32], m int, a *Windows[float32], pass pass)
 	if pass.depth%p.lanes != 0 {
 		return false
 	}
-	a.first(m, pass.start+pass.depth-1)
+	a.first(m, p.reach())
 	blocks := ceilDiv(pass.depth, maskBits)
 	words := pass.taps * blocks
 	s.masks = slices.Grow(s.masks[:0], m*words)[:m*words]
@@ -72,28 +74,29 @@ func (s *Sparse) mask(p *Packed[float32], m int, a *Windows[float32], pass pass)
 	return true
 }
 
-// mulPanels runs one pass over the panels that data starts with, a block of their rows at a time.
-func (s *Sparse) mulPanels(p *Packed[float32], m int, c Rows[float32], a *Windows[float32], pass pass, data []float32, f Finish[float32]) []float32 {
-	n, width, blocks := sparseVectors*p.lanes, len(p.kernels)*p.lanes, ceilDiv(pass.depth, maskBits)
-	depth, words := pass.taps*pass.depth, pass.taps*blocks
-	if len(s.sums) < m*n {
-		s.sums = Aligned[float32](m * n)
-	}
-	start, sums, rest := Rows[float32]{Data: f.Bias}, Rows[float32]{s.sums, n}, data[depth*n:]
+// mulPanels runs one pass over the panels that b starts with, a block of their rows at a time.
+func (s *Sparse) mulPanels(p *Packed[float32], m int, c Rows[float32], a *Windows[float32], pass pass, b Rows[float32], f Finish[float32]) {
+	n, blocks, height := sparseVectors*p.lanes, ceilDiv(pass.depth, maskBits), p.height(pass)
+	s.sums = atLeast(s.sums, m*n)
 	if f.Bias == nil {
+		f.Bias = s.zeros[:]
+	}
+	start, sums, words := Rows[float32]{Data: f.Bias}, Rows[float32]{s.sums, n}, pass.taps*blocks
+	if p.quantized {
 		start.Data = s.zeros[:]
 	}
 	for word := range words {
 		tap, k := word/blocks, word%blocks*maskBits
 		row := tap*pass.depth + k
-		to, finish, ahead := sums, AsIs[float32](), data[(row+min(maskBits, pass.depth-k))*width:]
+		to, finish, ahead := sums, AsIs[float32](), b.From(row+min(maskBits, pass.depth-k), 0).Data
+		var scales *float32
 		if word == words-1 {
-			to, finish, ahead = c, f, rest
+			to, finish, scales, ahead = c, f, unsafe.SliceData(ahead), b.Data[height*n:]
 		}
-		p.sparse(to.first(m, n), &a.Data[a.Taps.bytes[pass.tap+tap]/4+pass.start+k], &data[row*width], start.first(m, n),
-			finish.Addend.first(m, n), unsafe.SliceData(ahead), &a.Starts.bytes[0], &s.masks[word],
-			m, 4*to.Step, 4*start.Step, 4*finish.Addend.Step, 8*words, 4*depth*width, min(128, ceilDiv(4*maskBits*width, m)), finish.Lo, finish.Hi)
+		p.sparse(to.first(m, n), &a.Data[a.Taps.bytes[pass.tap+tap]/4+pass.start+k], &b.Data[row*b.Step], start.first(m, n),
+			finish.Addend.first(m, n), unsafe.SliceData(ahead), scales, &f.Bias[:n][0], &a.Starts.bytes[0], &s.masks[word],
+			m, 4*to.Step, 4*start.Step, 4*finish.Addend.Step, 8*words, 4*height*b.Step, min(128, ceilDiv(4*maskBits*b.Step, m)),
+			4*(p.depth-pass.start-k), finish.Lo, finish.Hi)
 		start = sums
 	}
-	return rest
 }

@@ -72,8 +72,7 @@ func PackWinograd(inputs, outputs int, filters, scale []float32) []Packed[float3
 	}
 	// Packing is linear, so the planes are sums of the packed taps.
 	var p Packed[float32]
-	p.plan(1, inputs, outputs)
-	size := len(p.data)
+	size := p.plan(1, inputs, outputs)
 	space := borrow[float32]()
 	defer space.release()
 	space.sums = slices.Grow(space.sums[:0], taps*size)

@@ -9,8 +9,10 @@ var avx2 = kernelSet{
 	bytes:          32,
 	tile32:         []tileKernel[float32]{tile32x1AVX2, tile32x2AVX2},
 	tile64:         []tileKernel[float64]{tile64x1AVX2, tile64x2AVX2},
+	tile16:         []tileKernel[float32]{tile16x1AVX2, tile16x2AVX2},
 	findNonzeros:   findNonzerosAVX2,
 	sparse32:       sparse32AVX2,
+	sparse16:       sparse16AVX2,
 	windowSum:      windowSumAVX2,
 	windowMax:      windowMaxAVX2,
 	winogradInput:  winogradInputAVX2,
@@ -32,30 +34,41 @@ var avx2 = kernelSet{
 	affine: affineAVX2,
 	rows: []rowKernel{
 		Mean:        rowMeanAVX2,
+		SumSquares:  rowSumSquaresAVX2,
 		Softmax:     rowSoftmaxAVX2,
 		Standardise: rowStandardiseAVX2,
 	},
-	widen:   widenAVX2,
-	dotAxpy: dotAxpyAVX2,
+	widen:      widenAVX2,
+	roundPairs: roundPairsAVX2,
+	dotAxpy:    dotAxpyAVX2,
 }
 
 //go:noescape
-func tile32x1AVX2(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x1AVX2(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x2AVX2(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x2AVX2(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile64x1AVX2(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x1AVX2(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x2AVX2(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x2AVX2(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
+
+//go:noescape
+func tile16x1AVX2(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
+
+//go:noescape
+func tile16x2AVX2(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
 func findNonzerosAVX2(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
 
 //go:noescape
-func sparse32AVX2(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
+func sparse32AVX2(c, a, b, start, addend, ahead, scales, bias *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep, scaleAt int, lo, hi float32)
+
+//go:noescape
+func sparse16AVX2(c, a, b, start, addend, ahead, scales, bias *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
 func windowSumAVX2(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
@@ -124,6 +137,9 @@ func affineAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, 
 func rowMeanAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
+func rowSumSquaresAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
 func rowSoftmaxAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
@@ -131,6 +147,9 @@ func rowStandardiseAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inv
 
 //go:noescape
 func widenAVX2(z *float32, x *byte, numVectors int)
+
+//go:noescape
+func roundPairsAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
 func dotAxpyAVX2(lanes, y, a, x, weights *float64, step, numVectors int)

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func tile32x1AVX2(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
+// func tile32x1AVX2(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile32x1AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile32x1AVX2(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -126,95 +126,95 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10)(R9*1), Y6
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPS       Y6, Y0, Y0
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPS       Y6, Y1, Y1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPS       Y6, Y2, Y2
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPS       Y6, Y3, Y3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPS       Y6, Y4, Y4
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPS       Y6, Y5, Y5
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Y6
-	VBROADCASTSS hi+132(FP), Y7
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Y6
+	VBROADCASTSS hi+140(FP), Y7
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Y0, Y6, Y0
 	VMINPS       Y0, Y7, Y0
-	VMOVUPS      Y0, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y0, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y1, Y6, Y1
 	VMINPS       Y1, Y7, Y1
-	VMOVUPS      Y1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y2, Y6, Y2
 	VMINPS       Y2, Y7, Y2
-	VMOVUPS      Y2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y3, Y6, Y3
 	VMINPS       Y3, Y7, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
-	VMOVUPS      Y4, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y4, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Y5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -224,9 +224,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile32x2AVX2(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
+// func tile32x2AVX2(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile32x2AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile32x2AVX2(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -360,125 +360,125 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Y12
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Y12
 	VADDPS       Y12, Y0, Y0
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPS       Y12, Y1, Y1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPS       Y12, Y2, Y2
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPS       Y12, Y3, Y3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPS       Y12, Y4, Y4
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPS       Y12, Y5, Y5
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPS       Y12, Y6, Y6
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPS       Y12, Y7, Y7
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPS       Y12, Y8, Y8
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPS       Y12, Y9, Y9
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPS       Y12, Y11, Y11
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Y12
-	VBROADCASTSS hi+132(FP), Y13
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Y12
+	VBROADCASTSS hi+140(FP), Y13
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
-	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y0, (R11)
 	VMAXPS       Y1, Y12, Y1
 	VMINPS       Y1, Y13, Y1
-	VMOVUPS      Y1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y2, Y12, Y2
 	VMINPS       Y2, Y13, Y2
-	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y2, (R11)
 	VMAXPS       Y3, Y12, Y3
 	VMINPS       Y3, Y13, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y4, Y12, Y4
 	VMINPS       Y4, Y13, Y4
-	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y4, (R11)
 	VMAXPS       Y5, Y12, Y5
 	VMINPS       Y5, Y13, Y5
-	VMOVUPS      Y5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y6, Y12, Y6
 	VMINPS       Y6, Y13, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R11)
 	VMAXPS       Y7, Y12, Y7
 	VMINPS       Y7, Y13, Y7
-	VMOVUPS      Y7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y8, Y12, Y8
 	VMINPS       Y8, Y13, Y8
-	VMOVUPS      Y8, (R10)
+	VMOVUPS      Y8, (R11)
 	VMAXPS       Y9, Y12, Y9
 	VMINPS       Y9, Y13, Y9
-	VMOVUPS      Y9, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y9, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Y10, Y12, Y10
 	VMINPS       Y10, Y13, Y10
-	VMOVUPS      Y10, (R10)
+	VMOVUPS      Y10, (R11)
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
-	VMOVUPS      Y11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Y11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -488,9 +488,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile64x1AVX2(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float64, hi float64)
+// func tile64x1AVX2(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float64, hi float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile64x1AVX2(SB), NOSPLIT, $0-144
+TEXT ·tile64x1AVX2(SB), NOSPLIT, $0-152
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -610,95 +610,95 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10)(R9*1), Y6
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPD       Y6, Y0, Y0
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPD       Y6, Y1, Y1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPD       Y6, Y2, Y2
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPD       Y6, Y3, Y3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPD       Y6, Y4, Y4
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Y6
+	VMOVUPS      (R11)(R10*1), Y6
 	VADDPD       Y6, Y5, Y5
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD lo+128(FP), Y6
-	VBROADCASTSD hi+136(FP), Y7
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSD lo+136(FP), Y6
+	VBROADCASTSD hi+144(FP), Y7
+	MOVQ         numRows+64(FP), R12
 	VMAXPD       Y0, Y6, Y0
 	VMINPD       Y0, Y7, Y0
-	VMOVUPS      Y0, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y0, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y1, Y6, Y1
 	VMINPD       Y1, Y7, Y1
-	VMOVUPS      Y1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y2, Y6, Y2
 	VMINPD       Y2, Y7, Y2
-	VMOVUPS      Y2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y3, Y6, Y3
 	VMINPD       Y3, Y7, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
-	VMOVUPS      Y4, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y4, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Y5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -708,9 +708,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile64x2AVX2(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float64, hi float64)
+// func tile64x2AVX2(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float64, hi float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile64x2AVX2(SB), NOSPLIT, $0-144
+TEXT ·tile64x2AVX2(SB), NOSPLIT, $0-152
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -844,125 +844,701 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Y12
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Y12
 	VADDPD       Y12, Y0, Y0
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPD       Y12, Y1, Y1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPD       Y12, Y2, Y2
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPD       Y12, Y3, Y3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPD       Y12, Y4, Y4
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPD       Y12, Y5, Y5
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPD       Y12, Y6, Y6
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPD       Y12, Y7, Y7
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPD       Y12, Y8, Y8
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPD       Y12, Y9, Y9
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Y12
+	VMOVUPS      (R11), Y12
 	VADDPD       Y12, Y10, Y10
-	VMOVUPS      (R10)(R9*1), Y12
+	VMOVUPS      (R11)(R10*1), Y12
 	VADDPD       Y12, Y11, Y11
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD lo+128(FP), Y12
-	VBROADCASTSD hi+136(FP), Y13
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSD lo+136(FP), Y12
+	VBROADCASTSD hi+144(FP), Y13
+	MOVQ         numRows+64(FP), R12
 	VMAXPD       Y0, Y12, Y0
 	VMINPD       Y0, Y13, Y0
-	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y0, (R11)
 	VMAXPD       Y1, Y12, Y1
 	VMINPD       Y1, Y13, Y1
-	VMOVUPS      Y1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y2, Y12, Y2
 	VMINPD       Y2, Y13, Y2
-	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y2, (R11)
 	VMAXPD       Y3, Y12, Y3
 	VMINPD       Y3, Y13, Y3
-	VMOVUPS      Y3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y4, Y12, Y4
 	VMINPD       Y4, Y13, Y4
-	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y4, (R11)
 	VMAXPD       Y5, Y12, Y5
 	VMINPD       Y5, Y13, Y5
-	VMOVUPS      Y5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y6, Y12, Y6
 	VMINPD       Y6, Y13, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R11)
 	VMAXPD       Y7, Y12, Y7
 	VMINPD       Y7, Y13, Y7
-	VMOVUPS      Y7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y8, Y12, Y8
 	VMINPD       Y8, Y13, Y8
-	VMOVUPS      Y8, (R10)
+	VMOVUPS      Y8, (R11)
 	VMAXPD       Y9, Y12, Y9
 	VMINPD       Y9, Y13, Y9
-	VMOVUPS      Y9, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Y9, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Y10, Y12, Y10
 	VMINPD       Y10, Y13, Y10
-	VMOVUPS      Y10, (R10)
+	VMOVUPS      Y10, (R11)
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
-	VMOVUPS      Y11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Y11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
+	MOVQ numRows+64(FP), R9
+	ADDQ $-6, R9
+	MOVQ R9, numRows+64(FP)
+	MOVQ $+0, R10
+	CMPQ R10, R9
+	JL   tile1
+	VZEROUPPER
+	RET
+
+// func tile16x1AVX2(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tile16x1AVX2(SB), NOSPLIT, $0-144
+	MOVQ ahead+40(FP), AX
+
+tile1:
+	MOVQ  rows+48(FP), R9
+	MOVQ  numRows+64(FP), R10
+	MOVQ  a+8(FP), BX
+	ADDQ  (R9), BX
+	MOVQ  BX, CX
+	MOVQ  BX, DX
+	MOVQ  BX, SI
+	MOVQ  BX, DI
+	MOVQ  BX, R8
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), CX
+	ADDQ  8(R9), CX
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), DX
+	ADDQ  16(R9), DX
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), SI
+	ADDQ  24(R9), SI
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), DI
+	ADDQ  32(R9), DI
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), R8
+	ADDQ  40(R9), R8
+
+rows2:
+	ADDQ       $+48, R9
+	MOVQ       R9, rows+48(FP)
+	MOVQ       c+0(FP), R9
+	TESTQ      R9, R9
+	JZ         no_c3
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+
+no_c3:
+	MOVQ       addend+32(FP), R9
+	TESTQ      R9, R9
+	JZ         no_addend4
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+
+no_addend4:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   b+16(FP), R9
+	MOVQ   taps+56(FP), R10
+	MOVQ   numTaps+72(FP), R12
+
+numTaps5:
+	MOVQ (R10), R11
+	ADDQ $+8, R10
+	MOVQ depth+80(FP), R13
+
+depth6:
+	VMOVUPS      (R9), Y6
+	VBROADCASTSS (BX)(R11*1), Y7
+	VPMADDWD     Y6, Y7, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSS (CX)(R11*1), Y7
+	VPMADDWD     Y6, Y7, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (DX)(R11*1), Y7
+	VPMADDWD     Y6, Y7, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSS (SI)(R11*1), Y7
+	VPMADDWD     Y6, Y7, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDWD     Y6, Y7, Y8
+	VPADDD       Y8, Y4, Y4
+	VBROADCASTSS (R8)(R11*1), Y7
+	VPMADDWD     Y6, Y7, Y8
+	VPADDD       Y8, Y5, Y5
+	PREFETCHT1   (AX)
+	ADDQ         aheadStep+120(FP), AX
+	ADDQ         $+32, R9
+	ADDQ         aStep+88(FP), R11
+	DECQ         R13
+	JNZ          depth6
+	DECQ         R12
+	JNZ          numTaps5
+	MOVQ         scaleAt+128(FP), R10
+	VMOVUPS      (R9), Y6
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y6, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y6, Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y6, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y6, Y5, Y5
+	VXORPS       Y7, Y7, Y7
+	MOVQ         bias+24(FP), R11
+	TESTQ        R11, R11
+	JZ           no_bias7
+	MOVQ         last+112(FP), R12
+	VMOVUPS      (R11)(R12*1), Y7
+
+no_bias7:
+	VBROADCASTSS (BX)(R10*1), Y6
+	VFMADD213PS  Y7, Y6, Y0
+	VBROADCASTSS (CX)(R10*1), Y6
+	VFMADD213PS  Y7, Y6, Y1
+	VBROADCASTSS (DX)(R10*1), Y6
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS (SI)(R10*1), Y6
+	VFMADD213PS  Y7, Y6, Y3
+	VBROADCASTSS (DI)(R10*1), Y6
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS (R8)(R10*1), Y6
+	VFMADD213PS  Y7, Y6, Y5
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
+	JZ           no_addend8
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11)(R10*1), Y6
+	VADDPS       Y6, Y0, Y0
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Y6
+	VADDPS       Y6, Y1, Y1
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Y6
+	VADDPS       Y6, Y2, Y2
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Y6
+	VADDPS       Y6, Y3, Y3
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Y6
+	VADDPS       Y6, Y4, Y4
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Y6
+	VADDPS       Y6, Y5, Y5
+	ADDQ         addendRow+104(FP), R11
+
+rows9:
+	MOVQ R11, addend+32(FP)
+
+no_addend8:
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Y6
+	VBROADCASTSS hi+140(FP), Y7
+	MOVQ         numRows+64(FP), R12
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMOVUPS      Y0, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMOVUPS      Y1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMOVUPS      Y2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMOVUPS      Y3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMOVUPS      Y4, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	VMOVUPS      Y5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+
+rows10:
+	MOVQ R11, c+0(FP)
+	MOVQ numRows+64(FP), R9
+	ADDQ $-6, R9
+	MOVQ R9, numRows+64(FP)
+	MOVQ $+0, R10
+	CMPQ R10, R9
+	JL   tile1
+	VZEROUPPER
+	RET
+
+// func tile16x2AVX2(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tile16x2AVX2(SB), NOSPLIT, $0-144
+	MOVQ ahead+40(FP), AX
+
+tile1:
+	MOVQ  rows+48(FP), R9
+	MOVQ  numRows+64(FP), R10
+	MOVQ  a+8(FP), BX
+	ADDQ  (R9), BX
+	MOVQ  BX, CX
+	MOVQ  BX, DX
+	MOVQ  BX, SI
+	MOVQ  BX, DI
+	MOVQ  BX, R8
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), CX
+	ADDQ  8(R9), CX
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), DX
+	ADDQ  16(R9), DX
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), SI
+	ADDQ  24(R9), SI
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), DI
+	ADDQ  32(R9), DI
+	ADDQ  $-1, R10
+	TESTQ R10, R10
+	JZ    rows2
+	MOVQ  a+8(FP), R8
+	ADDQ  40(R9), R8
+
+rows2:
+	ADDQ       $+48, R9
+	MOVQ       R9, rows+48(FP)
+	MOVQ       c+0(FP), R9
+	TESTQ      R9, R9
+	JZ         no_c3
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       cRow+96(FP), R9
+
+no_c3:
+	MOVQ       addend+32(FP), R9
+	TESTQ      R9, R9
+	JZ         no_addend4
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+	PREFETCHT1 (R9)
+	ADDQ       addendRow+104(FP), R9
+
+no_addend4:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   b+16(FP), R9
+	MOVQ   taps+56(FP), R10
+	MOVQ   numTaps+72(FP), R12
+
+numTaps5:
+	MOVQ (R10), R11
+	ADDQ $+8, R10
+	MOVQ depth+80(FP), R13
+
+depth6:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSS (BX)(R11*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (CX)(R11*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (DX)(R11*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (SI)(R11*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (R8)(R11*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	PREFETCHT1   (AX)
+	ADDQ         aheadStep+120(FP), AX
+	ADDQ         $+64, R9
+	ADDQ         aStep+88(FP), R11
+	DECQ         R13
+	JNZ          depth6
+	DECQ         R12
+	JNZ          numTaps5
+	MOVQ         scaleAt+128(FP), R10
+	VMOVUPS      (R9), Y12
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y12, Y4, Y4
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y12, Y6, Y6
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y12, Y8, Y8
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y12, Y10, Y10
+	VMOVUPS      32(R9), Y12
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y12, Y1, Y1
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y12, Y3, Y3
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y12, Y5, Y5
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y12, Y7, Y7
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y12, Y9, Y9
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y12, Y11, Y11
+	VXORPS       Y13, Y13, Y13
+	VXORPS       Y14, Y14, Y14
+	MOVQ         bias+24(FP), R11
+	TESTQ        R11, R11
+	JZ           no_bias7
+	MOVQ         last+112(FP), R12
+	VMOVUPS      (R11), Y13
+	VMOVUPS      (R11)(R12*1), Y14
+
+no_bias7:
+	VBROADCASTSS (BX)(R10*1), Y12
+	VFMADD213PS  Y13, Y12, Y0
+	VFMADD213PS  Y14, Y12, Y1
+	VBROADCASTSS (CX)(R10*1), Y12
+	VFMADD213PS  Y13, Y12, Y2
+	VFMADD213PS  Y14, Y12, Y3
+	VBROADCASTSS (DX)(R10*1), Y12
+	VFMADD213PS  Y13, Y12, Y4
+	VFMADD213PS  Y14, Y12, Y5
+	VBROADCASTSS (SI)(R10*1), Y12
+	VFMADD213PS  Y13, Y12, Y6
+	VFMADD213PS  Y14, Y12, Y7
+	VBROADCASTSS (DI)(R10*1), Y12
+	VFMADD213PS  Y13, Y12, Y8
+	VFMADD213PS  Y14, Y12, Y9
+	VBROADCASTSS (R8)(R10*1), Y12
+	VFMADD213PS  Y13, Y12, Y10
+	VFMADD213PS  Y14, Y12, Y11
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
+	JZ           no_addend8
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Y12
+	VADDPS       Y12, Y0, Y0
+	VMOVUPS      (R11)(R10*1), Y12
+	VADDPS       Y12, Y1, Y1
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Y12
+	VADDPS       Y12, Y2, Y2
+	VMOVUPS      (R11)(R10*1), Y12
+	VADDPS       Y12, Y3, Y3
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Y12
+	VADDPS       Y12, Y4, Y4
+	VMOVUPS      (R11)(R10*1), Y12
+	VADDPS       Y12, Y5, Y5
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Y12
+	VADDPS       Y12, Y6, Y6
+	VMOVUPS      (R11)(R10*1), Y12
+	VADDPS       Y12, Y7, Y7
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Y12
+	VADDPS       Y12, Y8, Y8
+	VMOVUPS      (R11)(R10*1), Y12
+	VADDPS       Y12, Y9, Y9
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Y12
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      (R11)(R10*1), Y12
+	VADDPS       Y12, Y11, Y11
+	ADDQ         addendRow+104(FP), R11
+
+rows9:
+	MOVQ R11, addend+32(FP)
+
+no_addend8:
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Y12
+	VBROADCASTSS hi+140(FP), Y13
+	MOVQ         numRows+64(FP), R12
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      Y0, (R11)
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMOVUPS      Y1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMOVUPS      Y2, (R11)
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMOVUPS      Y3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMOVUPS      Y4, (R11)
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMOVUPS      Y5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMOVUPS      Y6, (R11)
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMOVUPS      Y7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMOVUPS      Y8, (R11)
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMOVUPS      Y9, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows10
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMOVUPS      Y10, (R11)
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMOVUPS      Y11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+
+rows10:
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -1004,20 +1580,20 @@ numVectors2:
 	VZEROUPPER
 	RET
 
-// func sparse32AVX2(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, lo float32, hi float32)
+// func sparse32AVX2(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, scales *float32, bias *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, BMI, FMA3, MMX+
-TEXT ·sparse32AVX2(SB), NOSPLIT, $0-128
-	VBROADCASTSS lo+120(FP), Y9
-	VBROADCASTSS hi+124(FP), Y10
+TEXT ·sparse32AVX2(SB), NOSPLIT, $0-152
+	VBROADCASTSS lo+144(FP), Y9
+	VBROADCASTSS hi+148(FP), Y10
 	MOVQ         b+16(FP), SI
-	MOVQ         panelStep+104(FP), DI
-	MOVQ         rows+48(FP), R8
-	MOVQ         masks+56(FP), R9
+	MOVQ         panelStep+120(FP), DI
+	MOVQ         rows+64(FP), R8
+	MOVQ         masks+72(FP), R9
 	MOVQ         c+0(FP), R10
 	MOVQ         start+24(FP), R11
 	MOVQ         addend+32(FP), R12
 	MOVQ         ahead+40(FP), R13
-	MOVQ         numRows+64(FP), R14
+	MOVQ         numRows+80(FP), R14
 
 numRows1:
 	MOVQ       (R9), AX
@@ -1044,7 +1620,7 @@ numRows1:
 	PREFETCHT1 (CX)
 	PREFETCHT1 64(CX)
 	ADDQ       DI, CX
-	ADDQ       aheadStep+112(FP), R13
+	ADDQ       aheadStep+128(FP), R13
 	TESTQ      AX, AX
 	JZ         summed3
 
@@ -1069,7 +1645,7 @@ nonzero2:
 
 summed3:
 	TESTQ   R12, R12
-	JZ      store4
+	JZ      limit4
 	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMOVUPS 32(R12), Y8
@@ -1086,36 +1662,213 @@ summed3:
 	VADDPS  Y8, Y6, Y6
 	VMOVUPS 224(R12), Y8
 	VADDPS  Y8, Y7, Y7
-	ADDQ    addendRow+88(FP), R12
+	ADDQ    addendRow+104(FP), R12
 
-store4:
+limit4:
 	VMAXPS  Y0, Y9, Y0
 	VMINPS  Y0, Y10, Y0
-	VMOVUPS Y0, (R10)
 	VMAXPS  Y1, Y9, Y1
 	VMINPS  Y1, Y10, Y1
-	VMOVUPS Y1, 32(R10)
 	VMAXPS  Y2, Y9, Y2
 	VMINPS  Y2, Y10, Y2
-	VMOVUPS Y2, 64(R10)
 	VMAXPS  Y3, Y9, Y3
 	VMINPS  Y3, Y10, Y3
-	VMOVUPS Y3, 96(R10)
 	VMAXPS  Y4, Y9, Y4
 	VMINPS  Y4, Y10, Y4
-	VMOVUPS Y4, 128(R10)
 	VMAXPS  Y5, Y9, Y5
 	VMINPS  Y5, Y10, Y5
-	VMOVUPS Y5, 160(R10)
 	VMAXPS  Y6, Y9, Y6
 	VMINPS  Y6, Y10, Y6
-	VMOVUPS Y6, 192(R10)
 	VMAXPS  Y7, Y9, Y7
 	VMINPS  Y7, Y10, Y7
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	VMOVUPS Y4, 128(R10)
+	VMOVUPS Y5, 160(R10)
+	VMOVUPS Y6, 192(R10)
 	VMOVUPS Y7, 224(R10)
-	ADDQ    cRow+72(FP), R10
-	ADDQ    startRow+80(FP), R11
-	ADDQ    masksRow+96(FP), R9
+	ADDQ    cRow+88(FP), R10
+	ADDQ    startRow+96(FP), R11
+	ADDQ    masksRow+112(FP), R9
+	ADDQ    $+8, R8
+	DECQ    R14
+	JNZ     numRows1
+	VZEROUPPER
+	RET
+
+// func sparse16AVX2(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, scales *float32, bias *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX2, BMI, FMA3, MMX+
+TEXT ·sparse16AVX2(SB), NOSPLIT, $0-152
+	VBROADCASTSS lo+144(FP), Y9
+	VBROADCASTSS hi+148(FP), Y10
+	MOVQ         b+16(FP), SI
+	MOVQ         panelStep+120(FP), DI
+	MOVQ         rows+64(FP), R8
+	MOVQ         masks+72(FP), R9
+	MOVQ         c+0(FP), R10
+	MOVQ         start+24(FP), R11
+	MOVQ         addend+32(FP), R12
+	MOVQ         ahead+40(FP), R13
+	MOVQ         numRows+80(FP), R14
+
+numRows1:
+	MOVQ       (R9), AX
+	MOVQ       a+8(FP), DX
+	ADDQ       (R8), DX
+	VMOVUPS    (R11), Y0
+	VMOVUPS    32(R11), Y1
+	VMOVUPS    64(R11), Y2
+	VMOVUPS    96(R11), Y3
+	VMOVUPS    128(R11), Y4
+	VMOVUPS    160(R11), Y5
+	VMOVUPS    192(R11), Y6
+	VMOVUPS    224(R11), Y7
+	MOVQ       R13, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	ADDQ       DI, CX
+	ADDQ       aheadStep+128(FP), R13
+	TESTQ      AX, AX
+	JZ         summed3
+
+nonzero2:
+	TZCNTQ       AX, BX
+	VBROADCASTSS (DX)(BX*4), Y8
+	SHLQ         $0x06, BX
+	ADDQ         SI, BX
+	VPMADDWD     (BX), Y8, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     32(BX), Y8, Y11
+	VPADDD       Y11, Y1, Y1
+	ADDQ         DI, BX
+	VPMADDWD     (BX), Y8, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     32(BX), Y8, Y11
+	VPADDD       Y11, Y3, Y3
+	ADDQ         DI, BX
+	VPMADDWD     (BX), Y8, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     32(BX), Y8, Y11
+	VPADDD       Y11, Y5, Y5
+	ADDQ         DI, BX
+	VPMADDWD     (BX), Y8, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDWD     32(BX), Y8, Y11
+	VPADDD       Y11, Y7, Y7
+	BLSRQ        AX, AX
+	JNZ          nonzero2
+
+summed3:
+	MOVQ         scales+48(FP), CX
+	TESTQ        CX, CX
+	JZ           store5
+	ADDQ         scaleAt+136(FP), DX
+	VBROADCASTSS (DX), Y8
+	MOVQ         bias+56(FP), BX
+	VMOVUPS      (CX), Y11
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y11, Y0, Y0
+	VMOVUPS      (BX), Y11
+	VFMADD213PS  Y11, Y8, Y0
+	VMOVUPS      32(CX), Y11
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y11, Y1, Y1
+	VMOVUPS      32(BX), Y11
+	VFMADD213PS  Y11, Y8, Y1
+	ADDQ         DI, CX
+	VMOVUPS      (CX), Y11
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y11, Y2, Y2
+	VMOVUPS      64(BX), Y11
+	VFMADD213PS  Y11, Y8, Y2
+	VMOVUPS      32(CX), Y11
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y11, Y3, Y3
+	VMOVUPS      96(BX), Y11
+	VFMADD213PS  Y11, Y8, Y3
+	ADDQ         DI, CX
+	VMOVUPS      (CX), Y11
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y11, Y4, Y4
+	VMOVUPS      128(BX), Y11
+	VFMADD213PS  Y11, Y8, Y4
+	VMOVUPS      32(CX), Y11
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y11, Y5, Y5
+	VMOVUPS      160(BX), Y11
+	VFMADD213PS  Y11, Y8, Y5
+	ADDQ         DI, CX
+	VMOVUPS      (CX), Y11
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y11, Y6, Y6
+	VMOVUPS      192(BX), Y11
+	VFMADD213PS  Y11, Y8, Y6
+	VMOVUPS      32(CX), Y11
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y11, Y7, Y7
+	VMOVUPS      224(BX), Y11
+	VFMADD213PS  Y11, Y8, Y7
+	TESTQ        R12, R12
+	JZ           limit4
+	VMOVUPS      (R12), Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVUPS      32(R12), Y8
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      64(R12), Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      96(R12), Y8
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      128(R12), Y8
+	VADDPS       Y8, Y4, Y4
+	VMOVUPS      160(R12), Y8
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      192(R12), Y8
+	VADDPS       Y8, Y6, Y6
+	VMOVUPS      224(R12), Y8
+	VADDPS       Y8, Y7, Y7
+	ADDQ         addendRow+104(FP), R12
+
+limit4:
+	VMAXPS Y0, Y9, Y0
+	VMINPS Y0, Y10, Y0
+	VMAXPS Y1, Y9, Y1
+	VMINPS Y1, Y10, Y1
+	VMAXPS Y2, Y9, Y2
+	VMINPS Y2, Y10, Y2
+	VMAXPS Y3, Y9, Y3
+	VMINPS Y3, Y10, Y3
+	VMAXPS Y4, Y9, Y4
+	VMINPS Y4, Y10, Y4
+	VMAXPS Y5, Y9, Y5
+	VMINPS Y5, Y10, Y5
+	VMAXPS Y6, Y9, Y6
+	VMINPS Y6, Y10, Y6
+	VMAXPS Y7, Y9, Y7
+	VMINPS Y7, Y10, Y7
+
+store5:
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	VMOVUPS Y4, 128(R10)
+	VMOVUPS Y5, 160(R10)
+	VMOVUPS Y6, 192(R10)
+	VMOVUPS Y7, 224(R10)
+	ADDQ    cRow+88(FP), R10
+	ADDQ    startRow+96(FP), R11
+	ADDQ    masksRow+112(FP), R9
 	ADDQ    $+8, R8
 	DECQ    R14
 	JNZ     numRows1
@@ -3839,6 +4592,49 @@ done2:
 	VZEROUPPER
 	RET
 
+// func rowSumSquaresAVX2(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·rowSumSquaresAVX2(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Y1
+	MOVQ    numRows+40(FP), SI
+
+numRows1:
+	VMOVUPS (BX)(CX*1), Y0
+	VXORPS  Y2, Y2, Y2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Y3
+	VMULPS  Y3, Y3, Y3
+	VADDPS  Y3, Y2, Y2
+	ADDQ    $+32, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VMOVAPS     Y0, Y3
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y1, Y3, Y2
+	VPERM2F128  $0x01, Y2, Y2, Y3
+	VADDPS      Y3, Y2, Y2
+	VPALIGNR    $0x08, Y2, Y2, Y3
+	VADDPS      Y3, Y2, Y2
+	VPALIGNR    $0x04, Y2, Y2, Y3
+	VADDPS      Y3, Y2, Y2
+	VMOVUPS     Y2, (AX)
+	ADDQ        xRow+32(FP), BX
+	ADDQ        zRow+24(FP), AX
+	DECQ        SI
+	JNZ         numRows1
+	VZEROUPPER
+	RET
+
 // func rowSoftmaxAVX2(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·rowSoftmaxAVX2(SB), NOSPLIT, $0-64
@@ -4071,6 +4867,64 @@ numVectors1:
 	JNZ       numVectors1
 	VZEROUPPER
 	RET
+
+// func roundPairsAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·roundPairsAVX2(SB), NOSPLIT, $0-104
+	VBROADCASTSS bits4b400000<>+0(SB), Y0
+	VBROADCASTSS bitsffff<>+0(SB), Y1
+	MOVQ         z+0(FP), AX
+	MOVQ         x+8(FP), BX
+	MOVQ         y+16(FP), CX
+	MOVQ         w+24(FP), DX
+	MOVQ         last+72(FP), SI
+	MOVQ         numRows+64(FP), R8
+
+numRows1:
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      (BX)(SI*1), Y4
+	VMOVUPS      (CX)(SI*1), Y5
+	VFMADD213PS  Y0, Y2, Y4
+	VFMADD213PS  Y0, Y2, Y5
+	VANDPS       Y1, Y4, Y4
+	VPSLLD       $0x10, Y5, Y5
+	VXORPS       Y5, Y4, Y4
+	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
+
+vector2:
+	VMOVUPS     (BX)(DI*1), Y3
+	VMOVUPS     (CX)(DI*1), Y5
+	VFMADD213PS Y0, Y2, Y3
+	VFMADD213PS Y0, Y2, Y5
+	VANDPS      Y1, Y3, Y3
+	VPSLLD      $0x10, Y5, Y5
+	VXORPS      Y5, Y3, Y3
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     Y3, (AX)(DI*1)
+	ADDQ        $+32, DI
+	CMPQ        DI, SI
+	JL          vector2
+	VMOVUPS     Y4, (AX)(SI*1)
+	ADDQ        zRow+32(FP), AX
+	ADDQ        xRow+40(FP), BX
+	ADDQ        yRow+48(FP), CX
+	ADDQ        wRow+56(FP), DX
+	DECQ        R8
+	JNZ         numRows1
+	VZEROUPPER
+	RET
+
+DATA bits4b400000<>+0(SB)/4, $0x4b400000
+GLOBL bits4b400000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsffff<>+0(SB)/4, $0x0000ffff
+GLOBL bitsffff<>(SB), RODATA|NOPTR, $4
 
 // func dotAxpyAVX2(lanes *float64, y *float64, a *float64, x *float64, weights *float64, step int, numVectors int)
 // Requires: AVX, FMA3

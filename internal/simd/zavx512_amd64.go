@@ -9,10 +9,10 @@ var avx512 = kernelSet{
 	bytes:          64,
 	tile32:         []tileKernel[float32]{tile32x1AVX512, tile32x2AVX512, tile32x3AVX512, tile32x4AVX512},
 	tile64:         []tileKernel[float64]{tile64x1AVX512, tile64x2AVX512, tile64x3AVX512, tile64x4AVX512},
-	tileBF16:       []tileKernel[float32]{tileBF16x1AVX512, tileBF16x2AVX512, tileBF16x3AVX512, tileBF16x4AVX512},
+	tile16:         []tileKernel[float32]{tile16x1AVX512, tile16x2AVX512, tile16x3AVX512, tile16x4AVX512},
 	findNonzeros:   findNonzerosAVX512,
 	sparse32:       sparse32AVX512,
-	sparseBF16:     sparseBF16AVX512,
+	sparse16:       sparse16AVX512,
 	windowSum:      windowSumAVX512,
 	windowMax:      windowMaxAVX512,
 	winogradInput:  winogradInputAVX512,
@@ -31,61 +31,62 @@ var avx512 = kernelSet{
 		Tanh:    {curveTanhAVX512, gatedTanhAVX512},
 		Erf:     {curveErfAVX512, gatedErfAVX512},
 	},
-	affine:   affineAVX512,
-	pairBF16: pairBF16AVX512,
+	affine: affineAVX512,
 	rows: []rowKernel{
 		Mean:        rowMeanAVX512,
+		SumSquares:  rowSumSquaresAVX512,
 		Softmax:     rowSoftmaxAVX512,
 		Standardise: rowStandardiseAVX512,
 	},
-	widen:   widenAVX512,
-	dotAxpy: dotAxpyAVX512,
+	widen:      widenAVX512,
+	roundPairs: roundPairsAVX512,
+	dotAxpy:    dotAxpyAVX512,
 }
 
 //go:noescape
-func tile32x1AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x1AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x2AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x2AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x3AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x3AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x4AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x4AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile64x1AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x1AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x2AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x2AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x3AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x3AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x4AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x4AVX512(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tileBF16x1AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile16x1AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tileBF16x2AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile16x2AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tileBF16x3AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile16x3AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tileBF16x4AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile16x4AVX512(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
 func findNonzerosAVX512(masks *uint64, a *float32, rows *int, numRows, numVectors, masksRow int)
 
 //go:noescape
-func sparse32AVX512(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
+func sparse32AVX512(c, a, b, start, addend, ahead, scales, bias *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func sparseBF16AVX512(c, a, b, start, addend, ahead *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi float32)
+func sparse16AVX512(c, a, b, start, addend, ahead, scales, bias *float32, rows *int, masks *uint64, numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
 func windowSumAVX512(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
@@ -151,10 +152,10 @@ func gatedErfAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last i
 func affineAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
-func pairBF16AVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+func rowMeanAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
-func rowMeanAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+func rowSumSquaresAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
 func rowSoftmaxAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
@@ -164,6 +165,9 @@ func rowStandardiseAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, i
 
 //go:noescape
 func widenAVX512(z *float32, x *byte, numVectors int)
+
+//go:noescape
+func roundPairsAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
 func dotAxpyAVX512(lanes, y, a, x, weights *float64, step, numVectors int)

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func tile32x1AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
+// func tile32x1AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile32x1AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile32x1AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -126,95 +126,95 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10)(R9*1), Z6
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPS       Z6, Z0, Z0
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPS       Z6, Z1, Z1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPS       Z6, Z2, Z2
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPS       Z6, Z3, Z3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPS       Z6, Z4, Z4
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPS       Z6, Z5, Z5
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z6
-	VBROADCASTSS hi+132(FP), Z7
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z6
+	VBROADCASTSS hi+140(FP), Z7
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z6, Z0
 	VMINPS       Z0, Z7, Z0
-	VMOVUPS      Z0, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z0, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z1, Z6, Z1
 	VMINPS       Z1, Z7, Z1
-	VMOVUPS      Z1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z2, Z6, Z2
 	VMINPS       Z2, Z7, Z2
-	VMOVUPS      Z2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z3, Z6, Z3
 	VMINPS       Z3, Z7, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z4, Z6, Z4
 	VMINPS       Z4, Z7, Z4
-	VMOVUPS      Z4, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z4, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -224,9 +224,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile32x2AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
+// func tile32x2AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile32x2AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile32x2AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -372,125 +372,125 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Z12
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z12
 	VADDPS       Z12, Z0, Z0
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPS       Z12, Z1, Z1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPS       Z12, Z2, Z2
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPS       Z12, Z3, Z3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPS       Z12, Z4, Z4
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPS       Z12, Z5, Z5
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPS       Z12, Z6, Z6
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPS       Z12, Z7, Z7
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPS       Z12, Z8, Z8
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPS       Z12, Z9, Z9
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPS       Z12, Z10, Z10
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPS       Z12, Z11, Z11
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z12
-	VBROADCASTSS hi+132(FP), Z13
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z12
+	VBROADCASTSS hi+140(FP), Z13
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPS       Z1, Z12, Z1
 	VMINPS       Z1, Z13, Z1
-	VMOVUPS      Z1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z2, Z12, Z2
 	VMINPS       Z2, Z13, Z2
-	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z2, (R11)
 	VMAXPS       Z3, Z12, Z3
 	VMINPS       Z3, Z13, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z4, Z12, Z4
 	VMINPS       Z4, Z13, Z4
-	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z4, (R11)
 	VMAXPS       Z5, Z12, Z5
 	VMINPS       Z5, Z13, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z6, Z12, Z6
 	VMINPS       Z6, Z13, Z6
-	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z6, (R11)
 	VMAXPS       Z7, Z12, Z7
 	VMINPS       Z7, Z13, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z8, Z12, Z8
 	VMINPS       Z8, Z13, Z8
-	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z8, (R11)
 	VMAXPS       Z9, Z12, Z9
 	VMINPS       Z9, Z13, Z9
-	VMOVUPS      Z9, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z9, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z10, Z12, Z10
 	VMINPS       Z10, Z13, Z10
-	VMOVUPS      Z10, (R10)
+	VMOVUPS      Z10, (R11)
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -500,9 +500,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile32x3AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
+// func tile32x3AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile32x3AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile32x3AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -674,155 +674,155 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Z18
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z18
 	VADDPS       Z18, Z0, Z0
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPS       Z18, Z1, Z1
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPS       Z18, Z2, Z2
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPS       Z18, Z3, Z3
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPS       Z18, Z4, Z4
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPS       Z18, Z5, Z5
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPS       Z18, Z6, Z6
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPS       Z18, Z7, Z7
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPS       Z18, Z8, Z8
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPS       Z18, Z9, Z9
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPS       Z18, Z10, Z10
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPS       Z18, Z11, Z11
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPS       Z18, Z12, Z12
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPS       Z18, Z13, Z13
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPS       Z18, Z14, Z14
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPS       Z18, Z15, Z15
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPS       Z18, Z16, Z16
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPS       Z18, Z17, Z17
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z18
-	VBROADCASTSS hi+132(FP), Z19
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z18
+	VBROADCASTSS hi+140(FP), Z19
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z18, Z0
 	VMINPS       Z0, Z19, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPS       Z1, Z18, Z1
 	VMINPS       Z1, Z19, Z1
-	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z1, 64(R11)
 	VMAXPS       Z2, Z18, Z2
 	VMINPS       Z2, Z19, Z2
-	VMOVUPS      Z2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z3, Z18, Z3
 	VMINPS       Z3, Z19, Z3
-	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z3, (R11)
 	VMAXPS       Z4, Z18, Z4
 	VMINPS       Z4, Z19, Z4
-	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z4, 64(R11)
 	VMAXPS       Z5, Z18, Z5
 	VMINPS       Z5, Z19, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z6, Z18, Z6
 	VMINPS       Z6, Z19, Z6
-	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z6, (R11)
 	VMAXPS       Z7, Z18, Z7
 	VMINPS       Z7, Z19, Z7
-	VMOVUPS      Z7, 64(R10)
+	VMOVUPS      Z7, 64(R11)
 	VMAXPS       Z8, Z18, Z8
 	VMINPS       Z8, Z19, Z8
-	VMOVUPS      Z8, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z8, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z9, Z18, Z9
 	VMINPS       Z9, Z19, Z9
-	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z9, (R11)
 	VMAXPS       Z10, Z18, Z10
 	VMINPS       Z10, Z19, Z10
-	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z10, 64(R11)
 	VMAXPS       Z11, Z18, Z11
 	VMINPS       Z11, Z19, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z12, Z18, Z12
 	VMINPS       Z12, Z19, Z12
-	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z12, (R11)
 	VMAXPS       Z13, Z18, Z13
 	VMINPS       Z13, Z19, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R11)
 	VMAXPS       Z14, Z18, Z14
 	VMINPS       Z14, Z19, Z14
-	VMOVUPS      Z14, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z14, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z15, Z18, Z15
 	VMINPS       Z15, Z19, Z15
-	VMOVUPS      Z15, (R10)
+	VMOVUPS      Z15, (R11)
 	VMAXPS       Z16, Z18, Z16
 	VMINPS       Z16, Z19, Z16
-	VMOVUPS      Z16, 64(R10)
+	VMOVUPS      Z16, 64(R11)
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
-	VMOVUPS      Z17, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z17, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -832,9 +832,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile32x4AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
+// func tile32x4AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile32x4AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile32x4AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -1032,185 +1032,185 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Z24
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z24
 	VADDPS       Z24, Z0, Z0
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPS       Z24, Z1, Z1
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPS       Z24, Z2, Z2
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPS       Z24, Z3, Z3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPS       Z24, Z4, Z4
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPS       Z24, Z5, Z5
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPS       Z24, Z6, Z6
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPS       Z24, Z7, Z7
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPS       Z24, Z8, Z8
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPS       Z24, Z9, Z9
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPS       Z24, Z10, Z10
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPS       Z24, Z11, Z11
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPS       Z24, Z12, Z12
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPS       Z24, Z13, Z13
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPS       Z24, Z14, Z14
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPS       Z24, Z15, Z15
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPS       Z24, Z16, Z16
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPS       Z24, Z17, Z17
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPS       Z24, Z18, Z18
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPS       Z24, Z19, Z19
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPS       Z24, Z20, Z20
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPS       Z24, Z21, Z21
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPS       Z24, Z22, Z22
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPS       Z24, Z23, Z23
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z24
-	VBROADCASTSS hi+132(FP), Z25
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z24
+	VBROADCASTSS hi+140(FP), Z25
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPS       Z1, Z24, Z1
 	VMINPS       Z1, Z25, Z1
-	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z1, 64(R11)
 	VMAXPS       Z2, Z24, Z2
 	VMINPS       Z2, Z25, Z2
-	VMOVUPS      Z2, 128(R10)
+	VMOVUPS      Z2, 128(R11)
 	VMAXPS       Z3, Z24, Z3
 	VMINPS       Z3, Z25, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z4, Z24, Z4
 	VMINPS       Z4, Z25, Z4
-	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z4, (R11)
 	VMAXPS       Z5, Z24, Z5
 	VMINPS       Z5, Z25, Z5
-	VMOVUPS      Z5, 64(R10)
+	VMOVUPS      Z5, 64(R11)
 	VMAXPS       Z6, Z24, Z6
 	VMINPS       Z6, Z25, Z6
-	VMOVUPS      Z6, 128(R10)
+	VMOVUPS      Z6, 128(R11)
 	VMAXPS       Z7, Z24, Z7
 	VMINPS       Z7, Z25, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z8, Z24, Z8
 	VMINPS       Z8, Z25, Z8
-	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z8, (R11)
 	VMAXPS       Z9, Z24, Z9
 	VMINPS       Z9, Z25, Z9
-	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z9, 64(R11)
 	VMAXPS       Z10, Z24, Z10
 	VMINPS       Z10, Z25, Z10
-	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z10, 128(R11)
 	VMAXPS       Z11, Z24, Z11
 	VMINPS       Z11, Z25, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z12, Z24, Z12
 	VMINPS       Z12, Z25, Z12
-	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z12, (R11)
 	VMAXPS       Z13, Z24, Z13
 	VMINPS       Z13, Z25, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R11)
 	VMAXPS       Z14, Z24, Z14
 	VMINPS       Z14, Z25, Z14
-	VMOVUPS      Z14, 128(R10)
+	VMOVUPS      Z14, 128(R11)
 	VMAXPS       Z15, Z24, Z15
 	VMINPS       Z15, Z25, Z15
-	VMOVUPS      Z15, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z15, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z16, Z24, Z16
 	VMINPS       Z16, Z25, Z16
-	VMOVUPS      Z16, (R10)
+	VMOVUPS      Z16, (R11)
 	VMAXPS       Z17, Z24, Z17
 	VMINPS       Z17, Z25, Z17
-	VMOVUPS      Z17, 64(R10)
+	VMOVUPS      Z17, 64(R11)
 	VMAXPS       Z18, Z24, Z18
 	VMINPS       Z18, Z25, Z18
-	VMOVUPS      Z18, 128(R10)
+	VMOVUPS      Z18, 128(R11)
 	VMAXPS       Z19, Z24, Z19
 	VMINPS       Z19, Z25, Z19
-	VMOVUPS      Z19, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z19, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z20, Z24, Z20
 	VMINPS       Z20, Z25, Z20
-	VMOVUPS      Z20, (R10)
+	VMOVUPS      Z20, (R11)
 	VMAXPS       Z21, Z24, Z21
 	VMINPS       Z21, Z25, Z21
-	VMOVUPS      Z21, 64(R10)
+	VMOVUPS      Z21, 64(R11)
 	VMAXPS       Z22, Z24, Z22
 	VMINPS       Z22, Z25, Z22
-	VMOVUPS      Z22, 128(R10)
+	VMOVUPS      Z22, 128(R11)
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
-	VMOVUPS      Z23, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z23, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -1220,9 +1220,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile64x1AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float64, hi float64)
+// func tile64x1AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float64, hi float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile64x1AVX512(SB), NOSPLIT, $0-144
+TEXT ·tile64x1AVX512(SB), NOSPLIT, $0-152
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -1342,95 +1342,95 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10)(R9*1), Z6
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPD       Z6, Z0, Z0
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPD       Z6, Z1, Z1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPD       Z6, Z2, Z2
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPD       Z6, Z3, Z3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPD       Z6, Z4, Z4
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10)(R9*1), Z6
+	VMOVUPS      (R11)(R10*1), Z6
 	VADDPD       Z6, Z5, Z5
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD lo+128(FP), Z6
-	VBROADCASTSD hi+136(FP), Z7
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSD lo+136(FP), Z6
+	VBROADCASTSD hi+144(FP), Z7
+	MOVQ         numRows+64(FP), R12
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
-	VMOVUPS      Z0, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z0, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z1, Z6, Z1
 	VMINPD       Z1, Z7, Z1
-	VMOVUPS      Z1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z2, Z6, Z2
 	VMINPD       Z2, Z7, Z2
-	VMOVUPS      Z2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z3, Z6, Z3
 	VMINPD       Z3, Z7, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z4, Z6, Z4
 	VMINPD       Z4, Z7, Z4
-	VMOVUPS      Z4, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z4, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -1440,9 +1440,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile64x2AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float64, hi float64)
+// func tile64x2AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float64, hi float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile64x2AVX512(SB), NOSPLIT, $0-144
+TEXT ·tile64x2AVX512(SB), NOSPLIT, $0-152
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -1588,125 +1588,125 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Z12
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z12
 	VADDPD       Z12, Z0, Z0
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPD       Z12, Z1, Z1
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPD       Z12, Z2, Z2
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPD       Z12, Z3, Z3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPD       Z12, Z4, Z4
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPD       Z12, Z5, Z5
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPD       Z12, Z6, Z6
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPD       Z12, Z7, Z7
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPD       Z12, Z8, Z8
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPD       Z12, Z9, Z9
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z12
+	VMOVUPS      (R11), Z12
 	VADDPD       Z12, Z10, Z10
-	VMOVUPS      (R10)(R9*1), Z12
+	VMOVUPS      (R11)(R10*1), Z12
 	VADDPD       Z12, Z11, Z11
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD lo+128(FP), Z12
-	VBROADCASTSD hi+136(FP), Z13
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSD lo+136(FP), Z12
+	VBROADCASTSD hi+144(FP), Z13
+	MOVQ         numRows+64(FP), R12
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPD       Z1, Z12, Z1
 	VMINPD       Z1, Z13, Z1
-	VMOVUPS      Z1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z2, Z12, Z2
 	VMINPD       Z2, Z13, Z2
-	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z2, (R11)
 	VMAXPD       Z3, Z12, Z3
 	VMINPD       Z3, Z13, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z4, Z12, Z4
 	VMINPD       Z4, Z13, Z4
-	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z4, (R11)
 	VMAXPD       Z5, Z12, Z5
 	VMINPD       Z5, Z13, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z6, Z12, Z6
 	VMINPD       Z6, Z13, Z6
-	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z6, (R11)
 	VMAXPD       Z7, Z12, Z7
 	VMINPD       Z7, Z13, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z8, Z12, Z8
 	VMINPD       Z8, Z13, Z8
-	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z8, (R11)
 	VMAXPD       Z9, Z12, Z9
 	VMINPD       Z9, Z13, Z9
-	VMOVUPS      Z9, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z9, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z10, Z12, Z10
 	VMINPD       Z10, Z13, Z10
-	VMOVUPS      Z10, (R10)
+	VMOVUPS      Z10, (R11)
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -1716,9 +1716,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile64x3AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float64, hi float64)
+// func tile64x3AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float64, hi float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile64x3AVX512(SB), NOSPLIT, $0-144
+TEXT ·tile64x3AVX512(SB), NOSPLIT, $0-152
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -1890,155 +1890,155 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Z18
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z18
 	VADDPD       Z18, Z0, Z0
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPD       Z18, Z1, Z1
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPD       Z18, Z2, Z2
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPD       Z18, Z3, Z3
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPD       Z18, Z4, Z4
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPD       Z18, Z5, Z5
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPD       Z18, Z6, Z6
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPD       Z18, Z7, Z7
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPD       Z18, Z8, Z8
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPD       Z18, Z9, Z9
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPD       Z18, Z10, Z10
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPD       Z18, Z11, Z11
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPD       Z18, Z12, Z12
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPD       Z18, Z13, Z13
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPD       Z18, Z14, Z14
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R11), Z18
 	VADDPD       Z18, Z15, Z15
-	VMOVUPS      64(R10), Z18
+	VMOVUPS      64(R11), Z18
 	VADDPD       Z18, Z16, Z16
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R11)(R10*1), Z18
 	VADDPD       Z18, Z17, Z17
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD lo+128(FP), Z18
-	VBROADCASTSD hi+136(FP), Z19
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSD lo+136(FP), Z18
+	VBROADCASTSD hi+144(FP), Z19
+	MOVQ         numRows+64(FP), R12
 	VMAXPD       Z0, Z18, Z0
 	VMINPD       Z0, Z19, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPD       Z1, Z18, Z1
 	VMINPD       Z1, Z19, Z1
-	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z1, 64(R11)
 	VMAXPD       Z2, Z18, Z2
 	VMINPD       Z2, Z19, Z2
-	VMOVUPS      Z2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z3, Z18, Z3
 	VMINPD       Z3, Z19, Z3
-	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z3, (R11)
 	VMAXPD       Z4, Z18, Z4
 	VMINPD       Z4, Z19, Z4
-	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z4, 64(R11)
 	VMAXPD       Z5, Z18, Z5
 	VMINPD       Z5, Z19, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z6, Z18, Z6
 	VMINPD       Z6, Z19, Z6
-	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z6, (R11)
 	VMAXPD       Z7, Z18, Z7
 	VMINPD       Z7, Z19, Z7
-	VMOVUPS      Z7, 64(R10)
+	VMOVUPS      Z7, 64(R11)
 	VMAXPD       Z8, Z18, Z8
 	VMINPD       Z8, Z19, Z8
-	VMOVUPS      Z8, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z8, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z9, Z18, Z9
 	VMINPD       Z9, Z19, Z9
-	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z9, (R11)
 	VMAXPD       Z10, Z18, Z10
 	VMINPD       Z10, Z19, Z10
-	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z10, 64(R11)
 	VMAXPD       Z11, Z18, Z11
 	VMINPD       Z11, Z19, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z12, Z18, Z12
 	VMINPD       Z12, Z19, Z12
-	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z12, (R11)
 	VMAXPD       Z13, Z18, Z13
 	VMINPD       Z13, Z19, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R11)
 	VMAXPD       Z14, Z18, Z14
 	VMINPD       Z14, Z19, Z14
-	VMOVUPS      Z14, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z14, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z15, Z18, Z15
 	VMINPD       Z15, Z19, Z15
-	VMOVUPS      Z15, (R10)
+	VMOVUPS      Z15, (R11)
 	VMAXPD       Z16, Z18, Z16
 	VMINPD       Z16, Z19, Z16
-	VMOVUPS      Z16, 64(R10)
+	VMOVUPS      Z16, 64(R11)
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
-	VMOVUPS      Z17, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z17, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -2048,9 +2048,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tile64x4AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float64, hi float64)
+// func tile64x4AVX512(c *float64, a *float64, b *float64, bias *float64, addend *float64, ahead *float64, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float64, hi float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile64x4AVX512(SB), NOSPLIT, $0-144
+TEXT ·tile64x4AVX512(SB), NOSPLIT, $0-152
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -2248,185 +2248,185 @@ depth7:
 	JNZ          depth7
 	DECQ         R12
 	JNZ          numTaps6
-	MOVQ         last+112(FP), R9
-	MOVQ         addend+32(FP), R10
-	TESTQ        R10, R10
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
 	JZ           no_addend8
-	MOVQ         numRows+64(FP), R11
-	VMOVUPS      (R10), Z24
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z24
 	VADDPD       Z24, Z0, Z0
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPD       Z24, Z1, Z1
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPD       Z24, Z2, Z2
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPD       Z24, Z3, Z3
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPD       Z24, Z4, Z4
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPD       Z24, Z5, Z5
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPD       Z24, Z6, Z6
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPD       Z24, Z7, Z7
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPD       Z24, Z8, Z8
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPD       Z24, Z9, Z9
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPD       Z24, Z10, Z10
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPD       Z24, Z11, Z11
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPD       Z24, Z12, Z12
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPD       Z24, Z13, Z13
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPD       Z24, Z14, Z14
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPD       Z24, Z15, Z15
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPD       Z24, Z16, Z16
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPD       Z24, Z17, Z17
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPD       Z24, Z18, Z18
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPD       Z24, Z19, Z19
-	ADDQ         addendRow+104(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows9
-	VMOVUPS      (R10), Z24
+	VMOVUPS      (R11), Z24
 	VADDPD       Z24, Z20, Z20
-	VMOVUPS      64(R10), Z24
+	VMOVUPS      64(R11), Z24
 	VADDPD       Z24, Z21, Z21
-	VMOVUPS      128(R10), Z24
+	VMOVUPS      128(R11), Z24
 	VADDPD       Z24, Z22, Z22
-	VMOVUPS      (R10)(R9*1), Z24
+	VMOVUPS      (R11)(R10*1), Z24
 	VADDPD       Z24, Z23, Z23
-	ADDQ         addendRow+104(FP), R10
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSD lo+128(FP), Z24
-	VBROADCASTSD hi+136(FP), Z25
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSD lo+136(FP), Z24
+	VBROADCASTSD hi+144(FP), Z25
+	MOVQ         numRows+64(FP), R12
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPD       Z1, Z24, Z1
 	VMINPD       Z1, Z25, Z1
-	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z1, 64(R11)
 	VMAXPD       Z2, Z24, Z2
 	VMINPD       Z2, Z25, Z2
-	VMOVUPS      Z2, 128(R10)
+	VMOVUPS      Z2, 128(R11)
 	VMAXPD       Z3, Z24, Z3
 	VMINPD       Z3, Z25, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z4, Z24, Z4
 	VMINPD       Z4, Z25, Z4
-	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z4, (R11)
 	VMAXPD       Z5, Z24, Z5
 	VMINPD       Z5, Z25, Z5
-	VMOVUPS      Z5, 64(R10)
+	VMOVUPS      Z5, 64(R11)
 	VMAXPD       Z6, Z24, Z6
 	VMINPD       Z6, Z25, Z6
-	VMOVUPS      Z6, 128(R10)
+	VMOVUPS      Z6, 128(R11)
 	VMAXPD       Z7, Z24, Z7
 	VMINPD       Z7, Z25, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z8, Z24, Z8
 	VMINPD       Z8, Z25, Z8
-	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z8, (R11)
 	VMAXPD       Z9, Z24, Z9
 	VMINPD       Z9, Z25, Z9
-	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z9, 64(R11)
 	VMAXPD       Z10, Z24, Z10
 	VMINPD       Z10, Z25, Z10
-	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z10, 128(R11)
 	VMAXPD       Z11, Z24, Z11
 	VMINPD       Z11, Z25, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z12, Z24, Z12
 	VMINPD       Z12, Z25, Z12
-	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z12, (R11)
 	VMAXPD       Z13, Z24, Z13
 	VMINPD       Z13, Z25, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R11)
 	VMAXPD       Z14, Z24, Z14
 	VMINPD       Z14, Z25, Z14
-	VMOVUPS      Z14, 128(R10)
+	VMOVUPS      Z14, 128(R11)
 	VMAXPD       Z15, Z24, Z15
 	VMINPD       Z15, Z25, Z15
-	VMOVUPS      Z15, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z15, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z16, Z24, Z16
 	VMINPD       Z16, Z25, Z16
-	VMOVUPS      Z16, (R10)
+	VMOVUPS      Z16, (R11)
 	VMAXPD       Z17, Z24, Z17
 	VMINPD       Z17, Z25, Z17
-	VMOVUPS      Z17, 64(R10)
+	VMOVUPS      Z17, 64(R11)
 	VMAXPD       Z18, Z24, Z18
 	VMINPD       Z18, Z25, Z18
-	VMOVUPS      Z18, 128(R10)
+	VMOVUPS      Z18, 128(R11)
 	VMAXPD       Z19, Z24, Z19
 	VMINPD       Z19, Z25, Z19
-	VMOVUPS      Z19, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z19, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPD       Z20, Z24, Z20
 	VMINPD       Z20, Z25, Z20
-	VMOVUPS      Z20, (R10)
+	VMOVUPS      Z20, (R11)
 	VMAXPD       Z21, Z24, Z21
 	VMINPD       Z21, Z25, Z21
-	VMOVUPS      Z21, 64(R10)
+	VMOVUPS      Z21, 64(R11)
 	VMAXPD       Z22, Z24, Z22
 	VMINPD       Z22, Z25, Z22
-	VMOVUPS      Z22, 128(R10)
+	VMOVUPS      Z22, 128(R11)
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
-	VMOVUPS      Z23, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z23, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -2436,9 +2436,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tileBF16x1AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tileBF16x1AVX512(SB), NOSPLIT, $0-136
+// func tile16x1AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·tile16x1AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -2514,157 +2514,166 @@ no_c3:
 	ADDQ       addendRow+104(FP), R9
 
 no_addend4:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    bias+24(FP), R9
-	TESTQ   R9, R9
-	JZ      no_bias5
-	MOVQ    last+112(FP), R10
-	VMOVUPS (R9)(R10*1), Z0
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   b+16(FP), R9
+	MOVQ   taps+56(FP), R10
+	MOVQ   numTaps+72(FP), R12
 
-no_bias5:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    b+16(FP), R9
-	MOVQ    taps+56(FP), R10
-	MOVQ    numTaps+72(FP), R12
-
-numTaps6:
+numTaps5:
 	MOVQ (R10), R11
 	ADDQ $+8, R10
 	MOVQ depth+80(FP), R13
 
-depth7:
+depth6:
 	VMOVUPS      (R9), Z6
 	VBROADCASTSS (BX)(R11*1), Z7
-
-	// VDPBF16PS Z6, Z7, Z0
-	LONG         $0x4846f262
-	WORD         $0xc652
+	VPDPWSSD     Z6, Z7, Z0
 	VBROADCASTSS (CX)(R11*1), Z7
-
-	// VDPBF16PS Z6, Z7, Z1
-	LONG         $0x4846f262
-	WORD         $0xce52
+	VPDPWSSD     Z6, Z7, Z1
 	VBROADCASTSS (DX)(R11*1), Z7
-
-	// VDPBF16PS Z6, Z7, Z2
-	LONG         $0x4846f262
-	WORD         $0xd652
+	VPDPWSSD     Z6, Z7, Z2
 	VBROADCASTSS (SI)(R11*1), Z7
-
-	// VDPBF16PS Z6, Z7, Z3
-	LONG         $0x4846f262
-	WORD         $0xde52
+	VPDPWSSD     Z6, Z7, Z3
 	VBROADCASTSS (DI)(R11*1), Z7
-
-	// VDPBF16PS Z6, Z7, Z4
-	LONG         $0x4846f262
-	WORD         $0xe652
+	VPDPWSSD     Z6, Z7, Z4
 	VBROADCASTSS (R8)(R11*1), Z7
+	VPDPWSSD     Z6, Z7, Z5
+	PREFETCHT1   (AX)
+	ADDQ         aheadStep+120(FP), AX
+	ADDQ         $+64, R9
+	ADDQ         aStep+88(FP), R11
+	DECQ         R13
+	JNZ          depth6
+	DECQ         R12
+	JNZ          numTaps5
+	MOVQ         scaleAt+128(FP), R10
+	VMOVUPS      (R9), Z6
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z6, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z6, Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z6, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z6, Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z6, Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z6, Z5, Z5
+	VXORPS       Z7, Z7, Z7
+	MOVQ         bias+24(FP), R11
+	TESTQ        R11, R11
+	JZ           no_bias7
+	MOVQ         last+112(FP), R12
+	VMOVUPS      (R11)(R12*1), Z7
 
-	// VDPBF16PS Z6, Z7, Z5
-	LONG       $0x4846f262
-	WORD       $0xee52
-	PREFETCHT1 (AX)
-	ADDQ       aheadStep+120(FP), AX
-	ADDQ       $+64, R9
-	ADDQ       aStep+88(FP), R11
-	DECQ       R13
-	JNZ        depth7
-	DECQ       R12
-	JNZ        numTaps6
-	MOVQ       last+112(FP), R9
-	MOVQ       addend+32(FP), R10
-	TESTQ      R10, R10
-	JZ         no_addend8
-	MOVQ       numRows+64(FP), R11
-	VMOVUPS    (R10)(R9*1), Z6
-	VADDPS     Z6, Z0, Z0
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10)(R9*1), Z6
-	VADDPS     Z6, Z1, Z1
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10)(R9*1), Z6
-	VADDPS     Z6, Z2, Z2
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10)(R9*1), Z6
-	VADDPS     Z6, Z3, Z3
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10)(R9*1), Z6
-	VADDPS     Z6, Z4, Z4
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10)(R9*1), Z6
-	VADDPS     Z6, Z5, Z5
-	ADDQ       addendRow+104(FP), R10
+no_bias7:
+	VBROADCASTSS (BX)(R10*1), Z6
+	VFMADD213PS  Z7, Z6, Z0
+	VBROADCASTSS (CX)(R10*1), Z6
+	VFMADD213PS  Z7, Z6, Z1
+	VBROADCASTSS (DX)(R10*1), Z6
+	VFMADD213PS  Z7, Z6, Z2
+	VBROADCASTSS (SI)(R10*1), Z6
+	VFMADD213PS  Z7, Z6, Z3
+	VBROADCASTSS (DI)(R10*1), Z6
+	VFMADD213PS  Z7, Z6, Z4
+	VBROADCASTSS (R8)(R10*1), Z6
+	VFMADD213PS  Z7, Z6, Z5
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
+	JZ           no_addend8
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11)(R10*1), Z6
+	VADDPS       Z6, Z0, Z0
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Z6
+	VADDPS       Z6, Z1, Z1
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Z6
+	VADDPS       Z6, Z2, Z2
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Z6
+	VADDPS       Z6, Z3, Z3
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Z6
+	VADDPS       Z6, Z4, Z4
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11)(R10*1), Z6
+	VADDPS       Z6, Z5, Z5
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z6
-	VBROADCASTSS hi+132(FP), Z7
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z6
+	VBROADCASTSS hi+140(FP), Z7
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z6, Z0
 	VMINPS       Z0, Z7, Z0
-	VMOVUPS      Z0, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z0, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z1, Z6, Z1
 	VMINPS       Z1, Z7, Z1
-	VMOVUPS      Z1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z2, Z6, Z2
 	VMINPS       Z2, Z7, Z2
-	VMOVUPS      Z2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z3, Z6, Z3
 	VMINPS       Z3, Z7, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z4, Z6, Z4
 	VMINPS       Z4, Z7, Z4
-	VMOVUPS      Z4, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z4, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -2674,9 +2683,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tileBF16x2AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tileBF16x2AVX512(SB), NOSPLIT, $0-136
+// func tile16x2AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·tile16x2AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -2764,219 +2773,230 @@ no_c3:
 	ADDQ       addendRow+104(FP), R9
 
 no_addend4:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    bias+24(FP), R9
-	TESTQ   R9, R9
-	JZ      no_bias5
-	MOVQ    last+112(FP), R10
-	VMOVUPS (R9), Z0
-	VMOVUPS (R9)(R10*1), Z1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   b+16(FP), R9
+	MOVQ   taps+56(FP), R10
+	MOVQ   numTaps+72(FP), R12
 
-no_bias5:
-	VMOVAPS Z0, Z2
-	VMOVAPS Z1, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z1, Z11
-	MOVQ    b+16(FP), R9
-	MOVQ    taps+56(FP), R10
-	MOVQ    numTaps+72(FP), R12
-
-numTaps6:
+numTaps5:
 	MOVQ (R10), R11
 	ADDQ $+8, R10
 	MOVQ depth+80(FP), R13
 
-depth7:
+depth6:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VBROADCASTSS (BX)(R11*1), Z14
-
-	// VDPBF16PS Z12, Z14, Z0
-	LONG $0x480ed262
-	WORD $0xc452
-
-	// VDPBF16PS Z13, Z14, Z1
-	LONG         $0x480ed262
-	WORD         $0xcd52
+	VPDPWSSD     Z12, Z14, Z0
+	VPDPWSSD     Z13, Z14, Z1
 	VBROADCASTSS (CX)(R11*1), Z14
-
-	// VDPBF16PS Z12, Z14, Z2
-	LONG $0x480ed262
-	WORD $0xd452
-
-	// VDPBF16PS Z13, Z14, Z3
-	LONG         $0x480ed262
-	WORD         $0xdd52
+	VPDPWSSD     Z12, Z14, Z2
+	VPDPWSSD     Z13, Z14, Z3
 	VBROADCASTSS (DX)(R11*1), Z14
-
-	// VDPBF16PS Z12, Z14, Z4
-	LONG $0x480ed262
-	WORD $0xe452
-
-	// VDPBF16PS Z13, Z14, Z5
-	LONG         $0x480ed262
-	WORD         $0xed52
+	VPDPWSSD     Z12, Z14, Z4
+	VPDPWSSD     Z13, Z14, Z5
 	VBROADCASTSS (SI)(R11*1), Z14
-
-	// VDPBF16PS Z12, Z14, Z6
-	LONG $0x480ed262
-	WORD $0xf452
-
-	// VDPBF16PS Z13, Z14, Z7
-	LONG         $0x480ed262
-	WORD         $0xfd52
+	VPDPWSSD     Z12, Z14, Z6
+	VPDPWSSD     Z13, Z14, Z7
 	VBROADCASTSS (DI)(R11*1), Z14
-
-	// VDPBF16PS Z12, Z14, Z8
-	LONG $0x480e5262
-	WORD $0xc452
-
-	// VDPBF16PS Z13, Z14, Z9
-	LONG         $0x480e5262
-	WORD         $0xcd52
+	VPDPWSSD     Z12, Z14, Z8
+	VPDPWSSD     Z13, Z14, Z9
 	VBROADCASTSS (R8)(R11*1), Z14
+	VPDPWSSD     Z12, Z14, Z10
+	VPDPWSSD     Z13, Z14, Z11
+	PREFETCHT1   (AX)
+	ADDQ         aheadStep+120(FP), AX
+	ADDQ         $+128, R9
+	ADDQ         aStep+88(FP), R11
+	DECQ         R13
+	JNZ          depth6
+	DECQ         R12
+	JNZ          numTaps5
+	MOVQ         scaleAt+128(FP), R10
+	VMOVUPS      (R9), Z12
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z12, Z0, Z0
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z12, Z2, Z2
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z12, Z4, Z4
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z12, Z6, Z6
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z12, Z8, Z8
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z12, Z10, Z10
+	VMOVUPS      64(R9), Z12
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z12, Z1, Z1
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z12, Z3, Z3
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z12, Z5, Z5
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z12, Z7, Z7
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z12, Z9, Z9
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z12, Z11, Z11
+	VXORPS       Z13, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	MOVQ         bias+24(FP), R11
+	TESTQ        R11, R11
+	JZ           no_bias7
+	MOVQ         last+112(FP), R12
+	VMOVUPS      (R11), Z13
+	VMOVUPS      (R11)(R12*1), Z14
 
-	// VDPBF16PS Z12, Z14, Z10
-	LONG $0x480e5262
-	WORD $0xd452
-
-	// VDPBF16PS Z13, Z14, Z11
-	LONG       $0x480e5262
-	WORD       $0xdd52
-	PREFETCHT1 (AX)
-	ADDQ       aheadStep+120(FP), AX
-	ADDQ       $+128, R9
-	ADDQ       aStep+88(FP), R11
-	DECQ       R13
-	JNZ        depth7
-	DECQ       R12
-	JNZ        numTaps6
-	MOVQ       last+112(FP), R9
-	MOVQ       addend+32(FP), R10
-	TESTQ      R10, R10
-	JZ         no_addend8
-	MOVQ       numRows+64(FP), R11
-	VMOVUPS    (R10), Z12
-	VADDPS     Z12, Z0, Z0
-	VMOVUPS    (R10)(R9*1), Z12
-	VADDPS     Z12, Z1, Z1
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z12
-	VADDPS     Z12, Z2, Z2
-	VMOVUPS    (R10)(R9*1), Z12
-	VADDPS     Z12, Z3, Z3
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z12
-	VADDPS     Z12, Z4, Z4
-	VMOVUPS    (R10)(R9*1), Z12
-	VADDPS     Z12, Z5, Z5
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z12
-	VADDPS     Z12, Z6, Z6
-	VMOVUPS    (R10)(R9*1), Z12
-	VADDPS     Z12, Z7, Z7
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z12
-	VADDPS     Z12, Z8, Z8
-	VMOVUPS    (R10)(R9*1), Z12
-	VADDPS     Z12, Z9, Z9
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z12
-	VADDPS     Z12, Z10, Z10
-	VMOVUPS    (R10)(R9*1), Z12
-	VADDPS     Z12, Z11, Z11
-	ADDQ       addendRow+104(FP), R10
+no_bias7:
+	VBROADCASTSS (BX)(R10*1), Z12
+	VFMADD213PS  Z13, Z12, Z0
+	VFMADD213PS  Z14, Z12, Z1
+	VBROADCASTSS (CX)(R10*1), Z12
+	VFMADD213PS  Z13, Z12, Z2
+	VFMADD213PS  Z14, Z12, Z3
+	VBROADCASTSS (DX)(R10*1), Z12
+	VFMADD213PS  Z13, Z12, Z4
+	VFMADD213PS  Z14, Z12, Z5
+	VBROADCASTSS (SI)(R10*1), Z12
+	VFMADD213PS  Z13, Z12, Z6
+	VFMADD213PS  Z14, Z12, Z7
+	VBROADCASTSS (DI)(R10*1), Z12
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VBROADCASTSS (R8)(R10*1), Z12
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD213PS  Z14, Z12, Z11
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
+	JZ           no_addend8
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z12
+	VADDPS       Z12, Z0, Z0
+	VMOVUPS      (R11)(R10*1), Z12
+	VADDPS       Z12, Z1, Z1
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z12
+	VADDPS       Z12, Z2, Z2
+	VMOVUPS      (R11)(R10*1), Z12
+	VADDPS       Z12, Z3, Z3
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z12
+	VADDPS       Z12, Z4, Z4
+	VMOVUPS      (R11)(R10*1), Z12
+	VADDPS       Z12, Z5, Z5
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z12
+	VADDPS       Z12, Z6, Z6
+	VMOVUPS      (R11)(R10*1), Z12
+	VADDPS       Z12, Z7, Z7
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z12
+	VADDPS       Z12, Z8, Z8
+	VMOVUPS      (R11)(R10*1), Z12
+	VADDPS       Z12, Z9, Z9
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z12
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      (R11)(R10*1), Z12
+	VADDPS       Z12, Z11, Z11
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z12
-	VBROADCASTSS hi+132(FP), Z13
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z12
+	VBROADCASTSS hi+140(FP), Z13
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPS       Z1, Z12, Z1
 	VMINPS       Z1, Z13, Z1
-	VMOVUPS      Z1, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z1, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z2, Z12, Z2
 	VMINPS       Z2, Z13, Z2
-	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z2, (R11)
 	VMAXPS       Z3, Z12, Z3
 	VMINPS       Z3, Z13, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z4, Z12, Z4
 	VMINPS       Z4, Z13, Z4
-	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z4, (R11)
 	VMAXPS       Z5, Z12, Z5
 	VMINPS       Z5, Z13, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z6, Z12, Z6
 	VMINPS       Z6, Z13, Z6
-	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z6, (R11)
 	VMAXPS       Z7, Z12, Z7
 	VMINPS       Z7, Z13, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z8, Z12, Z8
 	VMINPS       Z8, Z13, Z8
-	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z8, (R11)
 	VMAXPS       Z9, Z12, Z9
 	VMINPS       Z9, Z13, Z9
-	VMOVUPS      Z9, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z9, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z10, Z12, Z10
 	VMINPS       Z10, Z13, Z10
-	VMOVUPS      Z10, (R10)
+	VMOVUPS      Z10, (R11)
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -2986,9 +3006,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tileBF16x3AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tileBF16x3AVX512(SB), NOSPLIT, $0-136
+// func tile16x3AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·tile16x3AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -3088,281 +3108,294 @@ no_c3:
 	ADDQ       addendRow+104(FP), R9
 
 no_addend4:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    bias+24(FP), R9
-	TESTQ   R9, R9
-	JZ      no_bias5
-	MOVQ    last+112(FP), R10
-	VMOVUPS (R9), Z0
-	VMOVUPS 64(R9), Z1
-	VMOVUPS (R9)(R10*1), Z2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ   b+16(FP), R9
+	MOVQ   taps+56(FP), R10
+	MOVQ   numTaps+72(FP), R12
 
-no_bias5:
-	VMOVAPS Z0, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z2, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z2, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z2, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z2, Z14
-	VMOVAPS Z0, Z15
-	VMOVAPS Z1, Z16
-	VMOVAPS Z2, Z17
-	MOVQ    b+16(FP), R9
-	MOVQ    taps+56(FP), R10
-	MOVQ    numTaps+72(FP), R12
-
-numTaps6:
+numTaps5:
 	MOVQ (R10), R11
 	ADDQ $+8, R10
 	MOVQ depth+80(FP), R13
 
-depth7:
+depth6:
 	VMOVUPS      (R9), Z18
 	VMOVUPS      64(R9), Z19
 	VMOVUPS      128(R9), Z20
 	VBROADCASTSS (BX)(R11*1), Z21
-
-	// VDPBF16PS Z18, Z21, Z0
-	LONG $0x4056b262
-	WORD $0xc252
-
-	// VDPBF16PS Z19, Z21, Z1
-	LONG $0x4056b262
-	WORD $0xcb52
-
-	// VDPBF16PS Z20, Z21, Z2
-	LONG         $0x4056b262
-	WORD         $0xd452
+	VPDPWSSD     Z18, Z21, Z0
+	VPDPWSSD     Z19, Z21, Z1
+	VPDPWSSD     Z20, Z21, Z2
 	VBROADCASTSS (CX)(R11*1), Z21
-
-	// VDPBF16PS Z18, Z21, Z3
-	LONG $0x4056b262
-	WORD $0xda52
-
-	// VDPBF16PS Z19, Z21, Z4
-	LONG $0x4056b262
-	WORD $0xe352
-
-	// VDPBF16PS Z20, Z21, Z5
-	LONG         $0x4056b262
-	WORD         $0xec52
+	VPDPWSSD     Z18, Z21, Z3
+	VPDPWSSD     Z19, Z21, Z4
+	VPDPWSSD     Z20, Z21, Z5
 	VBROADCASTSS (DX)(R11*1), Z21
-
-	// VDPBF16PS Z18, Z21, Z6
-	LONG $0x4056b262
-	WORD $0xf252
-
-	// VDPBF16PS Z19, Z21, Z7
-	LONG $0x4056b262
-	WORD $0xfb52
-
-	// VDPBF16PS Z20, Z21, Z8
-	LONG         $0x40563262
-	WORD         $0xc452
+	VPDPWSSD     Z18, Z21, Z6
+	VPDPWSSD     Z19, Z21, Z7
+	VPDPWSSD     Z20, Z21, Z8
 	VBROADCASTSS (SI)(R11*1), Z21
-
-	// VDPBF16PS Z18, Z21, Z9
-	LONG $0x40563262
-	WORD $0xca52
-
-	// VDPBF16PS Z19, Z21, Z10
-	LONG $0x40563262
-	WORD $0xd352
-
-	// VDPBF16PS Z20, Z21, Z11
-	LONG         $0x40563262
-	WORD         $0xdc52
+	VPDPWSSD     Z18, Z21, Z9
+	VPDPWSSD     Z19, Z21, Z10
+	VPDPWSSD     Z20, Z21, Z11
 	VBROADCASTSS (DI)(R11*1), Z21
-
-	// VDPBF16PS Z18, Z21, Z12
-	LONG $0x40563262
-	WORD $0xe252
-
-	// VDPBF16PS Z19, Z21, Z13
-	LONG $0x40563262
-	WORD $0xeb52
-
-	// VDPBF16PS Z20, Z21, Z14
-	LONG         $0x40563262
-	WORD         $0xf452
+	VPDPWSSD     Z18, Z21, Z12
+	VPDPWSSD     Z19, Z21, Z13
+	VPDPWSSD     Z20, Z21, Z14
 	VBROADCASTSS (R8)(R11*1), Z21
+	VPDPWSSD     Z18, Z21, Z15
+	VPDPWSSD     Z19, Z21, Z16
+	VPDPWSSD     Z20, Z21, Z17
+	PREFETCHT1   (AX)
+	ADDQ         aheadStep+120(FP), AX
+	ADDQ         $+192, R9
+	ADDQ         aStep+88(FP), R11
+	DECQ         R13
+	JNZ          depth6
+	DECQ         R12
+	JNZ          numTaps5
+	MOVQ         scaleAt+128(FP), R10
+	VMOVUPS      (R9), Z18
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z18, Z0, Z0
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z18, Z3, Z3
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z18, Z6, Z6
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z18, Z9, Z9
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z18, Z12, Z12
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z18, Z15, Z15
+	VMOVUPS      64(R9), Z18
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z18, Z1, Z1
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z18, Z4, Z4
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z18, Z7, Z7
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z18, Z10, Z10
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z18, Z13, Z13
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z18, Z16, Z16
+	VMOVUPS      128(R9), Z18
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z18, Z2, Z2
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z18, Z5, Z5
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z18, Z8, Z8
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z18, Z11, Z11
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z18, Z14, Z14
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z18, Z17, Z17
+	VXORPS       Z19, Z19, Z19
+	VXORPS       Z20, Z20, Z20
+	VXORPS       Z21, Z21, Z21
+	MOVQ         bias+24(FP), R11
+	TESTQ        R11, R11
+	JZ           no_bias7
+	MOVQ         last+112(FP), R12
+	VMOVUPS      (R11), Z19
+	VMOVUPS      64(R11), Z20
+	VMOVUPS      (R11)(R12*1), Z21
 
-	// VDPBF16PS Z18, Z21, Z15
-	LONG $0x40563262
-	WORD $0xfa52
-
-	// VDPBF16PS Z19, Z21, Z16
-	LONG $0x4056a262
-	WORD $0xc352
-
-	// VDPBF16PS Z20, Z21, Z17
-	LONG       $0x4056a262
-	WORD       $0xcc52
-	PREFETCHT1 (AX)
-	ADDQ       aheadStep+120(FP), AX
-	ADDQ       $+192, R9
-	ADDQ       aStep+88(FP), R11
-	DECQ       R13
-	JNZ        depth7
-	DECQ       R12
-	JNZ        numTaps6
-	MOVQ       last+112(FP), R9
-	MOVQ       addend+32(FP), R10
-	TESTQ      R10, R10
-	JZ         no_addend8
-	MOVQ       numRows+64(FP), R11
-	VMOVUPS    (R10), Z18
-	VADDPS     Z18, Z0, Z0
-	VMOVUPS    64(R10), Z18
-	VADDPS     Z18, Z1, Z1
-	VMOVUPS    (R10)(R9*1), Z18
-	VADDPS     Z18, Z2, Z2
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z18
-	VADDPS     Z18, Z3, Z3
-	VMOVUPS    64(R10), Z18
-	VADDPS     Z18, Z4, Z4
-	VMOVUPS    (R10)(R9*1), Z18
-	VADDPS     Z18, Z5, Z5
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z18
-	VADDPS     Z18, Z6, Z6
-	VMOVUPS    64(R10), Z18
-	VADDPS     Z18, Z7, Z7
-	VMOVUPS    (R10)(R9*1), Z18
-	VADDPS     Z18, Z8, Z8
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z18
-	VADDPS     Z18, Z9, Z9
-	VMOVUPS    64(R10), Z18
-	VADDPS     Z18, Z10, Z10
-	VMOVUPS    (R10)(R9*1), Z18
-	VADDPS     Z18, Z11, Z11
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z18
-	VADDPS     Z18, Z12, Z12
-	VMOVUPS    64(R10), Z18
-	VADDPS     Z18, Z13, Z13
-	VMOVUPS    (R10)(R9*1), Z18
-	VADDPS     Z18, Z14, Z14
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z18
-	VADDPS     Z18, Z15, Z15
-	VMOVUPS    64(R10), Z18
-	VADDPS     Z18, Z16, Z16
-	VMOVUPS    (R10)(R9*1), Z18
-	VADDPS     Z18, Z17, Z17
-	ADDQ       addendRow+104(FP), R10
+no_bias7:
+	VBROADCASTSS (BX)(R10*1), Z18
+	VFMADD213PS  Z19, Z18, Z0
+	VFMADD213PS  Z20, Z18, Z1
+	VFMADD213PS  Z21, Z18, Z2
+	VBROADCASTSS (CX)(R10*1), Z18
+	VFMADD213PS  Z19, Z18, Z3
+	VFMADD213PS  Z20, Z18, Z4
+	VFMADD213PS  Z21, Z18, Z5
+	VBROADCASTSS (DX)(R10*1), Z18
+	VFMADD213PS  Z19, Z18, Z6
+	VFMADD213PS  Z20, Z18, Z7
+	VFMADD213PS  Z21, Z18, Z8
+	VBROADCASTSS (SI)(R10*1), Z18
+	VFMADD213PS  Z19, Z18, Z9
+	VFMADD213PS  Z20, Z18, Z10
+	VFMADD213PS  Z21, Z18, Z11
+	VBROADCASTSS (DI)(R10*1), Z18
+	VFMADD213PS  Z19, Z18, Z12
+	VFMADD213PS  Z20, Z18, Z13
+	VFMADD213PS  Z21, Z18, Z14
+	VBROADCASTSS (R8)(R10*1), Z18
+	VFMADD213PS  Z19, Z18, Z15
+	VFMADD213PS  Z20, Z18, Z16
+	VFMADD213PS  Z21, Z18, Z17
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
+	JZ           no_addend8
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z18
+	VADDPS       Z18, Z0, Z0
+	VMOVUPS      64(R11), Z18
+	VADDPS       Z18, Z1, Z1
+	VMOVUPS      (R11)(R10*1), Z18
+	VADDPS       Z18, Z2, Z2
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z18
+	VADDPS       Z18, Z3, Z3
+	VMOVUPS      64(R11), Z18
+	VADDPS       Z18, Z4, Z4
+	VMOVUPS      (R11)(R10*1), Z18
+	VADDPS       Z18, Z5, Z5
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z18
+	VADDPS       Z18, Z6, Z6
+	VMOVUPS      64(R11), Z18
+	VADDPS       Z18, Z7, Z7
+	VMOVUPS      (R11)(R10*1), Z18
+	VADDPS       Z18, Z8, Z8
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z18
+	VADDPS       Z18, Z9, Z9
+	VMOVUPS      64(R11), Z18
+	VADDPS       Z18, Z10, Z10
+	VMOVUPS      (R11)(R10*1), Z18
+	VADDPS       Z18, Z11, Z11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z18
+	VADDPS       Z18, Z12, Z12
+	VMOVUPS      64(R11), Z18
+	VADDPS       Z18, Z13, Z13
+	VMOVUPS      (R11)(R10*1), Z18
+	VADDPS       Z18, Z14, Z14
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z18
+	VADDPS       Z18, Z15, Z15
+	VMOVUPS      64(R11), Z18
+	VADDPS       Z18, Z16, Z16
+	VMOVUPS      (R11)(R10*1), Z18
+	VADDPS       Z18, Z17, Z17
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z18
-	VBROADCASTSS hi+132(FP), Z19
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z18
+	VBROADCASTSS hi+140(FP), Z19
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z18, Z0
 	VMINPS       Z0, Z19, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPS       Z1, Z18, Z1
 	VMINPS       Z1, Z19, Z1
-	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z1, 64(R11)
 	VMAXPS       Z2, Z18, Z2
 	VMINPS       Z2, Z19, Z2
-	VMOVUPS      Z2, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z2, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z3, Z18, Z3
 	VMINPS       Z3, Z19, Z3
-	VMOVUPS      Z3, (R10)
+	VMOVUPS      Z3, (R11)
 	VMAXPS       Z4, Z18, Z4
 	VMINPS       Z4, Z19, Z4
-	VMOVUPS      Z4, 64(R10)
+	VMOVUPS      Z4, 64(R11)
 	VMAXPS       Z5, Z18, Z5
 	VMINPS       Z5, Z19, Z5
-	VMOVUPS      Z5, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z5, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z6, Z18, Z6
 	VMINPS       Z6, Z19, Z6
-	VMOVUPS      Z6, (R10)
+	VMOVUPS      Z6, (R11)
 	VMAXPS       Z7, Z18, Z7
 	VMINPS       Z7, Z19, Z7
-	VMOVUPS      Z7, 64(R10)
+	VMOVUPS      Z7, 64(R11)
 	VMAXPS       Z8, Z18, Z8
 	VMINPS       Z8, Z19, Z8
-	VMOVUPS      Z8, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z8, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z9, Z18, Z9
 	VMINPS       Z9, Z19, Z9
-	VMOVUPS      Z9, (R10)
+	VMOVUPS      Z9, (R11)
 	VMAXPS       Z10, Z18, Z10
 	VMINPS       Z10, Z19, Z10
-	VMOVUPS      Z10, 64(R10)
+	VMOVUPS      Z10, 64(R11)
 	VMAXPS       Z11, Z18, Z11
 	VMINPS       Z11, Z19, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z12, Z18, Z12
 	VMINPS       Z12, Z19, Z12
-	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z12, (R11)
 	VMAXPS       Z13, Z18, Z13
 	VMINPS       Z13, Z19, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R11)
 	VMAXPS       Z14, Z18, Z14
 	VMINPS       Z14, Z19, Z14
-	VMOVUPS      Z14, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z14, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z15, Z18, Z15
 	VMINPS       Z15, Z19, Z15
-	VMOVUPS      Z15, (R10)
+	VMOVUPS      Z15, (R11)
 	VMAXPS       Z16, Z18, Z16
 	VMINPS       Z16, Z19, Z16
-	VMOVUPS      Z16, 64(R10)
+	VMOVUPS      Z16, 64(R11)
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
-	VMOVUPS      Z17, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z17, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -3372,9 +3405,9 @@ rows10:
 	VZEROUPPER
 	RET
 
-// func tileBF16x4AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tileBF16x4AVX512(SB), NOSPLIT, $0-136
+// func tile16x4AVX512(c *float32, a *float32, b *float32, bias *float32, addend *float32, ahead *float32, rows *int, taps *int, numRows int, numTaps int, depth int, aStep int, cRow int, addendRow int, last int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·tile16x4AVX512(SB), NOSPLIT, $0-144
 	MOVQ ahead+40(FP), AX
 
 tile1:
@@ -3486,343 +3519,358 @@ no_c3:
 	ADDQ       addendRow+104(FP), R9
 
 no_addend4:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    bias+24(FP), R9
-	TESTQ   R9, R9
-	JZ      no_bias5
-	MOVQ    last+112(FP), R10
-	VMOVUPS (R9), Z0
-	VMOVUPS 64(R9), Z1
-	VMOVUPS 128(R9), Z2
-	VMOVUPS (R9)(R10*1), Z3
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   b+16(FP), R9
+	MOVQ   taps+56(FP), R10
+	MOVQ   numTaps+72(FP), R12
 
-no_bias5:
-	VMOVAPS Z0, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z2, Z6
-	VMOVAPS Z3, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z2, Z10
-	VMOVAPS Z3, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z2, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z0, Z16
-	VMOVAPS Z1, Z17
-	VMOVAPS Z2, Z18
-	VMOVAPS Z3, Z19
-	VMOVAPS Z0, Z20
-	VMOVAPS Z1, Z21
-	VMOVAPS Z2, Z22
-	VMOVAPS Z3, Z23
-	MOVQ    b+16(FP), R9
-	MOVQ    taps+56(FP), R10
-	MOVQ    numTaps+72(FP), R12
-
-numTaps6:
+numTaps5:
 	MOVQ (R10), R11
 	ADDQ $+8, R10
 	MOVQ depth+80(FP), R13
 
-depth7:
+depth6:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
 	VMOVUPS      192(R9), Z27
 	VBROADCASTSS (BX)(R11*1), Z28
-
-	// VDPBF16PS Z24, Z28, Z0
-	LONG $0x401e9262
-	WORD $0xc052
-
-	// VDPBF16PS Z25, Z28, Z1
-	LONG $0x401e9262
-	WORD $0xc952
-
-	// VDPBF16PS Z26, Z28, Z2
-	LONG $0x401e9262
-	WORD $0xd252
-
-	// VDPBF16PS Z27, Z28, Z3
-	LONG         $0x401e9262
-	WORD         $0xdb52
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
 	VBROADCASTSS (CX)(R11*1), Z28
-
-	// VDPBF16PS Z24, Z28, Z4
-	LONG $0x401e9262
-	WORD $0xe052
-
-	// VDPBF16PS Z25, Z28, Z5
-	LONG $0x401e9262
-	WORD $0xe952
-
-	// VDPBF16PS Z26, Z28, Z6
-	LONG $0x401e9262
-	WORD $0xf252
-
-	// VDPBF16PS Z27, Z28, Z7
-	LONG         $0x401e9262
-	WORD         $0xfb52
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
 	VBROADCASTSS (DX)(R11*1), Z28
-
-	// VDPBF16PS Z24, Z28, Z8
-	LONG $0x401e1262
-	WORD $0xc052
-
-	// VDPBF16PS Z25, Z28, Z9
-	LONG $0x401e1262
-	WORD $0xc952
-
-	// VDPBF16PS Z26, Z28, Z10
-	LONG $0x401e1262
-	WORD $0xd252
-
-	// VDPBF16PS Z27, Z28, Z11
-	LONG         $0x401e1262
-	WORD         $0xdb52
+	VPDPWSSD     Z24, Z28, Z8
+	VPDPWSSD     Z25, Z28, Z9
+	VPDPWSSD     Z26, Z28, Z10
+	VPDPWSSD     Z27, Z28, Z11
 	VBROADCASTSS (SI)(R11*1), Z28
-
-	// VDPBF16PS Z24, Z28, Z12
-	LONG $0x401e1262
-	WORD $0xe052
-
-	// VDPBF16PS Z25, Z28, Z13
-	LONG $0x401e1262
-	WORD $0xe952
-
-	// VDPBF16PS Z26, Z28, Z14
-	LONG $0x401e1262
-	WORD $0xf252
-
-	// VDPBF16PS Z27, Z28, Z15
-	LONG         $0x401e1262
-	WORD         $0xfb52
+	VPDPWSSD     Z24, Z28, Z12
+	VPDPWSSD     Z25, Z28, Z13
+	VPDPWSSD     Z26, Z28, Z14
+	VPDPWSSD     Z27, Z28, Z15
 	VBROADCASTSS (DI)(R11*1), Z28
-
-	// VDPBF16PS Z24, Z28, Z16
-	LONG $0x401e8262
-	WORD $0xc052
-
-	// VDPBF16PS Z25, Z28, Z17
-	LONG $0x401e8262
-	WORD $0xc952
-
-	// VDPBF16PS Z26, Z28, Z18
-	LONG $0x401e8262
-	WORD $0xd252
-
-	// VDPBF16PS Z27, Z28, Z19
-	LONG         $0x401e8262
-	WORD         $0xdb52
+	VPDPWSSD     Z24, Z28, Z16
+	VPDPWSSD     Z25, Z28, Z17
+	VPDPWSSD     Z26, Z28, Z18
+	VPDPWSSD     Z27, Z28, Z19
 	VBROADCASTSS (R8)(R11*1), Z28
+	VPDPWSSD     Z24, Z28, Z20
+	VPDPWSSD     Z25, Z28, Z21
+	VPDPWSSD     Z26, Z28, Z22
+	VPDPWSSD     Z27, Z28, Z23
+	PREFETCHT1   (AX)
+	ADDQ         aheadStep+120(FP), AX
+	ADDQ         $+256, R9
+	ADDQ         aStep+88(FP), R11
+	DECQ         R13
+	JNZ          depth6
+	DECQ         R12
+	JNZ          numTaps5
+	MOVQ         scaleAt+128(FP), R10
+	VMOVUPS      (R9), Z24
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z24, Z20, Z20
+	VMOVUPS      64(R9), Z24
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z24, Z1, Z1
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z24, Z5, Z5
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z24, Z9, Z9
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z24, Z13, Z13
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z24, Z17, Z17
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z24, Z21, Z21
+	VMOVUPS      128(R9), Z24
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z24, Z2, Z2
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z24, Z6, Z6
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z24, Z10, Z10
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z24, Z14, Z14
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z24, Z18, Z18
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z24, Z22, Z22
+	VMOVUPS      192(R9), Z24
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z24, Z3, Z3
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z24, Z7, Z7
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z24, Z11, Z11
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z24, Z15, Z15
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z24, Z19, Z19
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z24, Z23, Z23
+	VXORPS       Z25, Z25, Z25
+	VXORPS       Z26, Z26, Z26
+	VXORPS       Z27, Z27, Z27
+	VXORPS       Z28, Z28, Z28
+	MOVQ         bias+24(FP), R11
+	TESTQ        R11, R11
+	JZ           no_bias7
+	MOVQ         last+112(FP), R12
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(R12*1), Z28
 
-	// VDPBF16PS Z24, Z28, Z20
-	LONG $0x401e8262
-	WORD $0xe052
-
-	// VDPBF16PS Z25, Z28, Z21
-	LONG $0x401e8262
-	WORD $0xe952
-
-	// VDPBF16PS Z26, Z28, Z22
-	LONG $0x401e8262
-	WORD $0xf252
-
-	// VDPBF16PS Z27, Z28, Z23
-	LONG       $0x401e8262
-	WORD       $0xfb52
-	PREFETCHT1 (AX)
-	ADDQ       aheadStep+120(FP), AX
-	ADDQ       $+256, R9
-	ADDQ       aStep+88(FP), R11
-	DECQ       R13
-	JNZ        depth7
-	DECQ       R12
-	JNZ        numTaps6
-	MOVQ       last+112(FP), R9
-	MOVQ       addend+32(FP), R10
-	TESTQ      R10, R10
-	JZ         no_addend8
-	MOVQ       numRows+64(FP), R11
-	VMOVUPS    (R10), Z24
-	VADDPS     Z24, Z0, Z0
-	VMOVUPS    64(R10), Z24
-	VADDPS     Z24, Z1, Z1
-	VMOVUPS    128(R10), Z24
-	VADDPS     Z24, Z2, Z2
-	VMOVUPS    (R10)(R9*1), Z24
-	VADDPS     Z24, Z3, Z3
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z24
-	VADDPS     Z24, Z4, Z4
-	VMOVUPS    64(R10), Z24
-	VADDPS     Z24, Z5, Z5
-	VMOVUPS    128(R10), Z24
-	VADDPS     Z24, Z6, Z6
-	VMOVUPS    (R10)(R9*1), Z24
-	VADDPS     Z24, Z7, Z7
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z24
-	VADDPS     Z24, Z8, Z8
-	VMOVUPS    64(R10), Z24
-	VADDPS     Z24, Z9, Z9
-	VMOVUPS    128(R10), Z24
-	VADDPS     Z24, Z10, Z10
-	VMOVUPS    (R10)(R9*1), Z24
-	VADDPS     Z24, Z11, Z11
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z24
-	VADDPS     Z24, Z12, Z12
-	VMOVUPS    64(R10), Z24
-	VADDPS     Z24, Z13, Z13
-	VMOVUPS    128(R10), Z24
-	VADDPS     Z24, Z14, Z14
-	VMOVUPS    (R10)(R9*1), Z24
-	VADDPS     Z24, Z15, Z15
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z24
-	VADDPS     Z24, Z16, Z16
-	VMOVUPS    64(R10), Z24
-	VADDPS     Z24, Z17, Z17
-	VMOVUPS    128(R10), Z24
-	VADDPS     Z24, Z18, Z18
-	VMOVUPS    (R10)(R9*1), Z24
-	VADDPS     Z24, Z19, Z19
-	ADDQ       addendRow+104(FP), R10
-	ADDQ       $-1, R11
-	TESTQ      R11, R11
-	JZ         rows9
-	VMOVUPS    (R10), Z24
-	VADDPS     Z24, Z20, Z20
-	VMOVUPS    64(R10), Z24
-	VADDPS     Z24, Z21, Z21
-	VMOVUPS    128(R10), Z24
-	VADDPS     Z24, Z22, Z22
-	VMOVUPS    (R10)(R9*1), Z24
-	VADDPS     Z24, Z23, Z23
-	ADDQ       addendRow+104(FP), R10
+no_bias7:
+	VBROADCASTSS (BX)(R10*1), Z24
+	VFMADD213PS  Z25, Z24, Z0
+	VFMADD213PS  Z26, Z24, Z1
+	VFMADD213PS  Z27, Z24, Z2
+	VFMADD213PS  Z28, Z24, Z3
+	VBROADCASTSS (CX)(R10*1), Z24
+	VFMADD213PS  Z25, Z24, Z4
+	VFMADD213PS  Z26, Z24, Z5
+	VFMADD213PS  Z27, Z24, Z6
+	VFMADD213PS  Z28, Z24, Z7
+	VBROADCASTSS (DX)(R10*1), Z24
+	VFMADD213PS  Z25, Z24, Z8
+	VFMADD213PS  Z26, Z24, Z9
+	VFMADD213PS  Z27, Z24, Z10
+	VFMADD213PS  Z28, Z24, Z11
+	VBROADCASTSS (SI)(R10*1), Z24
+	VFMADD213PS  Z25, Z24, Z12
+	VFMADD213PS  Z26, Z24, Z13
+	VFMADD213PS  Z27, Z24, Z14
+	VFMADD213PS  Z28, Z24, Z15
+	VBROADCASTSS (DI)(R10*1), Z24
+	VFMADD213PS  Z25, Z24, Z16
+	VFMADD213PS  Z26, Z24, Z17
+	VFMADD213PS  Z27, Z24, Z18
+	VFMADD213PS  Z28, Z24, Z19
+	VBROADCASTSS (R8)(R10*1), Z24
+	VFMADD213PS  Z25, Z24, Z20
+	VFMADD213PS  Z26, Z24, Z21
+	VFMADD213PS  Z27, Z24, Z22
+	VFMADD213PS  Z28, Z24, Z23
+	MOVQ         last+112(FP), R10
+	MOVQ         addend+32(FP), R11
+	TESTQ        R11, R11
+	JZ           no_addend8
+	MOVQ         numRows+64(FP), R12
+	VMOVUPS      (R11), Z24
+	VADDPS       Z24, Z0, Z0
+	VMOVUPS      64(R11), Z24
+	VADDPS       Z24, Z1, Z1
+	VMOVUPS      128(R11), Z24
+	VADDPS       Z24, Z2, Z2
+	VMOVUPS      (R11)(R10*1), Z24
+	VADDPS       Z24, Z3, Z3
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z24
+	VADDPS       Z24, Z4, Z4
+	VMOVUPS      64(R11), Z24
+	VADDPS       Z24, Z5, Z5
+	VMOVUPS      128(R11), Z24
+	VADDPS       Z24, Z6, Z6
+	VMOVUPS      (R11)(R10*1), Z24
+	VADDPS       Z24, Z7, Z7
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z24
+	VADDPS       Z24, Z8, Z8
+	VMOVUPS      64(R11), Z24
+	VADDPS       Z24, Z9, Z9
+	VMOVUPS      128(R11), Z24
+	VADDPS       Z24, Z10, Z10
+	VMOVUPS      (R11)(R10*1), Z24
+	VADDPS       Z24, Z11, Z11
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z24
+	VADDPS       Z24, Z12, Z12
+	VMOVUPS      64(R11), Z24
+	VADDPS       Z24, Z13, Z13
+	VMOVUPS      128(R11), Z24
+	VADDPS       Z24, Z14, Z14
+	VMOVUPS      (R11)(R10*1), Z24
+	VADDPS       Z24, Z15, Z15
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z24
+	VADDPS       Z24, Z16, Z16
+	VMOVUPS      64(R11), Z24
+	VADDPS       Z24, Z17, Z17
+	VMOVUPS      128(R11), Z24
+	VADDPS       Z24, Z18, Z18
+	VMOVUPS      (R11)(R10*1), Z24
+	VADDPS       Z24, Z19, Z19
+	ADDQ         addendRow+104(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
+	JZ           rows9
+	VMOVUPS      (R11), Z24
+	VADDPS       Z24, Z20, Z20
+	VMOVUPS      64(R11), Z24
+	VADDPS       Z24, Z21, Z21
+	VMOVUPS      128(R11), Z24
+	VADDPS       Z24, Z22, Z22
+	VMOVUPS      (R11)(R10*1), Z24
+	VADDPS       Z24, Z23, Z23
+	ADDQ         addendRow+104(FP), R11
 
 rows9:
-	MOVQ R10, addend+32(FP)
+	MOVQ R11, addend+32(FP)
 
 no_addend8:
-	MOVQ         c+0(FP), R10
-	VBROADCASTSS lo+128(FP), Z24
-	VBROADCASTSS hi+132(FP), Z25
-	MOVQ         numRows+64(FP), R11
+	MOVQ         c+0(FP), R11
+	VBROADCASTSS lo+136(FP), Z24
+	VBROADCASTSS hi+140(FP), Z25
+	MOVQ         numRows+64(FP), R12
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
-	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z0, (R11)
 	VMAXPS       Z1, Z24, Z1
 	VMINPS       Z1, Z25, Z1
-	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z1, 64(R11)
 	VMAXPS       Z2, Z24, Z2
 	VMINPS       Z2, Z25, Z2
-	VMOVUPS      Z2, 128(R10)
+	VMOVUPS      Z2, 128(R11)
 	VMAXPS       Z3, Z24, Z3
 	VMINPS       Z3, Z25, Z3
-	VMOVUPS      Z3, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z3, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z4, Z24, Z4
 	VMINPS       Z4, Z25, Z4
-	VMOVUPS      Z4, (R10)
+	VMOVUPS      Z4, (R11)
 	VMAXPS       Z5, Z24, Z5
 	VMINPS       Z5, Z25, Z5
-	VMOVUPS      Z5, 64(R10)
+	VMOVUPS      Z5, 64(R11)
 	VMAXPS       Z6, Z24, Z6
 	VMINPS       Z6, Z25, Z6
-	VMOVUPS      Z6, 128(R10)
+	VMOVUPS      Z6, 128(R11)
 	VMAXPS       Z7, Z24, Z7
 	VMINPS       Z7, Z25, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z7, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z8, Z24, Z8
 	VMINPS       Z8, Z25, Z8
-	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z8, (R11)
 	VMAXPS       Z9, Z24, Z9
 	VMINPS       Z9, Z25, Z9
-	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z9, 64(R11)
 	VMAXPS       Z10, Z24, Z10
 	VMINPS       Z10, Z25, Z10
-	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z10, 128(R11)
 	VMAXPS       Z11, Z24, Z11
 	VMINPS       Z11, Z25, Z11
-	VMOVUPS      Z11, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z11, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z12, Z24, Z12
 	VMINPS       Z12, Z25, Z12
-	VMOVUPS      Z12, (R10)
+	VMOVUPS      Z12, (R11)
 	VMAXPS       Z13, Z24, Z13
 	VMINPS       Z13, Z25, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R11)
 	VMAXPS       Z14, Z24, Z14
 	VMINPS       Z14, Z25, Z14
-	VMOVUPS      Z14, 128(R10)
+	VMOVUPS      Z14, 128(R11)
 	VMAXPS       Z15, Z24, Z15
 	VMINPS       Z15, Z25, Z15
-	VMOVUPS      Z15, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z15, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z16, Z24, Z16
 	VMINPS       Z16, Z25, Z16
-	VMOVUPS      Z16, (R10)
+	VMOVUPS      Z16, (R11)
 	VMAXPS       Z17, Z24, Z17
 	VMINPS       Z17, Z25, Z17
-	VMOVUPS      Z17, 64(R10)
+	VMOVUPS      Z17, 64(R11)
 	VMAXPS       Z18, Z24, Z18
 	VMINPS       Z18, Z25, Z18
-	VMOVUPS      Z18, 128(R10)
+	VMOVUPS      Z18, 128(R11)
 	VMAXPS       Z19, Z24, Z19
 	VMINPS       Z19, Z25, Z19
-	VMOVUPS      Z19, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
-	ADDQ         $-1, R11
-	TESTQ        R11, R11
+	VMOVUPS      Z19, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JZ           rows10
 	VMAXPS       Z20, Z24, Z20
 	VMINPS       Z20, Z25, Z20
-	VMOVUPS      Z20, (R10)
+	VMOVUPS      Z20, (R11)
 	VMAXPS       Z21, Z24, Z21
 	VMINPS       Z21, Z25, Z21
-	VMOVUPS      Z21, 64(R10)
+	VMOVUPS      Z21, 64(R11)
 	VMAXPS       Z22, Z24, Z22
 	VMINPS       Z22, Z25, Z22
-	VMOVUPS      Z22, 128(R10)
+	VMOVUPS      Z22, 128(R11)
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
-	VMOVUPS      Z23, (R10)(R9*1)
-	ADDQ         cRow+96(FP), R10
+	VMOVUPS      Z23, (R11)(R10*1)
+	ADDQ         cRow+96(FP), R11
 
 rows10:
-	MOVQ R10, c+0(FP)
+	MOVQ R11, c+0(FP)
 	MOVQ numRows+64(FP), R9
 	ADDQ $-6, R9
 	MOVQ R9, numRows+64(FP)
@@ -3862,20 +3910,20 @@ numVectors2:
 	VZEROUPPER
 	RET
 
-// func sparse32AVX512(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, lo float32, hi float32)
+// func sparse32AVX512(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, scales *float32, bias *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, scaleAt int, lo float32, hi float32)
 // Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparse32AVX512(SB), NOSPLIT, $0-128
-	VBROADCASTSS lo+120(FP), Z9
-	VBROADCASTSS hi+124(FP), Z10
+TEXT ·sparse32AVX512(SB), NOSPLIT, $0-152
+	VBROADCASTSS lo+144(FP), Z9
+	VBROADCASTSS hi+148(FP), Z10
 	MOVQ         b+16(FP), SI
-	MOVQ         panelStep+104(FP), DI
-	MOVQ         rows+48(FP), R8
-	MOVQ         masks+56(FP), R9
+	MOVQ         panelStep+120(FP), DI
+	MOVQ         rows+64(FP), R8
+	MOVQ         masks+72(FP), R9
 	MOVQ         c+0(FP), R10
 	MOVQ         start+24(FP), R11
 	MOVQ         addend+32(FP), R12
 	MOVQ         ahead+40(FP), R13
-	MOVQ         numRows+64(FP), R14
+	MOVQ         numRows+80(FP), R14
 
 numRows1:
 	MOVQ       (R9), AX
@@ -3896,7 +3944,7 @@ numRows1:
 	PREFETCHT1 (CX)
 	PREFETCHT1 64(CX)
 	ADDQ       DI, CX
-	ADDQ       aheadStep+112(FP), R13
+	ADDQ       aheadStep+128(FP), R13
 	TESTQ      AX, AX
 	JZ         summed3
 
@@ -3919,7 +3967,7 @@ nonzero2:
 
 summed3:
 	TESTQ   R12, R12
-	JZ      store4
+	JZ      limit4
 	VMOVUPS (R12), Z8
 	VADDPS  Z8, Z0, Z0
 	VMOVUPS 64(R12), Z8
@@ -3936,56 +3984,56 @@ summed3:
 	VADDPS  Z8, Z6, Z6
 	VMOVUPS 448(R12), Z8
 	VADDPS  Z8, Z7, Z7
-	ADDQ    addendRow+88(FP), R12
+	ADDQ    addendRow+104(FP), R12
 
-store4:
+limit4:
 	VMAXPS  Z0, Z9, Z0
 	VMINPS  Z0, Z10, Z0
-	VMOVUPS Z0, (R10)
 	VMAXPS  Z1, Z9, Z1
 	VMINPS  Z1, Z10, Z1
-	VMOVUPS Z1, 64(R10)
 	VMAXPS  Z2, Z9, Z2
 	VMINPS  Z2, Z10, Z2
-	VMOVUPS Z2, 128(R10)
 	VMAXPS  Z3, Z9, Z3
 	VMINPS  Z3, Z10, Z3
-	VMOVUPS Z3, 192(R10)
 	VMAXPS  Z4, Z9, Z4
 	VMINPS  Z4, Z10, Z4
-	VMOVUPS Z4, 256(R10)
 	VMAXPS  Z5, Z9, Z5
 	VMINPS  Z5, Z10, Z5
-	VMOVUPS Z5, 320(R10)
 	VMAXPS  Z6, Z9, Z6
 	VMINPS  Z6, Z10, Z6
-	VMOVUPS Z6, 384(R10)
 	VMAXPS  Z7, Z9, Z7
 	VMINPS  Z7, Z10, Z7
+	VMOVUPS Z0, (R10)
+	VMOVUPS Z1, 64(R10)
+	VMOVUPS Z2, 128(R10)
+	VMOVUPS Z3, 192(R10)
+	VMOVUPS Z4, 256(R10)
+	VMOVUPS Z5, 320(R10)
+	VMOVUPS Z6, 384(R10)
 	VMOVUPS Z7, 448(R10)
-	ADDQ    cRow+72(FP), R10
-	ADDQ    startRow+80(FP), R11
-	ADDQ    masksRow+96(FP), R9
+	ADDQ    cRow+88(FP), R10
+	ADDQ    startRow+96(FP), R11
+	ADDQ    masksRow+112(FP), R9
 	ADDQ    $+8, R8
 	DECQ    R14
 	JNZ     numRows1
 	VZEROUPPER
 	RET
 
-// func sparseBF16AVX512(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, lo float32, hi float32)
-// Requires: AVX, AVX512F, BMI, MMX+
-TEXT ·sparseBF16AVX512(SB), NOSPLIT, $0-128
-	VBROADCASTSS lo+120(FP), Z9
-	VBROADCASTSS hi+124(FP), Z10
+// func sparse16AVX512(c *float32, a *float32, b *float32, start *float32, addend *float32, ahead *float32, scales *float32, bias *float32, rows *int, masks *uint64, numRows int, cRow int, startRow int, addendRow int, masksRow int, panelStep int, aheadStep int, scaleAt int, lo float32, hi float32)
+// Requires: AVX, AVX512F, AVX512VNNI, BMI, MMX+
+TEXT ·sparse16AVX512(SB), NOSPLIT, $0-152
+	VBROADCASTSS lo+144(FP), Z9
+	VBROADCASTSS hi+148(FP), Z10
 	MOVQ         b+16(FP), SI
-	MOVQ         panelStep+104(FP), DI
-	MOVQ         rows+48(FP), R8
-	MOVQ         masks+56(FP), R9
+	MOVQ         panelStep+120(FP), DI
+	MOVQ         rows+64(FP), R8
+	MOVQ         masks+72(FP), R9
 	MOVQ         c+0(FP), R10
 	MOVQ         start+24(FP), R11
 	MOVQ         addend+32(FP), R12
 	MOVQ         ahead+40(FP), R13
-	MOVQ         numRows+64(FP), R14
+	MOVQ         numRows+80(FP), R14
 
 numRows1:
 	MOVQ       (R9), AX
@@ -4006,7 +4054,7 @@ numRows1:
 	PREFETCHT1 (CX)
 	PREFETCHT1 64(CX)
 	ADDQ       DI, CX
-	ADDQ       aheadStep+112(FP), R13
+	ADDQ       aheadStep+128(FP), R13
 	TESTQ      AX, AX
 	JZ         summed3
 
@@ -4015,99 +4063,116 @@ nonzero2:
 	VBROADCASTSS (DX)(BX*4), Z8
 	SHLQ         $0x08, BX
 	ADDQ         SI, BX
-
-	// VDPBF16PS (BX), Z8, Z0
-	LONG $0x483ef262
-	WORD $0x4352
-	BYTE $0x00
-
-	// VDPBF16PS 64(BX), Z8, Z1
-	LONG $0x483ef262
-	WORD $0x4b52
-	BYTE $0x01
-
-	// VDPBF16PS 128(BX), Z8, Z2
-	LONG $0x483ef262
-	WORD $0x5352
-	BYTE $0x02
-
-	// VDPBF16PS 192(BX), Z8, Z3
-	LONG $0x483ef262
-	WORD $0x5b52
-	BYTE $0x03
-	ADDQ DI, BX
-
-	// VDPBF16PS (BX), Z8, Z4
-	LONG $0x483ef262
-	WORD $0x6352
-	BYTE $0x00
-
-	// VDPBF16PS 64(BX), Z8, Z5
-	LONG $0x483ef262
-	WORD $0x6b52
-	BYTE $0x01
-
-	// VDPBF16PS 128(BX), Z8, Z6
-	LONG $0x483ef262
-	WORD $0x7352
-	BYTE $0x02
-
-	// VDPBF16PS 192(BX), Z8, Z7
-	LONG  $0x483ef262
-	WORD  $0x7b52
-	BYTE  $0x03
-	BLSRQ AX, AX
-	JNZ   nonzero2
+	VPDPWSSD     (BX), Z8, Z0
+	VPDPWSSD     64(BX), Z8, Z1
+	VPDPWSSD     128(BX), Z8, Z2
+	VPDPWSSD     192(BX), Z8, Z3
+	ADDQ         DI, BX
+	VPDPWSSD     (BX), Z8, Z4
+	VPDPWSSD     64(BX), Z8, Z5
+	VPDPWSSD     128(BX), Z8, Z6
+	VPDPWSSD     192(BX), Z8, Z7
+	BLSRQ        AX, AX
+	JNZ          nonzero2
 
 summed3:
-	TESTQ   R12, R12
-	JZ      store4
-	VMOVUPS (R12), Z8
-	VADDPS  Z8, Z0, Z0
-	VMOVUPS 64(R12), Z8
-	VADDPS  Z8, Z1, Z1
-	VMOVUPS 128(R12), Z8
-	VADDPS  Z8, Z2, Z2
-	VMOVUPS 192(R12), Z8
-	VADDPS  Z8, Z3, Z3
-	VMOVUPS 256(R12), Z8
-	VADDPS  Z8, Z4, Z4
-	VMOVUPS 320(R12), Z8
-	VADDPS  Z8, Z5, Z5
-	VMOVUPS 384(R12), Z8
-	VADDPS  Z8, Z6, Z6
-	VMOVUPS 448(R12), Z8
-	VADDPS  Z8, Z7, Z7
-	ADDQ    addendRow+88(FP), R12
+	MOVQ         scales+48(FP), CX
+	TESTQ        CX, CX
+	JZ           store5
+	ADDQ         scaleAt+136(FP), DX
+	VBROADCASTSS (DX), Z8
+	MOVQ         bias+56(FP), BX
+	VMOVUPS      (CX), Z11
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z11, Z0, Z0
+	VMOVUPS      (BX), Z11
+	VFMADD213PS  Z11, Z8, Z0
+	VMOVUPS      64(CX), Z11
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z11, Z1, Z1
+	VMOVUPS      64(BX), Z11
+	VFMADD213PS  Z11, Z8, Z1
+	VMOVUPS      128(CX), Z11
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z11, Z2, Z2
+	VMOVUPS      128(BX), Z11
+	VFMADD213PS  Z11, Z8, Z2
+	VMOVUPS      192(CX), Z11
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z11, Z3, Z3
+	VMOVUPS      192(BX), Z11
+	VFMADD213PS  Z11, Z8, Z3
+	ADDQ         DI, CX
+	VMOVUPS      (CX), Z11
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z11, Z4, Z4
+	VMOVUPS      256(BX), Z11
+	VFMADD213PS  Z11, Z8, Z4
+	VMOVUPS      64(CX), Z11
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z11, Z5, Z5
+	VMOVUPS      320(BX), Z11
+	VFMADD213PS  Z11, Z8, Z5
+	VMOVUPS      128(CX), Z11
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z11, Z6, Z6
+	VMOVUPS      384(BX), Z11
+	VFMADD213PS  Z11, Z8, Z6
+	VMOVUPS      192(CX), Z11
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z11, Z7, Z7
+	VMOVUPS      448(BX), Z11
+	VFMADD213PS  Z11, Z8, Z7
+	TESTQ        R12, R12
+	JZ           limit4
+	VMOVUPS      (R12), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      64(R12), Z8
+	VADDPS       Z8, Z1, Z1
+	VMOVUPS      128(R12), Z8
+	VADDPS       Z8, Z2, Z2
+	VMOVUPS      192(R12), Z8
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      256(R12), Z8
+	VADDPS       Z8, Z4, Z4
+	VMOVUPS      320(R12), Z8
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      384(R12), Z8
+	VADDPS       Z8, Z6, Z6
+	VMOVUPS      448(R12), Z8
+	VADDPS       Z8, Z7, Z7
+	ADDQ         addendRow+104(FP), R12
 
-store4:
-	VMAXPS  Z0, Z9, Z0
-	VMINPS  Z0, Z10, Z0
+limit4:
+	VMAXPS Z0, Z9, Z0
+	VMINPS Z0, Z10, Z0
+	VMAXPS Z1, Z9, Z1
+	VMINPS Z1, Z10, Z1
+	VMAXPS Z2, Z9, Z2
+	VMINPS Z2, Z10, Z2
+	VMAXPS Z3, Z9, Z3
+	VMINPS Z3, Z10, Z3
+	VMAXPS Z4, Z9, Z4
+	VMINPS Z4, Z10, Z4
+	VMAXPS Z5, Z9, Z5
+	VMINPS Z5, Z10, Z5
+	VMAXPS Z6, Z9, Z6
+	VMINPS Z6, Z10, Z6
+	VMAXPS Z7, Z9, Z7
+	VMINPS Z7, Z10, Z7
+
+store5:
 	VMOVUPS Z0, (R10)
-	VMAXPS  Z1, Z9, Z1
-	VMINPS  Z1, Z10, Z1
 	VMOVUPS Z1, 64(R10)
-	VMAXPS  Z2, Z9, Z2
-	VMINPS  Z2, Z10, Z2
 	VMOVUPS Z2, 128(R10)
-	VMAXPS  Z3, Z9, Z3
-	VMINPS  Z3, Z10, Z3
 	VMOVUPS Z3, 192(R10)
-	VMAXPS  Z4, Z9, Z4
-	VMINPS  Z4, Z10, Z4
 	VMOVUPS Z4, 256(R10)
-	VMAXPS  Z5, Z9, Z5
-	VMINPS  Z5, Z10, Z5
 	VMOVUPS Z5, 320(R10)
-	VMAXPS  Z6, Z9, Z6
-	VMINPS  Z6, Z10, Z6
 	VMOVUPS Z6, 384(R10)
-	VMAXPS  Z7, Z9, Z7
-	VMINPS  Z7, Z10, Z7
 	VMOVUPS Z7, 448(R10)
-	ADDQ    cRow+72(FP), R10
-	ADDQ    startRow+80(FP), R11
-	ADDQ    masksRow+96(FP), R9
+	ADDQ    cRow+88(FP), R10
+	ADDQ    startRow+96(FP), R11
+	ADDQ    masksRow+112(FP), R9
 	ADDQ    $+8, R8
 	DECQ    R14
 	JNZ     numRows1
@@ -6850,63 +6915,6 @@ vector2:
 	VZEROUPPER
 	RET
 
-// func pairBF16AVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·pairBF16AVX512(SB), NOSPLIT, $0-104
-	VBROADCASTSS bits8000<>+0(SB), Z0
-	VBROADCASTSS bitsffff0000<>+0(SB), Z1
-	MOVQ         z+0(FP), AX
-	MOVQ         x+8(FP), BX
-	MOVQ         y+16(FP), CX
-	MOVQ         w+24(FP), DX
-	MOVQ         last+72(FP), SI
-	MOVQ         numRows+64(FP), R8
-
-numRows1:
-	VMOVUPS    (BX)(SI*1), Z3
-	VMOVUPS    (CX)(SI*1), Z4
-	VPADDD     Z0, Z3, Z3
-	VPADDD     Z0, Z4, Z4
-	VPSRLD     $0x10, Z3, Z3
-	VANDPS     Z1, Z4, Z4
-	VXORPS     Z4, Z3, Z3
-	MOVQ       $+0, DI
-	MOVQ       BX, R9
-	ADDQ       xRow+40(FP), R9
-	ADDQ       xRow+40(FP), R9
-	ADDQ       xRow+40(FP), R9
-	ADDQ       xRow+40(FP), R9
-	PREFETCHT1 (R9)(SI*1)
-
-vector2:
-	VMOVUPS    (BX)(DI*1), Z2
-	VMOVUPS    (CX)(DI*1), Z4
-	VPADDD     Z0, Z2, Z2
-	VPADDD     Z0, Z4, Z4
-	VPSRLD     $0x10, Z2, Z2
-	VANDPS     Z1, Z4, Z4
-	VXORPS     Z4, Z2, Z2
-	PREFETCHT1 (R9)(DI*1)
-	VMOVUPS    Z2, (AX)(DI*1)
-	ADDQ       $+64, DI
-	CMPQ       DI, SI
-	JL         vector2
-	VMOVUPS    Z3, (AX)(SI*1)
-	ADDQ       zRow+32(FP), AX
-	ADDQ       xRow+40(FP), BX
-	ADDQ       yRow+48(FP), CX
-	ADDQ       wRow+56(FP), DX
-	DECQ       R8
-	JNZ        numRows1
-	VZEROUPPER
-	RET
-
-DATA bits8000<>+0(SB)/4, $0x00008000
-GLOBL bits8000<>(SB), RODATA|NOPTR, $4
-
-DATA bitsffff0000<>+0(SB)/4, $0xffff0000
-GLOBL bitsffff0000<>(SB), RODATA|NOPTR, $4
-
 // func rowMeanAVX512(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·rowMeanAVX512(SB), NOSPLIT, $0-64
@@ -6949,6 +6957,51 @@ done2:
 	ADDQ         zRow+24(FP), AX
 	DECQ         SI
 	JNZ          numRows1
+	VZEROUPPER
+	RET
+
+// func rowSumSquaresAVX512(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·rowSumSquaresAVX512(SB), NOSPLIT, $0-64
+	MOVQ    z+0(FP), AX
+	MOVQ    x+8(FP), BX
+	MOVQ    last+48(FP), CX
+	MOVQ    fresh+16(FP), DX
+	VMOVUPS (DX), Z1
+	MOVQ    numRows+40(FP), SI
+
+numRows1:
+	VMOVUPS (BX)(CX*1), Z0
+	VXORPS  Z2, Z2, Z2
+	TESTQ   CX, CX
+	JZ      done2
+	MOVQ    $+0, DI
+
+vector3:
+	VMOVUPS (BX)(DI*1), Z3
+	VMULPS  Z3, Z3, Z3
+	VADDPS  Z3, Z2, Z2
+	ADDQ    $+64, DI
+	CMPQ    DI, CX
+	JL      vector3
+
+done2:
+	VMOVAPS     Z0, Z3
+	VMULPS      Z3, Z3, Z3
+	VFMADD231PS Z1, Z3, Z2
+	VALIGND     $0x08, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VALIGND     $0x04, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VPALIGNR    $0x08, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VPALIGNR    $0x04, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VMOVUPS     Z2, (AX)
+	ADDQ        xRow+32(FP), BX
+	ADDQ        zRow+24(FP), AX
+	DECQ        SI
+	JNZ         numRows1
 	VZEROUPPER
 	RET
 
@@ -7206,6 +7259,64 @@ numVectors1:
 	JNZ       numVectors1
 	VZEROUPPER
 	RET
+
+// func roundPairsAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·roundPairsAVX512(SB), NOSPLIT, $0-104
+	VBROADCASTSS bits4b400000<>+0(SB), Z0
+	VBROADCASTSS bitsffff<>+0(SB), Z1
+	MOVQ         z+0(FP), AX
+	MOVQ         x+8(FP), BX
+	MOVQ         y+16(FP), CX
+	MOVQ         w+24(FP), DX
+	MOVQ         last+72(FP), SI
+	MOVQ         numRows+64(FP), R8
+
+numRows1:
+	VBROADCASTSS (DX), Z2
+	VMOVUPS      (BX)(SI*1), Z4
+	VMOVUPS      (CX)(SI*1), Z5
+	VFMADD213PS  Z0, Z2, Z4
+	VFMADD213PS  Z0, Z2, Z5
+	VANDPS       Z1, Z4, Z4
+	VPSLLD       $0x10, Z5, Z5
+	VXORPS       Z5, Z4, Z4
+	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
+
+vector2:
+	VMOVUPS     (BX)(DI*1), Z3
+	VMOVUPS     (CX)(DI*1), Z5
+	VFMADD213PS Z0, Z2, Z3
+	VFMADD213PS Z0, Z2, Z5
+	VANDPS      Z1, Z3, Z3
+	VPSLLD      $0x10, Z5, Z5
+	VXORPS      Z5, Z3, Z3
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     Z3, (AX)(DI*1)
+	ADDQ        $+64, DI
+	CMPQ        DI, SI
+	JL          vector2
+	VMOVUPS     Z4, (AX)(SI*1)
+	ADDQ        zRow+32(FP), AX
+	ADDQ        xRow+40(FP), BX
+	ADDQ        yRow+48(FP), CX
+	ADDQ        wRow+56(FP), DX
+	DECQ        R8
+	JNZ         numRows1
+	VZEROUPPER
+	RET
+
+DATA bits4b400000<>+0(SB)/4, $0x4b400000
+GLOBL bits4b400000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsffff<>+0(SB)/4, $0x0000ffff
+GLOBL bitsffff<>(SB), RODATA|NOPTR, $4
 
 // func dotAxpyAVX512(lanes *float64, y *float64, a *float64, x *float64, weights *float64, step int, numVectors int)
 // Requires: AVX, AVX512DQ, AVX512F

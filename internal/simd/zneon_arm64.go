@@ -30,6 +30,7 @@ var neon = kernelSet{
 	affine: affineNEON,
 	rows: []rowKernel{
 		Mean:        rowMeanNEON,
+		SumSquares:  rowSumSquaresNEON,
 		Softmax:     rowSoftmaxNEON,
 		Standardise: rowStandardiseNEON,
 	},
@@ -38,28 +39,28 @@ var neon = kernelSet{
 }
 
 //go:noescape
-func tile32x1NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x1NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x2NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x2NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x3NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x3NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile32x4NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float32)
+func tile32x4NEON(c, a, b, bias, addend, ahead *float32, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float32)
 
 //go:noescape
-func tile64x1NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x1NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x2NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x2NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x3NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x3NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
-func tile64x4NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi float64)
+func tile64x4NEON(c, a, b, bias, addend, ahead *float64, rows, taps *int, numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi float64)
 
 //go:noescape
 func windowSumNEON(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
@@ -126,6 +127,9 @@ func affineNEON(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, 
 
 //go:noescape
 func rowMeanNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func rowSumSquaresNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
 func rowSoftmaxNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)

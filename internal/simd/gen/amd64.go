@@ -1,13 +1,11 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -171,34 +169,4 @@ func (m *amd64) rotate(dst, src vec, bytes int) {
 	default:
 		m.c.VPERM2F128(operand.U8(1), from, from, to)
 	}
-}
-
-// dotPairs is VDPBF16PS, EVEX.512.F3.0F38.W0 52 /r, which Go's assembler doesn't know.
-func (m *amd64) dotPairs(sum, a, b vec) {
-	m.c.Comment(fmt.Sprintf("VDPBF16PS Z%d, Z%d, Z%d", b, a, sum))
-	m.encodeDotPairs(sum, a, 0b11, b)
-}
-
-// dotPairsFrom is dotPairs with b in memory, a few whole vectors from a base.
-func (m *amd64) dotPairsFrom(sum, a vec, b address) {
-	base := m.r(b.base).(x86.Physical)
-	if base == x86.R12 {
-		panic("R12 as a base needs another byte")
-	}
-	m.c.Comment(fmt.Sprintf("VDPBF16PS %s, Z%d, Z%d", m.mem(b).Asm(), a, sum))
-	m.encodeDotPairs(sum, a, 0b01, vec(base.PhysicalIndex()))
-	m.raw("BYTE", operand.U8(b.offset/64))
-}
-
-func (m *amd64) encodeDotPairs(sum, a vec, mode int, b vec) {
-	not := func(v vec, bit int) int { return int(^v) >> bit & 1 }
-	p0 := not(sum, 3)<<7 | not(b, 4)<<6 | not(b, 3)<<5 | not(sum, 4)<<4 | 0b10
-	p1 := int(^a&15)<<3 | 0b110
-	p2 := 0b10<<5 | not(a, 4)<<3
-	m.raw("LONG", operand.U32(0x62|p0<<8|p1<<16|p2<<24))
-	m.raw("WORD", operand.U16(0x52|(mode<<6|int(sum&7)<<3|int(b&7))<<8))
-}
-
-func (m *amd64) raw(directive string, value operand.Op) {
-	m.c.Instruction(&ir.Instruction{Opcode: directive, Operands: []operand.Op{value}})
 }

@@ -14,7 +14,7 @@ type formula func(x vec, operand func(name string) vec)
 
 func elementwise(t *target) {
 	write := func(name string, prepare func(k *kernel) formula) string {
-		return t.function(name, "float32", elementwiseSignature, func(k *kernel) { k.elementwise(prepare(k)) })
+		return t.function(name, "float32", elementwiseSignature, func(k *kernel) { k.elementwise(func(reg) {}, prepare(k)) })
 	}
 	var binary, curves []string
 	for op, name := range []string{plus: "Add", minus: "Sub", times: "Mul", over: "Div"} {
@@ -30,14 +30,11 @@ func elementwise(t *target) {
 	t.provide("binary", "[]elementwiseKernel{\n"+strings.Join(binary, ",\n")+",\n}")
 	t.provide("curves", "[][2]elementwiseKernel{\n"+strings.Join(curves, ",\n")+",\n}")
 	t.provide("affine", write("affine", (*kernel).affine))
-	if t.name == "AVX512" {
-		t.provide("pairBF16", write("pairBF16", (*kernel).pairBF16))
-	}
 }
 
 // elementwise applies a formula along rows. Each row's last vector overlaps the one before, so it is
-// read first and written last: z may then be x.
-func (k *kernel) elementwise(f formula) {
+// read first and written last: z may then be x. Each row starts with startRow, which is given w's row.
+func (k *kernel) elementwise(startRow func(w reg), f formula) {
 	pointers := map[string]reg{}
 	names := []string{"z", "x", "y", "w"}
 	for _, name := range names {
@@ -55,6 +52,7 @@ func (k *kernel) elementwise(f formula) {
 		})
 	}
 	k.repeat("numRows", func() {
+		startRow(pointers["w"])
 		compute(lastResult, last)
 		k.set(offset, 0)
 		ahead := k.reg() // rows with gaps between them defeat the hardware's prefetcher
@@ -83,21 +81,6 @@ func (k *kernel) affine() formula {
 		k.fma(sum, x, operand("y"))
 		k.clamp(sum, lo, hi)
 		k.copy(x, sum)
-	}
-}
-
-// pairBF16 rounds x into the low half of each lane and y into the high half.
-func (k *kernel) pairBF16() formula {
-	half, high := k.vec(), k.vec()
-	k.constant(half, 0x8000)
-	k.constant(high, 0xffff0000)
-	return func(x vec, operand func(string) vec) {
-		y := operand("y")
-		k.do(plusInt, x, x, half)
-		k.do(plusInt, y, y, half)
-		k.shift(x, x, -16)
-		k.do(and, y, y, high)
-		k.do(xor, x, x, y)
 	}
 }
 
@@ -145,8 +128,7 @@ var shapes = []struct {
 // readsConstants returns the machine if its arithmetic should take constants straight from memory. AVX2 cores
 // run out of registers to rename when each constant of a long formula takes one.
 func (k *kernel) readsConstants() (*amd64, bool) {
-	m, _ := k.machine.(*amd64)
-	return m, k.name == "AVX2"
+	return k.x86(), k.name == "AVX2"
 }
 
 // with sets x to x op value.

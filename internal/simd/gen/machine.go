@@ -242,3 +242,9 @@ func (k *kernel) clamp(v, lo, hi vec) {
 	k.do(larger, v, lo, v)
 	k.do(smaller, v, hi, v)
 }
+
+// x86 returns the machine for the kernels that only x86 has, or else nil.
+func (t *target) x86() *amd64 {
+	m, _ := t.machine.(*amd64)
+	return m
+}

@@ -17,7 +17,7 @@ func rows(t *target) {
 	for _, kind := range []struct {
 		name string
 		body func(row)
-	}{{"Mean", row.mean}, {"Softmax", row.softmax}, {"Standardise", row.standardise}} {
+	}{{"Mean", row.mean}, {"SumSquares", row.sumSquares}, {"Softmax", row.softmax}, {"Standardise", row.standardise}} {
 		name := t.function("row"+kind.name, "float32", rowSignature, func(k *kernel) {
 			r := row{k, k.fetch("z"), k.fetch("x"), k.fetch("last"), k.vec(), k.vec()}
 			k.load(r.fresh, at(k.fetch("fresh"), 0))
@@ -93,6 +93,10 @@ func (r row) average(term func(v vec, offset reg)) vec {
 }
 
 func (r row) mean() { r.store(at(r.z, 0), r.average(func(vec, reg) {})) }
+
+func (r row) sumSquares() {
+	r.store(at(r.z, 0), r.sum(func(v vec, _ reg) { r.do(times, v, v, v) }))
+}
 
 // write stores what change makes of each vector of a row.
 func (r row) write(from reg, change func(v vec)) {

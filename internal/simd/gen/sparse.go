@@ -10,25 +10,20 @@ import (
 // sparseVectors is the width of a row of results: enough sums to hide the latency of a multiply-add.
 const sparseVectors = 8
 
-const sparseSignature = "c, a, b, start, addend, ahead *T, rows *int, masks *uint64, " +
-	"numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep int, lo, hi T"
+const sparseSignature = "c, a, b, start, addend, ahead, scales, bias *T, rows *int, masks *uint64, " +
+	"numRows, cRow, startRow, addendRow, masksRow, panelStep, aheadStep, scaleAt int, lo, hi T"
 
 // sparse writes the products that skip the zeros of A. They load a vector of B for each multiply-add,
 // which x86 cores keep up with and Arm's don't.
 func sparse(t *target) {
-	m, ok := t.machine.(*amd64)
-	if !ok {
+	m := t.x86()
+	if m == nil {
 		return
 	}
 	t.provide("findNonzeros", t.function("findNonzeros", "float32",
 		"masks *uint64, a *T, rows *int, numRows, numVectors, masksRow int", func(k *kernel) { k.findNonzeros(m) }))
-	write := func(name string, multiply func(sum, a vec, b address)) {
-		t.provide(name, t.function(name, "float32", sparseSignature, func(k *kernel) { k.sparse(m, multiply) }))
-	}
-	write("sparse32", func(sum, a vec, b address) { m.c.VFMADD231PS(m.mem(b), m.v(a), m.v(sum)) })
-	if t.name == "AVX512" {
-		write("sparseBF16", m.dotPairsFrom)
-	}
+	t.provide("sparse32", t.function("sparse32", "float32", sparseSignature, func(k *kernel) { k.sparse(m, false) }))
+	t.provide("sparse16", t.function("sparse16", "float32", sparseSignature, func(k *kernel) { k.sparse(m, true) }))
 }
 
 // findNonzeros writes a bit for each element of each row.
@@ -61,14 +56,14 @@ func (k *kernel) findNonzeros(m *amd64) {
 
 // sparse adds up, for each row of A, the rows of B that its 64-bit mask picks. B is some neighbouring
 // panels, few enough to stay in the first-level cache.
-func (k *kernel) sparse(m *amd64, multiply func(sum, a vec, b address)) {
+func (k *kernel) sparse(m *amd64, quantized bool) {
 	const line = 64
 	sums, element, lo, hi := k.vecs(sparseVectors), k.vec(), k.spread("lo"), k.spread("hi")
 	mask, position, weights, row := k.reg(), k.reg(), k.reg(), k.reg()
 	b, panelStep, rows, masks := k.fetch("b"), k.fetch("panelStep"), k.fetch("rows"), k.fetch("masks")
 	c, start, addend, ahead := k.fetch("c"), k.fetch("start"), k.fetch("addend"), k.fetch("ahead")
 	k.repeat("numRows", func() {
-		top, done, store := k.newLabel("nonzero"), k.newLabel("summed"), k.newLabel("store")
+		top, done, limit, store := k.newLabel("nonzero"), k.newLabel("summed"), k.newLabel("limit"), k.newLabel("store")
 		k.get(mask, at(masks, 0))
 		k.get(row, k.param("a"))
 		k.add(row, at(rows, 0))
@@ -93,21 +88,45 @@ func (k *kernel) sparse(m *amd64, multiply func(sum, a vec, b address)) {
 			if j > 0 && j%k.tileVectors == 0 {
 				m.c.ADDQ(m.r(panelStep), m.r(position))
 			}
-			multiply(sum, element, at(position, j%k.tileVectors*k.bytes))
+			if weight := m.mem(at(position, j%k.tileVectors*k.bytes)); quantized {
+				k.dotPairs(sum, element, weight)
+			} else {
+				m.c.VFMADD231PS(weight, m.v(element), m.v(sum))
+			}
 		}
 		m.c.BLSRQ(m.r(mask), m.r(mask))
 		m.c.JNZ(operand.LabelRef(top))
 
 		k.label(done)
-		k.jumpIfZero(addend, store)
+		if quantized { // the sums stay integers until the last block, which is given the scales
+			k.get(weights, k.param("scales"))
+			k.jumpIfZero(weights, store)
+			k.add(row, k.param("scaleAt"))
+			k.broadcast(element, at(row, 0))
+			k.get(position, k.param("bias"))
+			term := k.vec()
+			for j, sum := range sums {
+				if j > 0 && j%k.tileVectors == 0 {
+					m.c.ADDQ(m.r(panelStep), m.r(weights))
+				}
+				k.load(term, at(weights, j%k.tileVectors*k.bytes))
+				k.scaleInteger(sum, term)
+				k.load(term, at(position, j*k.bytes))
+				k.mulAdd(sum, element, term)
+			}
+		}
+		k.jumpIfZero(addend, limit)
 		for j, sum := range sums {
 			k.load(element, at(addend, j*k.bytes))
 			k.do(plus, sum, sum, element)
 		}
 		k.add(addend, k.param("addendRow"))
+		k.label(limit)
+		for _, sum := range sums {
+			k.clamp(sum, lo, hi)
+		}
 		k.label(store)
 		for j, sum := range sums {
-			k.clamp(sum, lo, hi)
 			k.store(at(c, j*k.bytes), sum)
 		}
 		k.add(c, k.param("cRow"))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -9,27 +10,28 @@ import (
 const tileRows = 6
 
 const tileSignature = "c, a, b, bias, addend, ahead *T, rows, taps *int, " +
-	"numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep int, lo, hi T"
+	"numRows, numTaps, depth, aStep, cRow, addendRow, last, aheadStep, scaleAt int, lo, hi T"
 
 func tiles(t *target) {
-	family := func(name, element string, multiply func(sum, a, b vec)) {
+	family := func(name, element string, quantized bool) {
 		var names []string
 		for width := 1; width <= t.tileVectors; width++ {
 			names = append(names, t.function(fmt.Sprintf("%sx%d", name, width), element, tileSignature, func(k *kernel) {
-				k.tile(width, multiply)
+				k.tile(width, quantized)
 			}))
 		}
 		t.provide(name, fmt.Sprintf("[]tileKernel[%s]{%s}", element, strings.Join(names, ", ")))
 	}
-	family("tile32", "float32", t.fma)
-	family("tile64", "float64", t.fma)
-	if t.name == "AVX512" {
-		family("tileBF16", "float32", t.machine.(*amd64).dotPairs)
+	family("tile32", "float32", false)
+	family("tile64", "float64", false)
+	if t.x86() != nil {
+		family("tile16", "float32", true)
 	}
 }
 
 // tile multiplies rows of A by one packed panel of B, width vectors wide, and meanwhile prefetches the next panel.
-func (k *kernel) tile(width int, multiply func(sum, a, b vec)) {
+// If they are quantized, their elements are pairs of int16.
+func (k *kernel) tile(width int, quantized bool) {
 	sums := make([][]vec, tileRows)
 	for i := range sums {
 		sums[i] = k.vecs(width)
@@ -38,9 +40,16 @@ func (k *kernel) tile(width int, multiply func(sum, a, b vec)) {
 	k.eachTile(func(rows []reg) {
 		k.prefetchRows("c", "cRow", width)
 		k.prefetchRows("addend", "addendRow", width)
-		k.startFromBias(sums)
+		if quantized {
+			for _, sum := range slices.Concat(sums...) {
+				k.zero(sum)
+			}
+		} else {
+			k.startFromBias(sums)
+		}
+		b := k.fetch("b")
 		k.scope(func() {
-			b, taps, offset := k.fetch("b"), k.fetch("taps"), k.reg()
+			taps, offset := k.fetch("taps"), k.reg()
 			column, element := k.vecs(width), k.vec()
 			k.repeat("numTaps", func() {
 				k.get(offset, at(taps, 0))
@@ -52,7 +61,11 @@ func (k *kernel) tile(width int, multiply func(sum, a, b vec)) {
 					for i, row := range rows {
 						k.broadcast(element, indexed(row, offset))
 						for j, v := range column {
-							multiply(sums[i][j], element, v)
+							if quantized {
+								k.dotPairs(sums[i][j], element, k.x86().v(v))
+							} else {
+								k.fma(sums[i][j], element, v)
+							}
 						}
 					}
 					k.prefetch(at(ahead, 0))
@@ -62,6 +75,9 @@ func (k *kernel) tile(width int, multiply func(sum, a, b vec)) {
 				})
 			})
 		})
+		if quantized {
+			k.dequantizeTile(sums, rows, b)
+		}
 		last := k.fetch("last")
 		k.unlessNil("addend", func(addend reg) {
 			term := k.vec()
@@ -94,16 +110,41 @@ func (k *kernel) column(row, last reg, j, width int) address {
 	return at(row, j*k.bytes)
 }
 
-func (k *kernel) startFromBias(sums [][]vec) {
-	for _, sum := range sums[0] {
-		k.zero(sum)
+// loadBias loads a row of the bias, or zeros if there is none.
+func (k *kernel) loadBias(row []vec) {
+	for _, v := range row {
+		k.zero(v)
 	}
 	k.unlessNil("bias", func(bias reg) {
 		last := k.fetch("last")
-		for j, sum := range sums[0] {
-			k.load(sum, k.column(bias, last, j, len(sums[0])))
+		for j, v := range row {
+			k.load(v, k.column(bias, last, j, len(row)))
 		}
 	})
+}
+
+// dequantizeTile turns integer sums into sum · column's scale · row's scale + bias.
+func (k *kernel) dequantizeTile(sums [][]vec, rows []reg, columnScales reg) {
+	k.scope(func() {
+		scale, bias, scaleAt := k.vec(), k.vecs(len(sums[0])), k.fetch("scaleAt")
+		for j := range bias {
+			k.load(scale, at(columnScales, j*k.bytes))
+			for _, row := range sums {
+				k.scaleInteger(row[j], scale)
+			}
+		}
+		k.loadBias(bias)
+		for i, row := range rows {
+			k.broadcast(scale, indexed(row, scaleAt))
+			for j, sum := range sums[i] {
+				k.mulAdd(sum, scale, bias[j])
+			}
+		}
+	})
+}
+
+func (k *kernel) startFromBias(sums [][]vec) {
+	k.loadBias(sums[0])
 	for _, row := range sums[1:] {
 		for j, sum := range row {
 			k.copy(sum, sums[0][j])

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/onnx"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/internal/simd"
+)
+
+// int16Tolerance is the relative ℓ₂ error that int16 may cause on the fixed input. It leaves room below the
+// 5e-3 that is wanted on photos.
+const int16Tolerance = 3e-3
+
+// planGuarded returns a program with as many layers in int16 as the tolerance allows.
+func (n network) planGuarded() *Program {
+	layers := slices.DeleteFunc(slices.Clone(n.order), func(v *value) bool {
+		l, ok := v.does.(layer)
+		return !ok || !l.suitsInt16() || !simd.HasInt16()
+	})
+	exact := n.plan(nil)
+	if len(layers) == 0 {
+		return exact
+	}
+	inputs, program := n.fixedInputs(), n.plan(layers)
+	outputs := runEach(inputs, exact, program)
+	want := outputs[0]
+	if math.IsNaN(relativeError(want, want)) { // zeros or infinities show nothing
+		return exact
+	}
+	groups := []layerGroup{{layers, relativeError(outputs[1], want)}}
+	for total := groups[0].error; !(total <= int16Tolerance) && len(layers) > 0; {
+		groups, layers = n.dropWorstLayer(groups, inputs, want), nil
+		for _, g := range groups {
+			layers = append(layers, g.layers...)
+		}
+		program = n.plan(layers)
+		total = relativeError(runEach(inputs, program)[0], want)
+	}
+	return program
+}
+
+// layerGroup is some layers, and the output's error when they alone are in int16.
+type layerGroup struct {
+	layers []*value
+	error  float64
+}
+
+// dropWorstLayer halves the group with the largest error until that is one layer, and returns the other groups.
+func (n network) dropWorstLayer(groups []layerGroup, inputs [][]float32, want []float32) []layerGroup {
+	for {
+		slices.SortStableFunc(groups, func(a, b layerGroup) int { return cmp.Compare(-a.error, -b.error) }) // NaN comes first
+		worst := groups[0].layers
+		if groups = groups[1:]; len(worst) == 1 {
+			return groups
+		}
+		halves := [][]*value{worst[:len(worst)/2], worst[len(worst)/2:]}
+		for i, got := range runEach(inputs, n.plan(halves[0]), n.plan(halves[1])) {
+			groups = append(groups, layerGroup{halves[i], relativeError(got, want)})
+		}
+	}
+}
+
+// runEach returns each program's output for one sample.
+func runEach(inputs [][]float32, programs ...*Program) [][]float32 {
+	outputs := make([][]float32, len(programs))
+	parallel.For(len(programs), func(i int) {
+		outputs[i] = make([]float32, programs[i].OutputSize())
+		programs[i].NewStream().Run(inputs, outputs[i])
+	})
+	return outputs
+}
+
+// relativeError returns ‖got − want‖ / ‖want‖.
+func relativeError(got, want []float32) float64 {
+	var difference, size float64
+	for i, w := range want {
+		d := float64(got[i]) - float64(w)
+		difference, size = difference+d*d, size+float64(w)*float64(w)
+	}
+	return math.Sqrt(difference / size)
+}
+
+// fixedInputs returns a picture for each input: in bytes if the model takes those, else with a variance near 1.
+func (n network) fixedInputs() (inputs [][]float32) {
+	for _, input := range n.inputs {
+		values := fixedPicture(input.dims)
+		castToBytes := func(v *value) bool { return v.kind == onnx.Uint8 && v.inputs[0] == input }
+		takesBytes := input.kind == onnx.Uint8 || slices.ContainsFunc(n.order, castToBytes)
+		for i, v := range values {
+			if values[i] = (v - 127.5) / 60; takesBytes {
+				values[i] = float32(int(v))
+			}
+		}
+		inputs = append(inputs, values)
+	}
+	return inputs
+}
+
+// fixedPicture returns values from 0 to 255. An image, with its channels first or last, gets overlapping squares
+// of all sizes under a little noise, which have a photo's mix of edges and flat parts.
+func fixedPicture(dims []int) []float32 {
+	random, values := rand.New(rand.NewPCG(1, 1)), make([]float32, product(dims))
+	if len(dims) == 4 && len(values) > 0 {
+		image := rowMajor(dims)
+		if dims[3] < dims[1] {
+			image = image.transpose([]int{0, 3, 1, 2})
+		}
+		height, width := image.dims[2], image.dims[3]
+		for i := range 400 {
+			side := max(height, width)*2/(i/8+1) + 1
+			top, left := random.IntN(height)-side/2, random.IntN(width)-side/2
+			saturation := 1 + random.IntN(240)
+			grey := random.IntN(241 - saturation)
+			square := image.slice(2, max(top, 0), min(top+side, height)-max(top, 0), 1).slice(3, max(left, 0), min(left+side, width)-max(left, 0), 1)
+			for channel := range image.dims[1] {
+				shade := float32(grey + random.IntN(saturation))
+				square.slice(1, channel, 1, 1).each(func(_, place int) { values[place] = shade })
+			}
+		}
+	}
+	for i := range values {
+		values[i] += 16 * random.Float32()
+	}
+	return values
+}

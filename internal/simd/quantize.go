@@ -1,0 +1,125 @@
+package simd
+
+import (
+	"math"
+
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+)
+
+// A quantized vector is integers times one scale, which is chosen so that their ℓ₂ norm is quantizedNorm. Each
+// of them then fits an int16. Rounding n of them adds at most √n/2 to the norm, so by Cauchy–Schwarz the product
+// of two such vectors is at most (quantizedNorm + √n/2)², which fits an int32 for any n up to 7·10⁸.
+const quantizedNorm = math.MaxInt16
+
+// MinQuantized is the length of the shortest row that can be quantized, on any instruction set.
+const MinQuantized = 2 * maxLanes
+
+// pairs returns how many float32s hold n int16s. Pair j has the elements j and n − pairs + j, so that no
+// element changes lanes. If n is odd, the middle one appears twice, and the second time has a weight of zero.
+func pairs(n int) int { return ceilDiv(n, 2) }
+
+// QuantizedSize returns how many float32s a quantized row of n elements takes: the pairs, then the scale
+// in a vector of its own. A row of zeros stands for zeros.
+func QuantizedSize(n int) int { return (ceilDiv(pairs(n), Lanes()) + 1) * Lanes() }
+
+// scaleOf returns the scale of the n elements of x that are step apart, whose squares have the given sum in
+// float32. It is NaN if an element isn't finite.
+func scaleOf(sumSquares float32, x []float32, n, step int) float32 {
+	if sumSquares > 0x1p-80 && sumSquares <= math.MaxFloat32 {
+		return float32(math.Sqrt(float64(sumSquares))) * (1. / quantizedNorm)
+	}
+	return wideScaleOf(x, n, step)
+}
+
+// wideScaleOf is scaleOf for elements whose squares are out of float32's range.
+func wideScaleOf(x []float32, n, step int) float32 {
+	const smallest = 0x1p-126 // that has an inverse and isn't subnormal
+	sum := 0.
+	for i := range n {
+		sum += float64(x[i*step]) * float64(x[i*step])
+	}
+	if math.IsInf(sum, 0) {
+		sum = math.NaN()
+	}
+	return float32(max(math.Sqrt(sum)/quantizedNorm, smallest))
+}
+
+// roundPairs sets the m×n matrix z to the pairs of low and high, each times its row's factor and rounded.
+func roundPairs(m, n int, z, low, high, factors Rows[float32]) {
+	active.roundPairs(z.first(m, n), low.first(m, n), high.first(m, n), factors.first(m, 1),
+		4*z.Step, 4*low.Step, 4*high.Step, 4*factors.Step, m, 4*(n-Lanes()), 0, 0, 0, 0, 0, 0)
+}
+
+// CachedRows returns how many rows of n elements can be read several times from the first-level cache.
+func CachedRows(n int) int { return max(2, 4096/n) }
+
+// Quantize rounds m rows of x, of n ≥ MinQuantized elements, into the rows of z, of QuantizedSize(n).
+func Quantize(m, n int, z, x Rows[float32]) {
+	half, block := pairs(n), CachedRows(n)
+	for first := 0; first < m; first += block {
+		count, z, x := min(block, m-first), z.From(first, 0), x.From(first, 0)
+		scales := z.From(0, half)
+		SumSquares.Apply(count, n, scales, x, 0)
+		for i := range count {
+			slot := scales.Data[i*scales.Step:][:2]
+			scale := scaleOf(slot[0], x.Data[i*x.Step:], n, 1)
+			slot[0], slot[1] = scale, 1/scale
+		}
+		roundPairs(count, half, z, x, x.From(0, n-half), scales.From(0, 1))
+	}
+}
+
+// QuantizeWeights rounds each column of some packed matrices of one shape, for products whose A has been
+// through Quantize a tap at a time.
+func QuantizeWeights(exact []Packed[float32]) []Packed[float32] {
+	shape := Packed[float32]{quantized: true}
+	size := shape.plan(exact[0].taps, pairs(exact[0].depth), exact[0].columns)
+	data, all := Aligned[float32](len(exact)*size), make([]Packed[float32], len(exact))
+	for i := range all {
+		all[i] = shape
+		all[i].data = data[i*size:] // with the later matrices, so that each prefetches the next
+	}
+	parallel.For(len(all)*len(shape.panels), func(job int) {
+		i, panel := job/len(shape.panels), shape.panels[job%len(shape.panels)]
+		for _, pass := range shape.passes {
+			quantizeBlock(all[i].block(pass, panel), &exact[i], pass, panel)
+		}
+	})
+	return all
+}
+
+// quantizeBlock writes the pairs of one panel and pass, and then their columns' scales.
+func quantizeBlock(block Rows[float32], exact *Packed[float32], pass pass, panel panel) {
+	m, n, second := pass.depth, block.Step, exact.depth-pairs(exact.depth)
+	space := borrow[float32]()
+	defer space.release()
+	space.sums = atLeast(space.sums, 4*m*n+1)
+	low := Rows[float32]{space.sums, n}
+	high, squares, one := low.From(m, 0), low.From(2*m, 0), Rows[float32]{Data: space.sums[4*m*n:]}
+	copyPanelRows(low, exact, panel, pass.tap, pass.start, m)
+	copyPanelRows(high, exact, panel, pass.tap, second+pass.start, m)
+	if pass.start == 0 && exact.depth%2 == 1 {
+		clear(high.Data[:n])
+	}
+	scales := Rows[float32]{Data: block.From(m, 0).Data[:n]}
+	Mul.Apply(1, 2*m*n, squares, low, low)
+	Add.Apply(2*m, n, scales, squares, scales)
+	for j, sumSquares := range scales.Data {
+		scales.Data[j] = scaleOf(sumSquares, low.Data[j:], 2*m, n)
+		squares.Data[j] = 1 / scales.Data[j]
+	}
+	Mul.Apply(2*m, n, low, low, Rows[float32]{Data: squares.Data})
+	one.Data[0] = 1
+	roundPairs(1, m*n, block, low, high, one)
+}
+
+// copyPanelRows copies count rows of one tap of a panel, from whichever passes hold them.
+func copyPanelRows(to Rows[float32], p *Packed[float32], panel panel, tap, first, count int) {
+	for _, pass := range p.passes {
+		from, end := max(first, pass.start), min(first+count, pass.start+pass.depth)
+		if pass.tap <= tap && tap < pass.tap+pass.taps && from < end {
+			rows := p.block(pass, panel).From((tap-pass.tap)*pass.depth+from-pass.start, 0)
+			copy(to.From(from-first, 0).Data, rows.Data[:(end-from)*rows.Step])
+		}
+	}
+}
