@@ -72,14 +72,23 @@ func power(a *mat.SymDense, exponent float64) (*mat.SymDense, error) {
 	return linalg.Gram(1, vectors), nil
 }
 
-// settled reports whether each entry of next is within a relative tolerance of last's.
-func settled(next, last []float64, tolerance float64) bool {
+// withinTolerance reports whether each entry of next is within a relative tolerance of last's.
+func withinTolerance(next, last []float64, tolerance float64) bool {
 	for a := range next {
 		if !(math.Abs(next[a]-last[a]) <= tolerance*math.Abs(next[a])) {
 			return false
 		}
 	}
 	return true
+}
+
+// rankOf counts the eigenvalues, which descend, that are more than rounding.
+func rankOf(values []float64) int {
+	rank := 0
+	for rank < len(values) && values[rank] > negligible*values[0] {
+		rank++
+	}
+	return rank
 }
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }

@@ -12,6 +12,17 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
+const (
+	// estimationRatio is the fewest samples behind estimated moments for each one that they predict.
+	// With fewer, the correction for their noise is itself noisy.
+	estimationRatio = 3
+	// maxAxes bounds the principal axes that a mixture keeps for [Mixture.Project].
+	maxAxes = 256
+	// An exact step takes 2N³/3 operations on the side of N samples, and 2Nd² + d³/3 on that of d features.
+	// The first is less up to this ratio N/d.
+	sampleSideRatio = 1.8
+)
+
 // negligible is the share of the largest eigenvalue below which one counts as zero.
 // Rounding features to float32 leaves eigenvalues near 1e-14 of it.
 const negligible = 1e-11
@@ -19,11 +30,14 @@ const negligible = 1e-11
 // A Mixture is the class moments of a distribution, with the size of the sample to predict.
 // It is safe for concurrent use.
 type Mixture struct {
-	moments            // in the eigenbasis of the pooled moment Σ_a n_a(Σ_a + μ_aμ_aᵀ)/p, less its null space
-	values  []float64  // that matrix's eigenvalues
-	axes    *mat.Dense // and its leading eigenvectors, as columns
-	inner   *mat.Dense // YYᵀ, where an exact step is cheaper on the samples' side; otherwise nil
-	bulk    diagonal
+	moments             // in the eigenbasis of the pooled moment Σ_a n_a(Σ_a + μ_aμ_aᵀ)/p, less its null space
+	values   []float64  // that matrix's eigenvalues
+	axes     *mat.Dense // and its leading eigenvectors, as columns
+	inner    *mat.Dense // YYᵀ, where an exact step is cheaper on the samples' side; otherwise nil
+	diagonal diagonal
+
+	classDeltas []float64 // the mean δ_i of each class, where there are scales
+	scaleSpread float64
 
 	products func() *products
 }
@@ -36,9 +50,10 @@ type moments struct {
 	means  *mat.Dense // a row a class
 	factor *mat.Dense // the Y_a, stacked; a row of an estimated one is (x_i − μ_a)/√N_a
 	start  []int      // Y_a is rows start[a] to start[a+1]
+	scales []float64  // τ for each row of an estimated factor; nil for a Gaussian mixture
 }
 
-// NewMixture returns the mixture with these known means (a row a class) and covariances,
+// NewMixture returns the Gaussian mixture with these known means (a row a class) and covariances,
 // for a sample of counts[a] from class a.
 func NewMixture(means mat.Matrix, covariances []*mat.SymDense, counts []int) (*Mixture, error) {
 	k, p := means.Dims()
@@ -61,7 +76,7 @@ func NewMixture(means mat.Matrix, covariances []*mat.SymDense, counts []int) (*M
 	return diagonalise(m)
 }
 
-// Estimate returns the mixture with the moments of the rows of x, for a fresh sample of counts[a] from class a.
+// Estimate returns the Gaussian mixture with the moments of the rows of x, for a fresh sample of counts[a] from class a.
 // Its predictions are corrected for the noise in those moments, which takes three rows of x for each
 // sample to predict.
 func Estimate(x *mat.Dense, labels, counts []int) (*Mixture, error) {
@@ -76,14 +91,14 @@ func Estimate(x *mat.Dense, labels, counts []int) (*Mixture, error) {
 		means: mat.NewDense(k, p, nil), factor: mat.NewDense(rows, p, nil), start: make([]int, k+1),
 	}
 	for a, class := range members {
-		if counts[a] < 2 || len(class) < 3*counts[a] {
+		if counts[a] < 2 || len(class) < estimationRatio*counts[a] {
 			return nil, fmt.Errorf("class %d has %d samples to predict %d: predict 2 or more, from three times as many", a, len(class), counts[a])
 		}
 		m.fitted[a], m.start[a+1] = float64(len(class)), m.start[a]+len(class)
 		for j, i := range class {
 			m.factor.SetRow(m.start[a]+j, x.RawRowView(i))
 		}
-		m.standardise(a)
+		m.factorSamples(a)
 	}
 	return diagonalise(m)
 }
@@ -103,8 +118,8 @@ func classMembers(labels []int, rows, k int) ([][]int, error) {
 	return members, nil
 }
 
-// standardise turns the samples in class a's rows of the factor into their mean and a factor of their covariance.
-func (m *moments) standardise(a int) {
+// factorSamples turns the samples in class a's rows of the factor into their mean and a factor of their covariance.
+func (m *moments) factorSamples(a int) {
 	mean := m.means.RawRowView(a)
 	clear(mean)
 	for i := m.start[a]; i < m.start[a+1]; i++ {
@@ -129,21 +144,17 @@ func diagonalise(m moments) (*Mixture, error) {
 	if err != nil {
 		return nil, err
 	}
-	rank := 0
-	for rank < len(values) && values[rank] > negligible*values[0] {
-		rank++
-	}
+	rank := rankOf(values)
 	if rank == 0 {
 		return nil, errors.New("the features are all zero")
 	}
 	mixture := &Mixture{values: values[:rank]}
 	vectors = columns(vectors, 0, rank)
-	const mostAxes = 256
 	if p <= rows {
-		mixture.axes = mat.DenseCopyOf(columns(vectors, 0, min(rank, mostAxes)))
+		mixture.axes = mat.DenseCopyOf(columns(vectors, 0, min(rank, maxAxes)))
 		stacked = linalg.Mul(stacked, vectors)
 	} else {
-		mixture.axes = linalg.Mul(stacked.T(), columns(vectors, 0, min(rank, mostAxes)))
+		mixture.axes = linalg.Mul(stacked.T(), columns(vectors, 0, min(rank, maxAxes)))
 		scaleColumns(mixture.axes, func(j int) float64 { return 1 / math.Sqrt(values[j]) })
 		stacked = vectors
 		scaleColumns(stacked, func(j int) float64 { return math.Sqrt(values[j]) })
@@ -152,10 +163,10 @@ func diagonalise(m moments) (*Mixture, error) {
 	mixture.moments = m
 	if samples := m.start[len(m.counts)]; p > rows {
 		mixture.inner = m.unweighted(gram).Slice(0, samples, 0, samples).(*mat.Dense)
-	} else if float64(samples) < 1.8*float64(rank) { // 2N³/3 operations a step, against 2Nd² + d³/3.
+	} else if float64(samples) < sampleSideRatio*float64(rank) {
 		mixture.inner = linalg.Full(linalg.Gram(1, m.factor))
 	}
-	mixture.bulk = mixture.binnedDiagonal()
+	mixture.diagonal = mixture.binnedDiagonal()
 	mixture.products = sync.OnceValue(mixture.newProducts)
 	return mixture, nil
 }
@@ -170,7 +181,7 @@ func (m *moments) stacked() *mat.Dense {
 
 // unstack undoes stacked, and keeps s.
 func (m *moments) unstack(s *mat.Dense) {
-	m.unweigh(s)
+	m.divideByWeights(s)
 	rows, d := s.Dims()
 	last := rows - len(m.counts)
 	m.factor, m.means = s.Slice(0, last, 0, d).(*mat.Dense), s.Slice(last, rows, 0, d).(*mat.Dense)
@@ -179,14 +190,15 @@ func (m *moments) unstack(s *mat.Dense) {
 // unweighted turns the Gram matrix of the stacked rows into that of the factor's and the means' own.
 func (m *moments) unweighted(gram *mat.SymDense) *mat.Dense {
 	weights := mat.NewDense(gram.SymmetricDim(), 1, ones(gram.SymmetricDim()))
-	m.unweigh(weights)
+	m.divideByWeights(weights)
 	full := linalg.Full(gram)
-	m.unweigh(full)
+	m.divideByWeights(full)
 	scaleColumns(full, func(j int) float64 { return weights.At(j, 0) })
 	return full
 }
 
-func (m *moments) unweigh(s *mat.Dense) {
+// divideByWeights undoes the weights √(n_a/p) of a stacked matrix.
+func (m *moments) divideByWeights(s *mat.Dense) {
 	m.scaleClasses(s, func(a int) float64 { return math.Sqrt(m.p / m.counts[a]) })
 }
 
@@ -206,6 +218,17 @@ func (m *moments) class(a int) *mat.Dense {
 	return m.factor.Slice(m.start[a], m.start[a+1], 0, m.factor.RawMatrix().Cols).(*mat.Dense)
 }
 
+// samples returns the samples behind estimated moments, in order of class.
+func (m *moments) samples() *mat.Dense {
+	samples := mat.DenseCopyOf(m.factor)
+	for a, size := range m.fitted {
+		for i := m.start[a]; i < m.start[a+1]; i++ {
+			floats.AddScaledTo(samples.RawRowView(i), m.means.RawRowView(a), math.Sqrt(size), samples.RawRowView(i))
+		}
+	}
+	return samples
+}
+
 // centredMeans returns the means less that of the whole sample.
 func (m *moments) centredMeans() *mat.Dense {
 	means := mat.DenseCopyOf(m.means)
@@ -213,8 +236,8 @@ func (m *moments) centredMeans() *mat.Dense {
 	return means
 }
 
-// shares returns q_a = (n_a − lost)/(N_a − lost), which is 0 for known moments.
-func (m *moments) shares(lost float64) []float64 {
+// sampleRatios returns q_a = (n_a − lost)/(N_a − lost), which is 0 for known moments.
+func (m *moments) sampleRatios(lost float64) []float64 {
 	q := make([]float64, len(m.counts))
 	for a, fitted := range m.fitted {
 		q[a] = (m.counts[a] - lost) / (fitted - lost)

@@ -46,7 +46,7 @@ func Observe(gram *mat.SymDense, p int, labels []int) (*Observation, error) {
 }
 
 // Resolvent returns δ and Ω as the sample shows them at z > 0, and each sample's own δ_i.
-// With Q° the resolvent of the class-centred sample, δ comes from
+// With Q° the resolvent of the class-centred sample, δ comes from the diagonal of the deterministic equivalent,
 //
 //	1/(1 + δ_a) = (z Σ_{i∈a} Q°_ii − 1)/(n_a − 1)
 //

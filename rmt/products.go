@@ -32,7 +32,7 @@ func (m *Mixture) newProducts() *products {
 	means := m.centredMeans()
 	cross, between := linalg.Mul(means, m.factor.T()), linalg.Gram(1, means)
 	for a := range k {
-		const block = 512
+		const block = 512 // rows of YYᵀ at a time, which bounds the memory
 		fourth := 0.0
 		for first := m.start[a]; first < m.start[a+1]; first += block {
 			last := min(first+block, m.start[a+1])

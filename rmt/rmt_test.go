@@ -54,40 +54,22 @@ func estimated(law *synthetic.Mixture, counts []int, seed uint64) *Mixture {
 
 func gramOf(x *mat.Dense) *mat.SymDense { return linalg.Gram(1/float64(x.RawMatrix().Cols), x) }
 
-// plainDelta iterates the fixed point as it is written, with gonum's inverse.
-func plainDelta(covariances []*mat.SymDense, counts []int, z float64) []float64 {
-	p, delta := covariances[0].SymmetricDim(), make([]float64, len(counts))
-	for range 200 {
-		var r, term mat.Dense
-		r.Scale(z, mat.NewDiagDense(p, ones(p)))
-		for a, covariance := range covariances {
-			term.Scale(float64(counts[a]-1)/float64(p)/(1+delta[a]), covariance)
-			r.Add(&r, &term)
-		}
-		must(0, r.Inverse(&r))
-		for a, covariance := range covariances {
-			term.MulElem(covariance, &r)
-			delta[a] = mat.Sum(&term) / float64(p)
-		}
-	}
-	return delta
-}
-
-func TestDeltaIsTheFixedPoint(t *testing.T) {
-	law, counts := unequal(30), []int{8, 15, 30}
-	for _, r := range must(known(law, counts).Resolvents(t.Context(), 0.1, 10)) {
-		if want := plainDelta(law.Covariances(), counts, r.Z); !floats.EqualApprox(r.Delta, want, 1e-6) {
+func TestResolventsSolveThePlainFixedPoint(t *testing.T) {
+	law := unequal(30)
+	_, labels := law.Draw([]int{7, 14, 29}, 1, 0) // Each class's mean takes one sample.
+	for _, r := range must(known(law, []int{8, 15, 30}).Resolvents(t.Context(), 0.1, 10)) {
+		if want := must(Delta(law.Covariances(), labels, nil, r.Z)); !floats.EqualApprox(r.Delta, want, 1e-6) {
 			t.Errorf("δ(%g) = %v, want %v", r.Z, r.Delta, want)
 		}
 	}
 }
 
 func TestBothExactStepsAgree(t *testing.T) {
-	m, weights := estimated(unequal(70), []int{4, 6, 9}, 0), []float64{0.3, 0.1, 0.7}
-	traces, w, err := m.featureStep(weights, 0.2)
-	otherTraces, otherW, otherErr := m.sampleStep()(weights, 0.2)
-	if err != nil || otherErr != nil || !floats.EqualApprox(traces, otherTraces, 1e-9) || relative(w, otherW) > 1e-9 {
-		t.Errorf("traces %v and %v, errors %v and %v", traces, otherTraces, err, otherErr)
+	m, weights := estimated(unequal(70), []int{4, 6, 9}, 0), floats.Span(make([]float64, 57), 0.1, 0.7)
+	forms, w, err := m.featureStep(weights, 0.2)
+	otherForms, otherW, otherErr := m.sampleStep()(weights, 0.2)
+	if err != nil || otherErr != nil || !floats.EqualApprox(forms, otherForms, 1e-9) || relative(w, otherW) > 1e-9 {
+		t.Errorf("forms %v and %v, errors %v and %v", forms, otherForms, err, otherErr)
 	}
 }
 

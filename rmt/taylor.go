@@ -11,8 +11,18 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// Taylor is the second-order expansion of a kernel on a mixture. In high dimension all distances are near τ
-// and all inner products near 0, so that little else of f matters.
+const (
+	// differenceStep is the step of finite differences, as a share of τ: about the fourth root of the precision.
+	differenceStep = 1e-4
+	// A smooth f gives the same derivatives at twice that step, to within this share.
+	smoothTolerance = 0.01
+	// Rounding leaves this share of f in its differences, and this share of the derivatives in a linear f's second.
+	valueRounding, curvatureRounding = 1e-3, 1e-5
+)
+
+// Taylor is the second-order expansion of a kernel on a mixture (Seddik 2019, Liao 2024). In high dimension all
+// distances are near τ and all inner products near 0, so that little else of f matters. As in those sources, τ with
+// no index is the mean distance here, and not a sample's scale.
 type Taylor struct {
 	Tau         float64    // the mean of ‖x_i − x_j‖²/p
 	Derivatives [3]float64 // f, f′ and f″ at τ, or at 0 for a kernel of inner products
@@ -83,13 +93,13 @@ func (t *Taylor) differentiate(at float64) error {
 		return fd.Derivative(t.f, at, &fd.Settings{Formula: fd.Central, Step: step * t.Tau}),
 			fd.Derivative(t.f, at, &fd.Settings{Formula: fd.Central2nd, Step: step * t.Tau})
 	}
-	first, second := differences(1e-4)
-	coarseFirst, coarseSecond := differences(2e-4)
-	size := math.Abs(first) + t.Tau*math.Abs(second) + 1e-3*math.Abs(t.f(at))/t.Tau
-	if !(math.Abs(first-coarseFirst)+t.Tau*math.Abs(second-coarseSecond) < 0.01*size) {
+	first, second := differences(differenceStep)
+	coarseFirst, coarseSecond := differences(2 * differenceStep)
+	size := math.Abs(first) + t.Tau*math.Abs(second) + valueRounding*math.Abs(t.f(at))/t.Tau
+	if !(math.Abs(first-coarseFirst)+t.Tau*math.Abs(second-coarseSecond) < smoothTolerance*size) {
 		return fmt.Errorf("%w: the kernel must be smooth and not zero at %.3g", ErrAssumptions, at)
 	}
-	if t.Tau*math.Abs(second) < 1e-5*size {
+	if t.Tau*math.Abs(second) < curvatureRounding*size {
 		second = 0
 	}
 	t.Derivatives = [3]float64{t.f(at), first, second}
@@ -98,7 +108,7 @@ func (t *Taylor) differentiate(at float64) error {
 
 // slopeAt returns f′ at a positive distance.
 func (t *Taylor) slopeAt(distance float64) float64 {
-	return fd.Derivative(t.f, distance, &fd.Settings{Formula: fd.Central, Step: 1e-4 * distance})
+	return fd.Derivative(t.f, distance, &fd.Settings{Formula: fd.Central, Step: differenceStep * distance})
 }
 
 // Matrix returns K̃ for a sample of the mixture, from its Gram matrix XXᵀ/p and its classes.

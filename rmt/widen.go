@@ -3,6 +3,7 @@ package rmt
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -15,24 +16,25 @@ import (
 //
 //	[ √(−2f′) x_i ;  √(f″p) u_i ;  √(2f″) T̄^½ e_a ]
 //
-// with T̄ the centred T, so the solver for G serves. This needs f′ < 0 ≤ f″, or for inner products
+// with T̄ the centred T (derived here), so the solver for G serves.
+// This needs f′ < 0 ≤ f″, or for inner products
 // f′ > 0 and f″ ≥ 0; otherwise the error is [ErrAssumptions].
 func (t *Taylor) Spectrum() (*Spectrum, error) {
 	if !(t.Slope > 0) || t.squareWeight < 0 {
 		return nil, fmt.Errorf("%w: the kernel must rise with similarity and be convex, but f′ = %.3g and f″ = %.3g",
 			ErrAssumptions, t.Derivatives[1], t.Derivatives[2])
 	}
-	head, tailScale, err := t.widen()
+	leading, bulkScale, err := t.widen()
 	if err != nil {
 		return nil, err
 	}
-	tail := t.mixture.bulk.without(t.mixture.headSize())
-	scaled := make([][]float64, len(tail.d))
-	for i, d := range tail.d {
-		scaled[i] = floats.MulTo(make([]float64, len(d)), d, tailScale)
+	bulk := t.mixture.diagonal.without(t.mixture.leadingSize())
+	scaled := make([][]float64, len(bulk.d))
+	for i, d := range bulk.d {
+		scaled[i] = floats.MulTo(make([]float64, len(d)), d, bulkScale)
 	}
-	tail.d = scaled
-	spectrum, err := findSpikes(head, tail)
+	bulk.d = scaled
+	spectrum, err := findSpikes(leading, bulk)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +49,7 @@ func (t *Taylor) Spectrum() (*Spectrum, error) {
 // class's variance in the others.
 func (t *Taylor) widen() (moments, []float64, error) {
 	m := t.mixture
-	k, dims := len(m.counts), m.headSize()
+	k, dims := len(m.counts), m.leadingSize()
 	shapes, err := power(centreBoth(m.products().second, m.counts), 0.5)
 	if err != nil {
 		return moments{}, nil, err
@@ -58,18 +60,18 @@ func (t *Taylor) widen() (moments, []float64, error) {
 	columns(wide.factor, 0, dims).Scale(math.Sqrt(t.Slope), columns(m.factor, 0, dims))
 	columns(wide.means, dims, dims+k).Scale(math.Sqrt(t.squareWeight), shapes)
 
-	tailScale := floats.ScaleTo(make([]float64, k), t.Slope, ones(k))
+	bulkScale := floats.ScaleTo(make([]float64, k), t.Slope, ones(k))
 	if m.fitted == nil {
 		weight := math.Sqrt(t.normWeight * m.p)
 		for a, norm := range m.classNorms() {
 			wide.means.Set(a, dims+k, weight*norm)
 			wide.factor.Set(m.start[a+1]-1, dims+k, weight*t.Psi[a])
 		}
-	} else if err := t.widenSamples(&wide, tailScale); err != nil {
+	} else if err := t.widenSamples(&wide, bulkScale); err != nil {
 		return moments{}, nil, err
 	}
 	centreRows(wide.means, m.counts)
-	return wide, tailScale, nil
+	return wide, bulkScale, nil
 }
 
 // widenSamples gives each sample behind estimated moments its own extra coordinates. That keeps two terms
@@ -77,13 +79,14 @@ func (t *Taylor) widen() (moments, []float64, error) {
 //
 //   - the shape coordinates vary within a class, as the projection of xxᵀ on the classes' second moments does;
 //   - f is expanded around each sample's own mean distance τ + u_i. For a Gaussian kernel that is exact in u.
-func (t *Taylor) widenSamples(wide *moments, tailScale []float64) error {
+func (t *Taylor) widenSamples(wide *moments, bulkScale []float64) error {
 	m, products := t.mixture, t.mixture.products()
-	k, dims := len(m.counts), m.headSize()
+	k, dims := len(m.counts), m.leadingSize()
 	deviations, err := t.shapeDeviations()
 	if err != nil {
 		return err
 	}
+	wide.scales = slices.Clone(m.scales)
 	for a, fitted := range m.fitted {
 		meanSquare := 0.0
 		for i := m.start[a]; i < m.start[a+1]; i++ {
@@ -93,10 +96,16 @@ func (t *Taylor) widenSamples(wide *moments, tailScale []float64) error {
 			gain, u := t.local(products.norms[i] - t.Tau/2)
 			floats.Scale(gain, row)
 			row[dims+k] = math.Sqrt(t.normWeight*m.p) * u
-			meanSquare += gain * gain / fitted
+			meanSquare += gain * gain * m.scaleOf(i) / fitted
+			if wide.scales != nil {
+				wide.scales[i] *= gain * gain
+			}
 		}
-		tailScale[a] *= meanSquare
-		wide.standardise(a)
+		if wide.scales != nil && meanSquare > 0 {
+			floats.Scale(1/meanSquare, wide.scales[m.start[a]:m.start[a+1]])
+		}
+		bulkScale[a] *= meanSquare
+		wide.factorSamples(a)
 	}
 	return nil
 }
