@@ -3,7 +3,6 @@ package cluster
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
@@ -50,8 +49,8 @@ func (k Kernel) apply(dst, g *mat.SymDense, p int) {
 		norms[i] = g.At(i, i)
 	}
 	parallel.For(len(norms), func(i int) {
-		row := upperRow(dst, i)
-		copy(row, upperRow(g, i))
+		row := linalg.UpperRow(dst, i)
+		copy(row, linalg.UpperRow(g, i))
 		k.transform(row, norms[i], norms[i:], p)
 		if k.Family == Scaled {
 			row[0] = 0
@@ -75,25 +74,4 @@ func (k Kernel) transform(row []float64, norm float64, norms []float64, p int) {
 }
 
 // Centre replaces k by PKP, with P = I − 11ᵀ/n: the kernel of features less their mean.
-func Centre(k *mat.SymDense) {
-	n := k.SymmetricDim()
-	means := make([]float64, n)
-	for i := range means {
-		row := upperRow(k, i)
-		means[i] += floats.Sum(row)
-		floats.Add(means[i+1:], row[1:])
-	}
-	floats.Scale(1/float64(n), means)
-	overall := floats.Sum(means) / float64(n)
-	parallel.For(n, func(i int) {
-		row := upperRow(k, i)
-		floats.Sub(row, means[i:])
-		floats.AddConst(overall-means[i], row)
-	})
-}
-
-// upperRow returns row i of s from the diagonal on, which is all of it that gonum stores.
-func upperRow(s *mat.SymDense, i int) []float64 {
-	raw := s.RawSymmetric()
-	return raw.Data[i*raw.Stride+i : i*raw.Stride+raw.N]
-}
+func Centre(k *mat.SymDense) { linalg.CentreSym(k) }

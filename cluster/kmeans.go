@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -54,7 +55,7 @@ func KMeans(x *mat.Dense, k int, seed uint64) (*Partition, error) {
 	}
 	sample, size := all, min(n, max(10_000, 10*k))
 	if size < n {
-		sample = newPoints(pickRows(x, sampleOf(n, size, seed)))
+		sample = newPoints(linalg.PickRows(x, sampleOf(n, size, seed)))
 	}
 	const effort = 2e9 // multiplications that one step of all the runs may take
 	runs := make([]run, int(min(10, 1+effort/float64(size)/float64(k*dims))))

@@ -21,7 +21,7 @@ func embedByLandmarks(ctx context.Context, x mat.Matrix, kernel Kernel, dims, m 
 	n, _ := x.Dims()
 	m = min(m, n)
 	landmarks := sampleOf(n, m, seed)
-	t, err := inverseRoot(kernel.Matrix(pickRows(x, landmarks)))
+	t, err := inverseRoot(kernel.Matrix(linalg.PickRows(x, landmarks)))
 	if err != nil {
 		return nil, fmt.Errorf("approximating the kernel matrix, which must be finite: %w", err)
 	}
@@ -77,7 +77,7 @@ func inverseRoot(w *mat.SymDense) (*mat.Dense, error) {
 func (k Kernel) columns(ctx context.Context, x mat.Matrix, landmarks []int, visit func(first int, c *mat.Dense)) error {
 	const blockRows = 4096
 	n, p := x.Dims()
-	marks := pickRows(x, landmarks)
+	marks := linalg.PickRows(x, landmarks)
 	norms := squaredNorms(marks)
 	floats.Scale(1/float64(p), norms)
 	block, product := mat.NewDense(blockRows, p, nil), mat.NewDense(blockRows, len(norms), nil)
@@ -104,16 +104,6 @@ func (k Kernel) columns(ctx context.Context, x mat.Matrix, landmarks []int, visi
 // sampleOf chooses count of n rows at random.
 func sampleOf(n, count int, seed uint64) []int {
 	return rand.New(rand.NewPCG(seed, 0)).Perm(n)[:count]
-}
-
-// pickRows copies the given rows of x.
-func pickRows(x mat.Matrix, rows []int) *mat.Dense {
-	_, p := x.Dims()
-	picked := mat.NewDense(len(rows), p, nil)
-	for i, row := range rows {
-		mat.Row(picked.RawRowView(i), row, x)
-	}
-	return picked
 }
 
 // squaredNorms returns ‖x_i‖² for each row.

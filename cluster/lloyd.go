@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
@@ -58,7 +59,7 @@ func (p points) seedCentres(k int, rng *rand.Rand) *mat.Dense {
 	outcomes, picked := mat.NewDense(tries, n, nil), make([]int, k)
 	candidates := []int{rng.IntN(n)}
 	for c := range picked {
-		p.compare(pickRows(p.x, candidates), func(first, count int, table simd.Rows[float64]) {
+		p.compare(linalg.PickRows(p.x, candidates), func(first, count int, table simd.Rows[float64]) {
 			for t, candidate := range candidates {
 				outcome := outcomes.RawRowView(t)
 				for i := first; i < first+count; i++ {
@@ -80,7 +81,7 @@ func (p points) seedCentres(k int, rng *rand.Rand) *mat.Dense {
 			candidates[t], _ = slices.BinarySearch(cumulative, rng.Float64()*cumulative[n-1])
 		}
 	}
-	return pickRows(p.x, picked)
+	return linalg.PickRows(p.x, picked)
 }
 
 // lloyd moves the centres to the means of their points, in place, until a step lowers the inertia

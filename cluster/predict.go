@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
@@ -50,31 +49,11 @@ func Predict(s *rmt.Spectrum, k, draws int, seed uint64) ([]float64, error) {
 
 // principalAxes centres the rows, in place, and returns the eigenvectors of their Gram matrix.
 func principalAxes(rows *mat.Dense) (*Embedding, error) {
-	n, dims := rows.Dims()
-	mean := meanRow(rows)
-	for i := range n {
-		floats.Sub(rows.RawRowView(i), mean)
-	}
-	axes, err := EmbedMatrix(linalg.Gram(1, rows.T()), dims, 0)
+	linalg.CentreRows(rows, nil)
+	axes, err := EmbedMatrix(linalg.Gram(1, rows.T()), rows.RawMatrix().Cols, 0)
 	if err != nil {
 		return nil, err
 	}
-	vectors := linalg.Mul(rows, axes.Vectors)
-	norms := make([]float64, len(axes.Values))
-	for j, value := range axes.Values {
-		norms[j] = math.Sqrt(value)
-	}
-	for i := range n {
-		floats.Div(vectors.RawRowView(i), norms)
-	}
+	vectors := linalg.ScaleColumns(linalg.Mul(rows, axes.Vectors), func(j int) float64 { return 1 / math.Sqrt(axes.Values[j]) })
 	return &Embedding{Values: axes.Values, Vectors: vectors}, nil
-}
-
-func meanRow(x *mat.Dense) []float64 {
-	n, dims := x.Dims()
-	mean := make([]float64, dims)
-	for i := range n {
-		floats.AddScaled(mean, 1/float64(n), x.RawRowView(i))
-	}
-	return mean
 }

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/internal/synthetic"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
@@ -41,24 +40,12 @@ func TestPredictionAndTwinMatchSimulation(t *testing.T) {
 			others, otherLabels := law.Draw(counts, 3, samples+seed)
 			simulated += observe(x) / samples
 			accuracies["estimated"] += predict(orPanic(rmt.Estimate(others, otherLabels, counts)), 2, seed) / samples
-			accuracies["twin"] += observe(orPanic(Twin(others, otherLabels, counts, seed))) / samples
+			accuracies["twin"] += observe(orPanic(rmt.Twin(others, otherLabels, counts, seed))) / samples
 		}
 		for from, accuracy := range accuracies {
 			if math.Abs(accuracy-simulated) > 0.03 {
 				t.Errorf("%s: %s gives %.3f, and simulation %.3f", name, from, accuracy, simulated)
 			}
 		}
-	}
-}
-
-// The twin of the identity is its mixing matrix, whose rows must be orthonormal and sum to 1.
-func TestTwinIsARotationThatKeepsTheMean(t *testing.T) {
-	identity := func(n int) *mat.Dense { return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))) }
-	twin := orPanic(Twin(identity(12), make([]int, 12), []int{5}, 0))
-	if !mat.EqualApprox(linalg.Gram(1, twin), identity(5), 1e-12) || math.Abs(mat.Sum(twin.RowView(3))-1) > 1e-12 {
-		t.Errorf("the mixing matrix is\n%.3f", mat.Formatted(twin))
-	}
-	if _, err := Twin(identity(12), make([]int, 12), []int{12}, 0); err == nil {
-		t.Error("a twin as large as its class was drawn")
 	}
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -54,6 +55,23 @@ func Score(classes, clusters []int) Scores {
 		s.ARI = (pairs(cells...) - chance) / (most - chance)
 	}
 	return s
+}
+
+// ChanceAccuracy returns the accuracy with the classes shuffled. The best matching puts it above 1/k.
+func ChanceAccuracy(classes, clusters []int, seed uint64) float64 {
+	const maxShuffles, enoughSamples = 5, 10_000 // One shuffle of that many is already precise.
+	shuffled, rng := slices.Clone(classes), rand.New(rand.NewPCG(seed, 0xc4a9ce))
+	shuffles, sum := max(1, min(maxShuffles, enoughSamples/len(classes))), 0.0
+	for range shuffles {
+		rng.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		sum += Score(shuffled, clusters).Accuracy
+	}
+	return sum / float64(shuffles)
+}
+
+// AtChance reports whether an accuracy on n samples is within two standard errors of chance, or below it.
+func AtChance(accuracy, chance float64, n int) bool {
+	return accuracy-chance <= 2*math.Sqrt(chance*(1-chance)/float64(n))
 }
 
 func entropy(counts []int, n int) (sum float64) {

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
 const (
@@ -75,7 +77,7 @@ func (e *Embedding) refine(p *Partition) *Partition {
 func (e *Embedding) Propose(seed uint64) int {
 	n, dims := e.Vectors.Dims()
 	size := min(n, 2000)
-	sample := pickRows(e.Vectors, sampleOf(n, size, seed))
+	sample := linalg.PickRows(e.Vectors, sampleOf(n, size, seed))
 	// Halving a Gaussian accounts for 2/π of it, give or take the sampling error.
 	best, highest := 1, 2/math.Pi-0.5+1.5/math.Sqrt(float64(size))
 	for k := 2; k <= min(dims+1, mostProposed, n/5); k++ {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
@@ -25,36 +26,22 @@ func columns(a *mat.Dense, first, last int) *mat.Dense {
 	return a.Slice(0, a.RawMatrix().Rows, first, last).(*mat.Dense)
 }
 
-func scaleColumns(a *mat.Dense, scale func(j int) float64) {
-	rows, cols := a.Dims()
-	scales := make([]float64, cols)
-	for j := range scales {
-		scales[j] = scale(j)
-	}
-	for i := range rows {
-		floats.Mul(a.RawRowView(i), scales)
-	}
-}
-
-// centreRows takes the weighted mean of a's rows from each of them.
-func centreRows(a *mat.Dense, weights []float64) {
-	mean, total := make([]float64, a.RawMatrix().Cols), floats.Sum(weights)
-	for i, weight := range weights {
-		floats.AddScaled(mean, weight/total, a.RawRowView(i))
-	}
-	for i := range weights {
-		floats.Sub(a.RawRowView(i), mean)
-	}
-}
-
 // centreBoth centres the rows and the columns of the symmetric matrix a.
 func centreBoth(a mat.Matrix, weights []float64) *mat.SymDense {
 	for range 2 {
 		turned := mat.DenseCopyOf(a.T())
-		centreRows(turned, weights)
+		linalg.CentreRows(turned, weights)
 		a = turned
 	}
 	return linalg.Sym(a.(*mat.Dense))
+}
+
+// centredGram returns the Gram matrix of the same samples less their mean.
+func centredGram(gram *mat.SymDense) *mat.SymDense {
+	centred := mat.NewSymDense(gram.SymmetricDim(), nil)
+	centred.CopySym(gram)
+	linalg.CentreSym(centred)
+	return centred
 }
 
 // power raises the positive part of a to a power, which may be negative.
@@ -63,7 +50,7 @@ func power(a *mat.SymDense, exponent float64) (*mat.SymDense, error) {
 	if err != nil {
 		return nil, err
 	}
-	scaleColumns(vectors, func(j int) float64 {
+	linalg.ScaleColumns(vectors, func(j int) float64 {
 		if values[j] <= negligible*math.Abs(values[0]) {
 			return 0
 		}
@@ -89,6 +76,28 @@ func rankOf(values []float64) int {
 		rank++
 	}
 	return rank
+}
+
+// evenlySpaced returns at most limit of the numbers below n.
+func evenlySpaced(n, limit int) []int {
+	picked := make([]int, min(n, limit))
+	for i := range picked {
+		picked[i] = i * n / len(picked)
+	}
+	return picked
+}
+
+// Standardise returns a copy of x in which each column has mean 0 and variance 1, or is 0.
+func Standardise(x *mat.Dense) *mat.Dense {
+	standard := mat.DenseCopyOf(x)
+	for j := range standard.RawMatrix().Cols {
+		column := mat.Col(nil, j, standard)
+		mean, deviation := stat.PopMeanStdDev(column, nil)
+		floats.AddConst(-mean, column)
+		floats.Scale(1/max(deviation, math.SmallestNonzeroFloat32), column)
+		standard.SetCol(j, column)
+	}
+	return standard
 }
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }

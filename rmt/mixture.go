@@ -155,9 +155,9 @@ func diagonalise(m moments) (*Mixture, error) {
 		stacked = linalg.Mul(stacked, vectors)
 	} else {
 		mixture.axes = linalg.Mul(stacked.T(), columns(vectors, 0, min(rank, maxAxes)))
-		scaleColumns(mixture.axes, func(j int) float64 { return 1 / math.Sqrt(values[j]) })
+		linalg.ScaleColumns(mixture.axes, func(j int) float64 { return 1 / math.Sqrt(values[j]) })
 		stacked = vectors
-		scaleColumns(stacked, func(j int) float64 { return math.Sqrt(values[j]) })
+		linalg.ScaleColumns(stacked, func(j int) float64 { return math.Sqrt(values[j]) })
 	}
 	m.unstack(stacked)
 	mixture.moments = m
@@ -193,7 +193,7 @@ func (m *moments) unweighted(gram *mat.SymDense) *mat.Dense {
 	m.divideByWeights(weights)
 	full := linalg.Full(gram)
 	m.divideByWeights(full)
-	scaleColumns(full, func(j int) float64 { return weights.At(j, 0) })
+	linalg.ScaleColumns(full, func(j int) float64 { return weights.At(j, 0) })
 	return full
 }
 
@@ -232,7 +232,7 @@ func (m *moments) samples() *mat.Dense {
 // centredMeans returns the means less that of the whole sample.
 func (m *moments) centredMeans() *mat.Dense {
 	means := mat.DenseCopyOf(m.means)
-	centreRows(means, m.counts)
+	linalg.CentreRows(means, m.counts)
 	return means
 }
 

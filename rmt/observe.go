@@ -54,7 +54,7 @@ func Observe(gram *mat.SymDense, p int, labels []int) (*Observation, error) {
 func (o *Observation) Resolvent(z float64) (Resolvent, []float64, error) {
 	// zQ = BBᵀ. Centring takes from B its part in the span of JᵀB, and leaves 1/n_a in its place.
 	root := mat.DenseCopyOf(o.Vectors)
-	scaleColumns(root, func(j int) float64 { return math.Sqrt(z / (o.Values[j] + z)) })
+	linalg.ScaleColumns(root, func(j int) float64 { return math.Sqrt(z / (o.Values[j] + z)) })
 	k, n := len(o.members), len(o.Values)
 	sums := mat.NewDense(k, n, nil)
 	for a, class := range o.members {

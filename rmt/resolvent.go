@@ -104,11 +104,11 @@ func (m *Mixture) resolvent(z float64, delta []float64, w *mat.Dense) (Resolvent
 	}
 	// Ω is symmetric, and its transpose is −(D⁻¹ + W diag(n_a/p))⁻¹ W D.
 	system := mat.DenseCopyOf(w)
-	scaleColumns(system, func(b int) float64 { return m.counts[b] / m.p })
+	linalg.ScaleColumns(system, func(b int) float64 { return m.counts[b] / m.p })
 	for a := range delta {
 		system.Set(a, a, system.At(a, a)+1+delta[a])
 	}
-	scaleColumns(w, func(b int) float64 { return -1 / (1 + delta[b]) })
+	linalg.ScaleColumns(w, func(b int) float64 { return -1 / (1 + delta[b]) })
 	var omega mat.Dense
 	if omega.Solve(system, w) != nil {
 		return Resolvent{}, ErrNoConvergence

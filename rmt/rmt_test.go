@@ -184,7 +184,7 @@ func TestDensitiesMatchSimulation(t *testing.T) {
 // DenseNet's features have variances all the way down to rounding.
 func TestDensityOfNearlyDeadDimensions(t *testing.T) {
 	x, labels := synthetic.New(60, 0, synthetic.Class{Scale: 1}).Draw([]int{50}, 3, 0)
-	scaleColumns(x, func(j int) float64 { return max(math.Pow(0.5, float64(j)), 6e-6) })
+	linalg.ScaleColumns(x, func(j int) float64 { return max(math.Pow(0.5, float64(j)), 6e-6) })
 	near(t, "mass", must(must(Estimate(x, labels, []int{50})).Density()).Mass(), 1, 0.01)
 }
 
@@ -295,5 +295,17 @@ func TestRefusals(t *testing.T) {
 		if err == nil {
 			t.Errorf("input %d was accepted", i)
 		}
+	}
+}
+
+// The twin of the identity is its mixing matrix, whose rows must be orthonormal and sum to 1.
+func TestTwinIsARotationThatKeepsTheMean(t *testing.T) {
+	identity := func(n int) *mat.Dense { return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))) }
+	twin := must(Twin(identity(12), make([]int, 12), []int{5}, 0))
+	if !mat.EqualApprox(linalg.Gram(1, twin), identity(5), 1e-12) || math.Abs(mat.Sum(twin.RowView(3))-1) > 1e-12 {
+		t.Errorf("the mixing matrix is\n%.3f", mat.Formatted(twin))
+	}
+	if _, err := Twin(identity(12), make([]int, 12), []int{12}, 0); err == nil {
+		t.Error("a twin as large as its class was drawn")
 	}
 }

@@ -121,7 +121,7 @@ func (t *Taylor) Matrix(gram *mat.SymDense, labels []int) *mat.SymDense {
 	n, d, second := len(labels), t.Derivatives, t.mixture.products().second
 	linear := mat.NewSymDense(n, nil)
 	if t.ofDistances {
-		gram = centreBoth(gram, ones(n))
+		gram = centredGram(gram)
 	}
 	for i, a := range labels {
 		for j := i; j < n; j++ {

@@ -70,7 +70,7 @@ func (t *Taylor) widen() (moments, []float64, error) {
 	} else if err := t.widenSamples(&wide, bulkScale); err != nil {
 		return moments{}, nil, err
 	}
-	centreRows(wide.means, m.counts)
+	linalg.CentreRows(wide.means, m.counts)
 	return wide, bulkScale, nil
 }
 
