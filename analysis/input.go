@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,17 +17,26 @@ import (
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
-// Input names models and the images to run them on, or files of features, or both.
+// The errors of an [Input] that lacks something or holds too much.
+var (
+	ErrNoInput   = errors.New("there are no features, and no model and images to make them from")
+	ErrNoModel   = errors.New("there are images, but no model to run on them")
+	ErrNoData    = errors.New("there is a model, but no images to run it on")
+	ErrNotOneSet = errors.New("this takes one model at one layer, or one set of features")
+)
+
+// Input names models and the images to run them on, or features, or both.
 type Input struct {
-	Models   []string // ONNX files, folders of them, or Hugging Face names
-	Layers   []string // each model is opened at each of them; none for the layer that is found by itself
-	Data     string   // a folder or a manifest
-	Features []string // .npz files, folders of them, or patterns
+	Models   []string        // ONNX files, folders of them, or Hugging Face names
+	Layers   []string        // each model is opened at each of them; none for the layer that is found by itself
+	Data     string          // a folder or a manifest
+	Features []string        // .npz files, folders of them, or patterns
+	Sets     []*features.Set // features at hand, as from [features.New]
 
 	Model      models.Options
 	Dataset    datasets.Options
 	Extraction features.Options
-	// Assume, if set, is the normalisation of a model for which neither a flag nor a file gives one. It is then not detected.
+	// Assume, if set, is the normalisation of a model for which neither the options nor a file gives one. It is then not detected.
 	Assume string
 	// Notify, if set, hears in a sentence of each choice that was made for the user.
 	Notify func(message string)
@@ -54,14 +64,14 @@ type Loaded struct {
 // Open lists the images and opens the models. Broken models are an error only if nothing else is left.
 func (in Input) Open(ctx context.Context) (*Opened, error) {
 	switch {
-	case len(in.Models) == 0 && len(in.Features) == 0:
-		return nil, errors.New("give --model and --data, or --features")
+	case len(in.Models) == 0 && !in.hasFeatures():
+		return nil, ErrNoInput
 	case len(in.Models) == 0 && in.Data != "":
-		return nil, errors.New("--data needs --model; a feature file brings its own labels")
+		return nil, ErrNoModel
 	case len(in.Models) == 0:
 		return &Opened{}, nil
 	case in.Data == "":
-		return nil, errors.New("--model needs images: give --data, a folder or a CSV manifest")
+		return nil, ErrNoData
 	}
 	source, err := datasets.Open(in.Data, in.Dataset)
 	if err != nil {
@@ -98,9 +108,46 @@ func (in Input) OpenModels(ctx context.Context, source *datasets.Source) (*Opene
 	return opened, in.chooseNormalisations(ctx, source, opened.Models)
 }
 
+// Single is one set of features. Source and Model are nil unless it was extracted just now.
+type Single struct {
+	Set    *features.Set
+	Source *datasets.Source
+	Model  *models.Model // It is closed.
+}
+
+// LoadOne returns the one set that the input names, or else [ErrNotOneSet] before it runs any model.
+// If check is set, it first gets the numbers of images, features and classes, and may refuse them.
+func (in Input) LoadOne(ctx context.Context, check func(samples, dimension, classes int) error) (*Single, error) {
+	sets, err := in.ReadFeatures(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if given := len(sets) + len(in.requests()); given > 1 {
+		return nil, fmt.Errorf("%w, not %d", ErrNotOneSet, given)
+	}
+	opened, err := in.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if check == nil {
+		check = func(int, int, int) error { return nil }
+	}
+	if len(sets) == 1 {
+		return &Single{Set: sets[0]}, check(sets[0].Len(), sets[0].Dimension, len(sets[0].Classes))
+	}
+	if err := check(len(opened.Source.Items), opened.Models[0].Info.Dimension, len(opened.Source.Classes)); err != nil {
+		return nil, err
+	}
+	loaded, err := in.Extract(ctx, opened)
+	if err != nil {
+		return nil, err
+	}
+	return &Single{loaded.Sets[0], loaded.Source, loaded.Models[0]}, nil
+}
+
 // Load reads the feature files, and extracts the features of every model.
 func (in Input) Load(ctx context.Context) (*Loaded, error) {
-	read, err := in.ReadFeatures()
+	read, err := in.ReadFeatures(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -131,15 +178,16 @@ func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
 		if results[i].Err != nil {
 			loaded.Failed = append(loaded.Failed, Failure{m.Info.Name, results[i].Err})
 		} else {
-			loaded.Models, loaded.Sets = append(loaded.Models, m), append(loaded.Sets, results[i].Set)
+			loaded.Models = append(loaded.Models, m)
+			loaded.Sets = append(loaded.Sets, results[i].Set)
 		}
 	}
 	return loaded, in.allFailed(&loaded.Opened)
 }
 
-// ReadFeatures reads the feature files alone. Any that is broken is an error.
-func (in Input) ReadFeatures() (sets []*features.Set, err error) {
-	for _, file := range in.readFiles() {
+// ReadFeatures returns the sets of the feature files, and those at hand. Any file that is broken is an error.
+func (in Input) ReadFeatures(ctx context.Context) (sets []*features.Set, err error) {
+	for _, file := range in.readSets(ctx) {
 		if file.Err != nil {
 			return nil, file.Err
 		}
@@ -148,18 +196,21 @@ func (in Input) ReadFeatures() (sets []*features.Set, err error) {
 	return sets, nil
 }
 
-func (in Input) readFiles() []features.File {
-	files := features.ReadAll(in.Features...)
-	for i, file := range files {
-		if file.Err == nil {
-			files[i].Err = file.Set.Restrict(in.Dataset)
-		}
+func (in Input) readFiles() []features.File { return in.readSets(context.Background()) }
+
+func (in Input) readSets(ctx context.Context) []features.File {
+	files := features.ReadAll(ctx, in.Dataset, in.Features...)
+	for _, set := range in.Sets {
+		own := *set // A ranking may rename it.
+		files = append(files, features.File{Path: set.Name, Result: features.Result{Set: &own}})
 	}
 	return files
 }
 
+func (in Input) hasFeatures() bool { return len(in.Features)+len(in.Sets) > 0 }
+
 func (in Input) allFailed(o *Opened) (err error) {
-	if len(o.Models) > 0 || len(in.Features) > 0 {
+	if len(o.Models) > 0 || in.hasFeatures() {
 		return nil
 	}
 	for _, failure := range o.Failed {

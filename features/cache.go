@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
@@ -20,7 +21,7 @@ import (
 )
 
 // Cache is a folder that keeps each vector once computed, under the digests of the model and the
-// image. Any number of processes may share it. The empty Cache keeps nothing.
+// image, up to [CacheLimit]. Any number of processes may share it. The empty Cache keeps nothing.
 type Cache string
 
 // DefaultCache is the folder that RMTFEAT_CACHE names, or else rmtfeat in the user's cache folder.
@@ -38,41 +39,42 @@ func DefaultCache() (Cache, error) {
 // Downloads is the folder in the cache for models from the hub.
 func (c Cache) Downloads() string { return filepath.Join(string(c), "hub") }
 
-// entryVersion changes whenever decoding, the sketch or the layout of an entry does.
-const entryVersion = 1
+const (
+	// entryVersion changes whenever decoding, a sketch or the layout of an entry does.
+	entryVersion    = 2
+	descriptionName = "model.json"
+	// touchInterval is how stale an entry's time of last use may get. It spares most reads a write.
+	touchInterval = time.Hour
+)
 
-// shelf is the part of a cache that belongs to one model. A nil shelf keeps nothing.
-type shelf struct {
-	dir      string
-	key      [sha256.Size]byte
-	describe func() error
+// modelCache is the part of a cache that belongs to one model. A nil one keeps nothing.
+type modelCache struct {
+	dir  string
+	key  [sha256.Size]byte
+	info models.Info
 }
 
-func (c Cache) shelf(model *models.Model) *shelf {
+// forModel keys the entries by [models.Model.Key], by entryVersion and by the release of Go, whose
+// image decoders change.
+func (c Cache) forModel(model *models.Model) *modelCache {
 	if c == "" {
 		return nil
 	}
-	// Go's image decoders change between releases.
-	s := &shelf{key: sha256.Sum256(fmt.Append(nil, model.Key(), " ", entryVersion, " ", runtime.Version()))}
-	s.dir = filepath.Join(string(c), "features", hex.EncodeToString(s.key[:16]))
-	s.describe = sync.OnceValue(func() error {
-		info, err := json.Marshal(model.Info)
-		return cmp.Or(err, atomicfile.WriteBytes(filepath.Join(s.dir, "model.json"), info))
-	})
-	return s
+	key := sha256.Sum256(fmt.Append(nil, model.Key(), " ", entryVersion, " ", runtime.Version()))
+	return &modelCache{filepath.Join(string(c), "features", hex.EncodeToString(key[:16])), key, model.Info}
 }
 
-func (s *shelf) path(image datasets.Digest) string {
+func (c *modelCache) path(image datasets.Digest) string {
 	name := image.String()
-	return filepath.Join(s.dir, name[:2], name[2:])
+	return filepath.Join(c.dir, name[:2], name[2:])
 }
 
 // load fills e and reports true if a sound entry for the image is there.
-func (s *shelf) load(image datasets.Digest, e entry) bool {
-	if s == nil {
+func (c *modelCache) load(image datasets.Digest, e entry) bool {
+	if c == nil {
 		return false
 	}
-	file, err := os.Open(s.path(image))
+	file, err := os.Open(c.path(image))
 	if err != nil {
 		return false
 	}
@@ -80,45 +82,58 @@ func (s *shelf) load(image datasets.Digest, e entry) bool {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = append((*buffer)[:0], make([]byte, e.size())...)
-	_, err = io.ReadFull(file, *buffer)
-	return err == nil && e.parse(*buffer, s.checksum(image))
+	if _, err = io.ReadFull(file, *buffer); err != nil || !e.parse(*buffer, c.checksum(image)) {
+		return false
+	}
+	if info, err := file.Stat(); err == nil && time.Since(info.ModTime()) > touchInterval {
+		_ = os.Chtimes(file.Name(), time.Time{}, time.Now()) // A read-only cache still serves.
+	}
+	return true
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // store writes in place: the checksum exposes an entry that was cut short or interleaved, and a
 // killed run leaves no temporary files behind.
-func (s *shelf) store(image datasets.Digest, e entry) error {
-	if s == nil {
+func (c *modelCache) store(image datasets.Digest, e entry) error {
+	path, data := c.path(image), e.marshal(c.checksum(image))
+	if os.WriteFile(path, data, 0o666) == nil {
 		return nil
 	}
-	path := s.path(image)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	// The folder is new, or another process has just emptied and removed it.
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), c.describe()); err != nil {
 		return err
 	}
-	if err := s.describe(); err != nil {
-		return err
+	return os.WriteFile(path, data, 0o666)
+}
+
+// describe records whose entries these are, for [Cache.Usage].
+func (c *modelCache) describe() error {
+	path := filepath.Join(c.dir, descriptionName)
+	if _, err := os.Stat(path); err == nil {
+		return nil
 	}
-	return os.WriteFile(path, e.marshal(s.checksum(image)), 0o666)
+	info, err := json.Marshal(c.info)
+	return cmp.Or(err, atomicfile.WriteBytes(path, info))
 }
 
 // checksum starts an entry's checksum, which ties it to its model and image.
-func (s *shelf) checksum(image datasets.Digest) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(s.key[:]), crc32.IEEETable, image[:])
+func (c *modelCache) checksum(image datasets.Digest) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(c.key[:]), crc32.IEEETable, image[:])
 }
 
 // entry points to what is cached of one image. On disk it is the fields in order and a CRC-32.
 type entry struct {
-	vector  []float32
-	sketch  *sketch
-	seconds *float32
+	vector []float32
+	sketch *sketch
+	polar  *polarSketch
 }
 
-func (e entry) size() int { return 4*len(e.vector) + len(e.sketch) + 4 + crc32.Size }
+func (e entry) size() int { return 4*len(e.vector) + len(e.sketch) + len(e.polar) + crc32.Size }
 
 func (e entry) marshal(checksum uint32) []byte {
 	data, _ := binary.Append(make([]byte, 0, e.size()), binary.LittleEndian, e.vector)
-	data, _ = binary.Append(append(data, e.sketch[:]...), binary.LittleEndian, e.seconds)
+	data = append(append(data, e.sketch[:]...), e.polar[:]...)
 	return binary.LittleEndian.AppendUint32(data, crc32.Update(checksum, crc32.IEEETable, data))
 }
 
@@ -128,10 +143,10 @@ func (e entry) parse(data []byte, checksum uint32) bool {
 		return false
 	}
 	n, _ := binary.Decode(data, binary.LittleEndian, e.vector)
-	_, _ = binary.Decode(data[n+len(e.sketch):], binary.LittleEndian, e.seconds)
-	if !finite(e.vector) || !finite([]float32{*e.seconds}) {
+	if !finite(e.vector) {
 		return false
 	}
-	copy(e.sketch[:], data[n:])
+	n += copy(e.sketch[:], data[n:])
+	copy(e.polar[:], data[n:])
 	return true
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/models"
@@ -21,7 +22,7 @@ func TestCacheFollowsContent(t *testing.T) {
 		source := sourceOf(t, files, datasets.Options{})
 		decodes := countDecodes(source)
 		set := extractOne(t, source, model, options)
-		if set.Computed != want || decodes.Load() != int64(want) || set.ImagesPerSecond <= 0 && runtime.GOOS != "windows" {
+		if set.Computed != want || decodes.Load() != int64(want) || (set.ImagesPerSecond > 0) != (want > 0) && runtime.GOOS != "windows" {
 			t.Errorf("%s: decoded %d and computed %d at %g a second, want %d", change, decodes.Load(), set.Computed, set.ImagesPerSecond, want)
 		}
 		wantSame(t, set, extractOne(t, source, model, Options{}))
@@ -46,7 +47,7 @@ func TestCacheFollowsContent(t *testing.T) {
 func TestDamagedEntriesAreRecomputed(t *testing.T) {
 	source, model, cache := sourceOf(t, photos(), datasets.Options{}), backbone(t, "net", 1, models.Options{}), Cache(t.TempDir())
 	first := extractOne(t, source, model, Options{Cache: cache})
-	entries := cache.glob("features/*/??/*")
+	entries := glob(string(cache), "features/*/??/*")
 	sound, _ := os.ReadFile(entries[0])
 	flipped := bytes.Clone(sound)
 	flipped[5] ^= 1
@@ -66,11 +67,46 @@ func TestDamagedEntriesAreRecomputed(t *testing.T) {
 func TestRunsShareACache(t *testing.T) {
 	source, model, cache := sourceOf(t, photos(), datasets.Options{}), backbone(t, "net", 1, models.Options{}), Cache(t.TempDir())
 	want := extractOne(t, source, model, Options{})
-	var runs sync.WaitGroup
-	for range 4 {
-		runs.Go(func() { wantSame(t, extractOne(t, source, model, Options{Cache: cache}), want) })
+	for _, limit := range []string{"40KB", "1GB"} { // Under the first, they delete each other's entries.
+		t.Setenv("RMTFEAT_CACHE_SIZE", limit)
+		var runs sync.WaitGroup
+		for range 4 {
+			runs.Go(func() { wantSame(t, extractOne(t, source, model, Options{Cache: cache}), want) })
+		}
+		runs.Wait()
 	}
-	runs.Wait()
+}
+
+func TestCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
+	t.Setenv("RMTFEAT_CACHE_SIZE", "320KiB") // Room for 80 entries, of which a trim leaves 64.
+	source, cache := sourceOf(t, photos(), datasets.Options{}), Cache(t.TempDir())
+	computed := func(gain float32) int {
+		return extractOne(t, source, backbone(t, "net", gain, models.Options{}), Options{Cache: cache}).Computed
+	}
+	computed(1)
+	computed(2)
+	for _, path := range glob(string(cache), "features/*/??/*") {
+		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-48*time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	computed(1) // The second model's entries are now the oldest.
+	computed(3)
+	if left := len(glob(string(cache), "features/*/??/*")); left < 64 || left > 80 {
+		t.Errorf("%d entries are left", left)
+	}
+	if first, third, second := computed(1), computed(3), computed(2); first != 0 || third != 0 || second < 10 {
+		t.Errorf("computed %d, %d and %d images again", first, second, third)
+	}
+}
+
+func TestCacheLimit(t *testing.T) {
+	for text, want := range map[string]int64{"": 10e9, "500MB": 500e6, "1.5 gb": 1.5e9, "2Gi": 2 << 30, "10": 0, "-1GB": 0} {
+		t.Setenv("RMTFEAT_CACHE_SIZE", text)
+		if got, err := CacheLimit(); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q: got %d, %v", text, got, err)
+		}
+	}
 }
 
 func TestUnwritableCacheOnlyWarns(t *testing.T) {
@@ -88,13 +124,13 @@ func TestUnwritableCacheOnlyWarns(t *testing.T) {
 // FuzzCacheEntry checks that an entry is either refused or read back to the very same bytes.
 // Sealing gives the data a right checksum, which the fuzzer would never find.
 func FuzzCacheEntry(f *testing.F) {
-	f.Add(entry{[]float32{1, -2}, &sketch{3}, new(float32)}.marshal(7), uint8(2), false)
-	f.Add(make([]byte, len(sketch{})+8), uint8(1), true)
+	f.Add(entry{[]float32{1, -2}, &sketch{3}, &polarSketch{4}}.marshal(7), uint8(2), false)
+	f.Add(make([]byte, len(sketch{})+len(polarSketch{})+4), uint8(1), true)
 	f.Fuzz(func(t *testing.T, data []byte, dimension uint8, seal bool) {
 		if seal {
 			data = binary.LittleEndian.AppendUint32(bytes.Clone(data), crc32.Update(7, crc32.IEEETable, data))
 		}
-		e := entry{make([]float32, dimension), new(sketch), new(float32)}
+		e := entry{make([]float32, dimension), new(sketch), new(polarSketch)}
 		if e.parse(data, 7) && (!finite(e.vector) || !bytes.Equal(e.marshal(7), data)) {
 			t.Errorf("accepted %x as %v", data, e.vector)
 		}

@@ -29,6 +29,18 @@ func ExampleExtract() {
 	}
 }
 
+func ExampleNew() {
+	set, err := features.New(context.Background(), features.Rows{
+		Features: [][]float32{{0.1, 0.9}, {0.1, 0.9}, {0.3, 0.6}, {0.8, 0.2}},
+		Labels:   []string{"cat", "cat", "cat", "dog"},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(set.Classes, set.Labels, set.Groups)
+	// Output: [cat dog] [0 0 0 1] [0 0 1 2]
+}
+
 func ExampleRead() {
 	set, err := features.Read("testdata/format1.npz")
 	if err != nil {

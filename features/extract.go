@@ -39,8 +39,12 @@ func Extract(ctx context.Context, source *datasets.Source, backbones []*models.M
 	if err := options.Shard.check(); err != nil {
 		return nil, err
 	}
-	x := newExtraction(options.Shard.of(source.Items), backbones, options)
+	x, err := newExtraction(options.Shard.of(source.Items), backbones, options)
+	if err != nil {
+		return nil, err
+	}
 	parallel.For(runtime.GOMAXPROCS(0), func(int) { x.work(ctx) })
+	x.meter.record(ctx)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -52,10 +56,9 @@ func Extract(ctx context.Context, source *datasets.Source, backbones []*models.M
 		return results, nil
 	}
 	columns, unreadable, rows := x.columns(source)
-	x.claimed, x.digests, x.sketches, x.problems = nil, nil, nil, nil
-	runtime.GC() // Settling reuses their memory.
+	x.claimed, x.digests, x.sketches, x.polarSketches, x.problems = nil, nil, nil, nil, nil // The search for copies reuses their memory.
 	if options.Shard.Count == 0 {
-		kept, err := columns.settle(unreadable)
+		kept, err := columns.resolveCopies(ctx, unreadable)
 		if err != nil {
 			return nil, err
 		}
@@ -83,29 +86,47 @@ type extraction struct {
 	items   []datasets.Item
 	jobs    []*job
 
-	digests  []datasets.Digest
-	sketches []sketch
-	problems []error // Why an item is unreadable.
-	original []int   // The item with the same bytes that was worked on, often the item itself.
+	digests       []datasets.Digest
+	sketches      []sketch
+	polarSketches []polarSketch
+	problems      []error // Why an item is unreadable.
+	original      []int   // The item with the same bytes that was worked on, often the item itself.
 
-	next, garbage atomic.Int64
-	warnOnce      sync.Once
+	meter    cacheMeter
+	next     atomic.Int64
+	warnOnce sync.Once
 
 	mutex   sync.Mutex
 	claimed map[datasets.Digest]int
 	done    int
 }
 
-func newExtraction(items []datasets.Item, backbones []*models.Model, options Options) *extraction {
-	n := len(items)
+func newExtraction(items []datasets.Item, backbones []*models.Model, options Options) (*extraction, error) {
+	n, dimensions := len(items), 0
+	for _, model := range backbones {
+		dimensions += model.Info.Dimension
+	}
+	if err := checkMemory(n, dimensions); err != nil {
+		return nil, err
+	}
+	limit, err := CacheLimit()
+	if err != nil && options.Cache != "" {
+		return nil, err
+	}
 	x := &extraction{
-		options: options, items: items, claimed: make(map[datasets.Digest]int, n),
-		digests: make([]datasets.Digest, n), sketches: make([]sketch, n), problems: make([]error, n), original: make([]int, n),
+		options: options, items: items, meter: cacheMeter{cache: options.Cache, limit: limit},
+		digests: make([]datasets.Digest, n), sketches: make([]sketch, n), polarSketches: make([]polarSketch, n),
+		problems: make([]error, n), original: make([]int, n), claimed: make(map[datasets.Digest]int, n),
 	}
 	for _, model := range backbones {
 		x.jobs = append(x.jobs, newJob(model, n, options.Cache))
 	}
-	return x
+	return x, nil
+}
+
+// entry points to all that the cache keeps of item i for a job.
+func (x *extraction) entry(j *job, i int) entry {
+	return entry{j.set.Row(i), &x.sketches[i], &x.polarSketches[i]}
 }
 
 func (x *extraction) alive() bool {
@@ -114,25 +135,25 @@ func (x *extraction) alive() bool {
 
 // work is one core's loop: it takes images until none are left, then runs its unfilled batches.
 func (x *extraction) work(ctx context.Context) {
-	lanes := make([]lane, len(x.jobs))
+	workers := make([]worker, len(x.jobs))
 	for m, job := range x.jobs {
-		lanes[m] = lane{extraction: x, job: job}
+		workers[m] = worker{extraction: x, job: job}
 	}
 	for ctx.Err() == nil && x.alive() {
 		i := int(x.next.Add(1)) - 1
 		if i >= len(x.items) {
-			for m := range lanes {
-				lanes[m].run()
+			for m := range workers {
+				workers[m].run(ctx)
 			}
 			return
 		}
-		x.problems[i] = x.visit(i, lanes)
+		x.problems[i] = x.visit(ctx, i, workers)
 		x.report()
 	}
 }
 
 // visit gives item i to each model that doesn't have it cached.
-func (x *extraction) visit(i int, lanes []lane) error {
+func (x *extraction) visit(ctx context.Context, i int, workers []worker) error {
 	x.original[i] = i
 	content, err := x.items[i].Read()
 	if err != nil {
@@ -144,19 +165,17 @@ func (x *extraction) visit(i int, lanes []lane) error {
 	}
 	var img image.Image
 	for m, job := range x.jobs {
-		if job.failure() != nil || job.shelf.load(content.Digest, job.entry(i, &x.sketches[i])) {
+		if job.failure() != nil || job.cache.load(content.Digest, x.entry(job, i)) {
 			continue
 		}
 		if img == nil {
 			if img, err = content.Decode(); err != nil {
 				return err
 			}
-			x.sketches[i] = sketchOf(img)
-			x.discard(decoderBytes + 3*img.Bounds().Dx()*img.Bounds().Dy())
+			x.sketches[i], x.polarSketches[i] = sketchesOf(img)
 		}
-		lanes[m].add(i, img)
+		workers[m].add(ctx, i, img)
 	}
-	x.discard(content.Size)
 	return nil
 }
 
@@ -179,45 +198,24 @@ func (x *extraction) report() {
 	}
 }
 
-// decoderBytes is about what a decoder allocates besides the picture.
-const decoderBytes = 40 << 10
-
-// discard counts spent files and pictures, and collects them now and then. Left alone, the collector
-// would wait until they take as much memory as all the weights and features together.
-func (x *extraction) discard(bytes int) {
-	allowance := int64(8<<20*runtime.GOMAXPROCS(0) + 256*len(x.items)) // A collection scans the items.
-	if total := x.garbage.Add(int64(bytes)); total > allowance && x.garbage.CompareAndSwap(total, 0) {
-		go runtime.GC()
-	}
-}
-
 // columns returns a set without values of the items that could be read, the others, and the former's indices.
 func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []datasets.Skip, rows []int) {
-	set = &Set{Classes: source.Classes, Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes)}
+	set = &Set{Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes)}
 	rows = make([]int, 0, len(x.items))
 	for i, item := range x.items {
 		if err := x.problems[x.original[i]]; err != nil {
 			unreadable = append(unreadable, datasets.Skip{Path: item.Path, Reason: err.Error()})
 		} else {
-			rows, x.sketches[i] = append(rows, i), x.sketches[x.original[i]]
+			rows = append(rows, i)
 		}
 	}
-	set.Digests, set.sketches = pick(x.digests, rows), pick(x.sketches, rows)
-	set.Paths = column(x.items, rows, func(it datasets.Item) string { return it.Path })
-	set.groupNames = column(x.items, rows, func(it datasets.Item) string { return it.Group })
-	if len(source.Classes) > 0 {
-		set.Labels = column(x.items, rows, func(it datasets.Item) int { return it.Label })
-	}
-	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
-		set.Splits = column(x.items, rows, func(it datasets.Item) string { return it.Split })
+	originals := pick(x.original, rows)
+	set.Digests, set.sketches, set.polarSketches = pick(x.digests, rows), pick(x.sketches, originals), pick(x.polarSketches, originals)
+	readable := &datasets.Source{Classes: source.Classes, Items: pick(x.items, rows)}
+	set.Paths = column(readable.Items, func(it datasets.Item) string { return it.Path })
+	set.describe(readable)
+	if set.Splits == nil && slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
+		set.Splits = make([]string, len(rows)) // Every shard has the column if any does.
 	}
 	return set, unreadable, rows
-}
-
-func column[T any](items []datasets.Item, rows []int, field func(datasets.Item) T) []T {
-	values := make([]T, len(rows))
-	for i, row := range rows {
-		values[i] = field(items[row])
-	}
-	return values
 }

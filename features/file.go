@@ -27,7 +27,7 @@ type file struct {
 func withArchive(path string, use func(*npz.Archive) error) error {
 	f, err := os.Open(path)
 	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%s: no such file; `rmtfeat extract` writes one", path)
+		return fmt.Errorf("%s %w: there is no such file", path, ErrNotFeatureFile)
 	} else if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func withArchive(path string, use func(*npz.Archive) error) error {
 	}
 	archive, err := npz.Open(f, size)
 	if err != nil {
-		return fmt.Errorf("%s isn't an .npz file, or is cut short; write it with `rmtfeat extract` or numpy.savez(file, features=…, labels=…)", path)
+		return fmt.Errorf("%s %w: it isn't an .npz file, or is cut short", path, ErrNotFeatureFile)
 	}
 	if err := use(archive); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -91,7 +91,7 @@ func (f *file) readShape(a *npz.Archive) error {
 		return fmt.Errorf("features has %d rows, over the limit of %d", array.Shape[0], datasets.MaxImages)
 	}
 	f.rows, f.Dimension = array.Shape[0], array.Shape[1]
-	return nil
+	return checkMemory(f.rows, f.Dimension)
 }
 
 func (f *file) readColumns(a *npz.Archive) (err error) {
@@ -111,12 +111,13 @@ func (f *file) readColumns(a *npz.Archive) (err error) {
 	}
 	digests, digestsErr := readRecords(a, "digests", f.rows, func(d *datasets.Digest) []byte { return d[:] })
 	sketches, sketchesErr := readRecords(a, "sketches", f.rows, func(s *sketch) []byte { return s[:] })
-	f.Digests, f.sketches = digests, sketches
-	known := strings.Fields("features labels classes paths splits groups group_names digests sketches rmtfeat")
+	polar, polarErr := readRecords(a, "polar_sketches", f.rows, func(s *polarSketch) []byte { return s[:] })
+	f.Digests, f.sketches, f.polarSketches = digests, sketches, polar
+	known := strings.Fields("features labels classes paths splits groups group_names digests sketches polar_sketches rmtfeat")
 	if unknown := slices.DeleteFunc(a.Names(), func(name string) bool { return slices.Contains(known, name) }); len(unknown) > 0 && f.Classes == nil {
 		f.notef("%s has no array named labels, and %q went unused.", filepath.Base(f.path), unknown)
 	}
-	return cmp.Or(err, digestsErr, sketchesErr)
+	return cmp.Or(err, digestsErr, sketchesErr, polarErr)
 }
 
 // readValues fills dst, which has room for exactly the file's features.
@@ -129,12 +130,7 @@ func (f *file) readValues(dst []float32) error {
 		if err := npz.ReadNumbers(array, dst); err != nil {
 			return arrayError("features", err)
 		}
-		for i := range f.rows {
-			if !finite(dst[i*f.Dimension:][:f.Dimension]) {
-				return fmt.Errorf("the features of %s hold NaN, infinity or a value beyond float32; fix or remove that row", f.rowName(i))
-			}
-		}
-		return nil
+		return f.checkFinite(dst)
 	})
 }
 

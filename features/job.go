@@ -1,6 +1,7 @@
 package features
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -15,25 +16,23 @@ import (
 // job is one model's share of an extraction.
 type job struct {
 	model    *models.Model
-	shelf    *shelf
-	set      Set       // A row for each item.
-	seconds  []float32 // One core's time for each item.
+	cache    *modelCache
+	set      Set // A row for each item.
 	computed atomic.Int64
+	spent    atomic.Int64 // The nanoseconds that the cores spent on the computed items.
 	err      atomic.Pointer[error]
 }
 
 func newJob(model *models.Model, n int, cache Cache) *job {
 	p := model.Info.Dimension
-	j := &job{model: model, shelf: cache.shelf(model), seconds: make([]float32, n)}
+	j := &job{model: model, cache: cache.forModel(model)}
 	if 4*int64(n)*int64(p) > npz.MaxBytes {
-		j.fail(fmt.Errorf("%d images of %d features are over the limit of %d GiB; use --max-per-class", n, p, npz.MaxBytes>>30))
+		j.fail(fmt.Errorf("%d images of %d features are %w of %d GiB", n, p, ErrTooLarge, npz.MaxBytes>>30))
 		return j
 	}
 	j.set = Set{Dimension: p, Values: make([]float32, n*p)}
 	return j
 }
-
-func (j *job) entry(i int, s *sketch) entry { return entry{j.set.Row(i), s, &j.seconds[i]} }
 
 func (j *job) fail(err error) {
 	err = fmt.Errorf("%s: %w", j.model.Info.Name, err)
@@ -49,24 +48,22 @@ func (j *job) failure() error {
 
 // finish adds the job's values for these items to the columns.
 func (j *job) finish(set Set, rows, original []int) *Set {
-	var seconds float64
 	for _, i := range rows {
 		if original[i] != i {
 			copy(j.set.Row(i), j.set.Row(original[i]))
 		}
-		seconds += float64(j.seconds[original[i]])
 	}
 	j.set.keepValues(rows)
 	set.Name, set.Model, set.Computed = j.model.Info.Name, j.model.Info, int(j.computed.Load())
 	set.Dimension, set.Values = j.set.Dimension, j.set.Values
-	if seconds > 0 {
-		set.ImagesPerSecond = float64(len(rows)*runtime.GOMAXPROCS(0)) / seconds
+	if seconds := time.Duration(j.spent.Load()).Seconds(); seconds > 0 {
+		set.ImagesPerSecond = float64(set.Computed*runtime.GOMAXPROCS(0)) / seconds
 	}
 	return &set
 }
 
-// lane is one core's stream of one model. It starts at the first image that isn't cached.
-type lane struct {
+// worker is one core's stream of one model. It starts at the first image that isn't cached.
+type worker struct {
 	*extraction
 	job     *job
 	stream  *models.Stream
@@ -74,50 +71,61 @@ type lane struct {
 	spent   time.Duration
 }
 
-func (l *lane) add(i int, img image.Image) {
-	if l.stream == nil {
-		stream, err := l.job.model.NewStream()
+func (w *worker) add(ctx context.Context, i int, img image.Image) {
+	if w.stream == nil {
+		stream, err := w.job.model.NewStream()
 		if err != nil {
-			l.job.fail(err)
+			w.job.fail(err)
 			return
 		}
-		l.stream = stream
+		w.stream = stream
 	}
 	start := time.Now()
-	full := l.stream.Add(img)
-	l.pending, l.spent = append(l.pending, i), l.spent+time.Since(start)
+	full := w.stream.Add(img)
+	w.pending = append(w.pending, i)
+	w.spent += time.Since(start)
 	if full {
-		l.run()
+		w.run(ctx)
 	}
 }
 
 // run computes the batch and caches it at once, so that a killed run loses no more than a batch a core.
-func (l *lane) run() {
-	if len(l.pending) == 0 || l.job.failure() != nil {
+func (w *worker) run(ctx context.Context) {
+	if len(w.pending) == 0 || w.job.failure() != nil {
 		return
 	}
 	start := time.Now()
-	vectors, err := l.stream.Run()
+	vectors, err := w.stream.Run()
 	if err != nil {
-		l.job.fail(err)
+		w.job.fail(err)
 		return
 	}
-	each := (l.spent + time.Since(start)).Seconds() / float64(len(l.pending))
-	for b, i := range l.pending {
+	w.job.spent.Add(int64(w.spent + time.Since(start)))
+	for b, i := range w.pending {
 		if !finite(vectors[b]) {
-			l.job.fail(fmt.Errorf("the features of %s hold NaN or infinity; check the weights and --preprocess, or try an earlier --layer", l.items[i].Path))
+			w.job.fail(fmt.Errorf("the features of %s hold %w", w.items[i].Path, ErrNotFinite))
 			return
 		}
-		copy(l.job.set.Row(i), vectors[b])
-		l.job.seconds[i] = float32(each)
-		if err := l.job.shelf.store(l.digests[i], l.job.entry(i, &l.sketches[i])); err != nil && l.options.Warn != nil {
-			l.warnOnce.Do(func() {
-				l.options.Warn(fmt.Sprintf("features aren't being cached in %s (%v); set RMTFEAT_CACHE to a writable folder with room", l.options.Cache, innermost(err)))
-			})
-		}
+		copy(w.job.set.Row(i), vectors[b])
+		w.store(ctx, i)
 	}
-	l.job.computed.Add(int64(len(l.pending)))
-	l.pending, l.spent = l.pending[:0], 0
+	w.job.computed.Add(int64(len(w.pending)))
+	w.pending, w.spent = w.pending[:0], 0
+}
+
+// store caches item i. A cache that can't be written costs one warning.
+func (w *worker) store(ctx context.Context, i int) {
+	if w.job.cache == nil {
+		return
+	}
+	e := w.entry(w.job, i)
+	if err := w.job.cache.store(w.digests[i], e); err == nil {
+		w.meter.add(ctx, e.size())
+	} else if w.options.Warn != nil {
+		w.warnOnce.Do(func() {
+			w.options.Warn(fmt.Sprintf("features aren't being cached in %s (%v); set RMTFEAT_CACHE to a writable folder with room", w.options.Cache, innermost(err)))
+		})
+	}
 }
 
 // innermost drops the long names of cache entries from an error.

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
-// readLabels takes strings as class names, and integers as indices into the classes or, without
-// those, as names. An empty string, or the index -1, marks a row that has no label.
+// readLabels takes strings as the names of classes, and numbers as indices into the classes or,
+// without those, as names.
 func (f *file) readLabels(a *npz.Archive) error {
 	labels, err := readStrings(a, "labels", f.rows)
 	if labels == nil {
@@ -23,23 +25,65 @@ func (f *file) readLabels(a *npz.Archive) error {
 		return err
 	}
 	if array, _ := a.Array("labels"); !array.Text() {
-		if classes, err = nameIntegers(labels, classes); err != nil {
+		if classes, err = nameNumbers(labels, classes); err != nil {
 			return err
 		}
+	}
+	f.setLabels(labels, classes)
+	return nil
+}
+
+// setLabels gives each row the class that it names. The listed classes come first, and the others
+// follow in order of name. It changes labels.
+func (s *Set) setLabels(labels, classes []string) {
+	if len(classes) == 0 {
+		cleanLabels(labels)
 	}
 	index := map[string]int{"": datasets.NoLabel}
 	for _, name := range slices.Concat(classes, slices.Sorted(slices.Values(labels))) {
 		if _, ok := index[name]; !ok {
-			index[name], f.Classes = len(f.Classes), append(f.Classes, name)
+			index[name] = len(s.Classes)
+			s.Classes = append(s.Classes, name)
 		}
 	}
-	if f.Classes != nil {
-		f.Labels = make([]int, len(labels))
+	if s.Classes != nil {
+		s.Labels = make([]int, len(labels))
 		for i, name := range labels {
-			f.Labels[i] = index[name]
+			s.Labels[i] = index[name]
 		}
 	}
-	return nil
+}
+
+var wholeNumber = regexp.MustCompile(`^(-?\d+)(\.0*)?$`)
+
+// cleanLabels undoes what a table does to numbers: 1.0 becomes 1, and -1 and NaN become no label.
+// Among names that aren't all whole numbers, such as 1.0 and 1.5, a name changes only to join its twin.
+func cleanLabels(labels []string) {
+	names, allWhole := map[string]string{}, true
+	for _, label := range labels {
+		names[label] = label
+	}
+	for name := range names {
+		allWhole = allWhole && (name == "" || strings.EqualFold(name, "nan") || wholeNumber.MatchString(name))
+	}
+	for name := range names {
+		if match := wholeNumber.FindStringSubmatch(name); match != nil && (allWhole || names[match[1]] != "") {
+			names[name] = match[1]
+		} else if allWhole {
+			names[name] = ""
+		}
+	}
+	signs := onlySigns(slices.Collect(maps.Values(names)))
+	for i, label := range labels {
+		if labels[i] = names[label]; labels[i] == "-1" && !signs {
+			labels[i] = ""
+		}
+	}
+}
+
+// onlySigns reports whether the labels are −1 and +1, which are two classes by an old convention.
+func onlySigns(labels []string) bool {
+	return slices.Contains(labels, "1") && !slices.ContainsFunc(labels, func(l string) bool { return l != "1" && l != "-1" && l != "" })
 }
 
 func readClasses(a *npz.Archive) ([]string, error) {
@@ -59,27 +103,26 @@ func readClasses(a *npz.Archive) ([]string, error) {
 	return classes, err
 }
 
-// nameIntegers replaces each integer label by the name of its class, and returns the classes in order.
-func nameIntegers(labels, classes []string) ([]string, error) {
+// nameNumbers replaces each number by the name of its class, and returns the classes in order.
+func nameNumbers(labels, classes []string) ([]string, error) {
+	if len(classes) == 0 {
+		cleanLabels(labels)
+	}
 	values := map[string]int{}
 	for i, label := range labels {
 		value, err := strconv.Atoi(label)
 		switch {
+		case label == "" || label == "NaN" || value == datasets.NoLabel && len(classes) > 0:
+			labels[i] = ""
 		case err != nil:
 			return nil, fmt.Errorf("the label of row %d is %s; labels are classes, as integers or strings", i, label)
 		case len(classes) == 0:
 			values[label] = value
-		case value == datasets.NoLabel:
-			labels[i] = ""
 		case value < 0 || value >= len(classes):
 			return nil, fmt.Errorf("the label of row %d is %d, but classes has %d names, counted from 0", i, value, len(classes))
 		default:
 			labels[i] = classes[value]
 		}
-	}
-	if len(values) == 1 && labels[0] == strconv.Itoa(datasets.NoLabel) {
-		clear(labels)
-		return nil, nil
 	}
 	if len(classes) > 0 {
 		return classes, nil

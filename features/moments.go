@@ -10,6 +10,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
@@ -52,15 +53,24 @@ func (s *Set) mean(rows []int) []float64 {
 	return mean
 }
 
+// CheckMoments refuses a set whose moments are too large to write.
+func (s *Set) CheckMoments() error {
+	const maxBytes, maxDimension = 64 << 30, 1 << 14
+	k, p := max(len(s.Classes), 1), int64(s.Dimension)
+	if p > maxDimension || 8*int64(k)*p*p > maxBytes {
+		return fmt.Errorf("%w (16,384 dimensions, %d GiB): there are %d covariances of %d×%d", ErrMomentsTooLarge, maxBytes>>30, k, p, p)
+	}
+	return memory.Check(4*int64(len(s.Values))+2*8*p*p, "the moments")
+}
+
 // WriteMoments saves the [Set.Moments] of every class as an .npz file, holding one covariance in memory at a time.
 func (s *Set) WriteMoments(path string) error {
 	classes, counts, p := s.Classes, s.Counts(), s.Dimension
 	if s.Labels == nil {
 		classes, counts = []string{"all"}, []int{s.Len()}
 	}
-	const limit = 64 << 30
-	if size := 8 * float64(len(classes)) * float64(p) * float64(p); size > limit || p > 1<<14 {
-		return fmt.Errorf("%d covariances of %d×%d are over the limit of a moments file (16,384 dimensions, %d GiB); leave out --moments", len(classes), p, p, limit>>30)
+	if err := s.CheckMoments(); err != nil {
+		return err
 	}
 	return atomicfile.Write(path, func(file io.Writer) error {
 		w := npz.NewWriter(file)

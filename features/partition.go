@@ -38,6 +38,22 @@ func (p partition) join(i, j int) bool {
 	return i != j
 }
 
+func (p partition) joinAll(rows []int) {
+	for _, i := range rows {
+		p.join(rows[0], i)
+	}
+}
+
+// roots returns the first row of each part.
+func (p partition) roots() (roots []int) {
+	for i := range p {
+		if p[i] == i {
+			roots = append(roots, i)
+		}
+	}
+	return roots
+}
+
 func (p partition) numbers() []int {
 	for i := range p {
 		p[i] = p.root(i)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/corpus"
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -77,7 +78,7 @@ func readReference(t *testing.T) (dir string, reference numpyReference) {
 
 func TestAgreesWithNumPy(t *testing.T) {
 	dir, reference := readReference(t)
-	files := ReadAll(filepath.Join(dir, "good-*.npz"))
+	files := ReadAll(t.Context(), datasets.Options{}, filepath.Join(dir, "good-*.npz"))
 	if len(files) != 10 || files[0].Err != nil {
 		t.Fatal(files)
 	}
@@ -154,7 +155,12 @@ func TestForeignLabelsAndGroups(t *testing.T) {
 	}{
 		{m{}, "[] [] [0 1 2 3]"},
 		{m{"labels": []int{-1, -1, -1, -1}}, "[] [] [0 1 2 3]"},
-		{m{"labels": []int{10, -1, 9, 10}}, "[-1 9 10] [2 0 1 2] [0 1 2 3]"},
+		{m{"labels": []int{10, -1, 9, 10}}, "[9 10] [1 0 1] [0 1 2]"},
+		{m{"labels": []int{1, -1, -1, 1}}, "[-1 1] [1 0 0 1] [0 1 2 3]"},
+		{m{"labels": []float64{1, math.NaN(), -1, 2}}, "[1 2] [0 1] [0 1]"},
+		{m{"labels": []string{"1", "1.0", "-1.0", "2.00"}}, "[1 2] [0 0 1] [0 1 2]"},
+		{m{"labels": []string{"1", "1.0", "1.5", "2.0"}}, "[1 1.5 2.0] [0 0 1 2] [0 1 2 3]"},
+		{m{"labels": []string{"cat", "-1", "dog", "nan"}}, "[cat dog nan] [0 1 2] [0 1 2]"},
 		{m{"labels": []int{2, -1, 0, 2}, "classes": []string{"z", "unused", "a"}}, "[z a] [1 0 1] [0 1 2]"},
 		{m{"labels": []int{0, 1, 0, 1}, "classes": []string{"crane", "crane"}}, "[crane crane (1)] [0 1 0 1] [0 1 2 3]"},
 		{m{"labels": []string{"b", "a", "b", "a"}, "groups": []string{"x", "", "", "x"}}, "[a b] [1 0 1 0] [0 1 2 0]"},
@@ -197,12 +203,22 @@ func TestBadFilesAreExplained(t *testing.T) {
 	}
 }
 
+func TestWhatCannotFitIsRefusedFirst(t *testing.T) {
+	memory.Limit = 500
+	defer func() { memory.Limit = 0 }()
+	_, err := Read("testdata/format1.npz")
+	wantError(t, err, "30 rows of 8 features", "memory")
+	_, err = Extract(t.Context(), sourceOf(t, photos(), datasets.Options{}), []*models.Model{backbone(t, "net", 1, models.Options{})}, Options{})
+	wantError(t, err, "30 rows of 8 features", "memory")
+}
+
 func TestRestrictAgreesWithTheFolder(t *testing.T) {
 	options, model := datasets.Options{MaxPerClass: 9, Groups: `(\d)\.`}, backbone(t, "net", 1, models.Options{})
-	set := extractOne(t, sourceOf(t, photos(), datasets.Options{}), model, Options{})
-	if err := set.Restrict(options); err != nil {
+	path := filepath.Join(t.TempDir(), "f.npz")
+	if err := extractOne(t, sourceOf(t, photos(), datasets.Options{}), model, Options{}).Write(path); err != nil {
 		t.Fatal(err)
 	}
+	set := ReadAll(t.Context(), options, path)[0].Set
 	wantSame(t, set, extractOne(t, sourceOf(t, photos(), options), model, Options{}))
 }
 

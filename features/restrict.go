@@ -2,41 +2,65 @@ package features
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 )
 
-// Restrict does to a set from a file what the options do to a folder. It changes s.
-func (s *Set) Restrict(options datasets.Options) error {
-	if options.Groups == "" && options.MaxPerClass == 0 {
-		return nil
-	}
+// restrict does to rows from a file what the options do to a folder.
+func (s *Set) restrict(options datasets.Options) error {
 	if options.Groups != "" && s.Paths == nil {
-		return errors.New("--groups needs the images' names, and the feature file has no paths; add an array of groups to it instead")
+		return ErrNoPaths
 	}
-	source := &datasets.Source{Items: make([]datasets.Item, s.Len()), Notes: s.Notes}
-	for i := range source.Items {
-		source.Items[i].Path = s.rowName(i)
-		if s.Labels != nil {
-			source.Items[i].Label = s.Labels[i]
-		}
-	}
-	restricted, err := source.Restrict(options)
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.Name, err)
-	}
+	source := &datasets.Source{Classes: s.Classes, Items: make([]datasets.Item, s.Len()), Skipped: s.Skipped, Notes: s.Notes}
 	var rows []int
-	names := make([]string, s.Len())
-	for i, item := range source.Items {
-		if rest := restricted.Items[len(rows):]; len(rest) > 0 && rest[0].Path == item.Path && rest[0].Label == item.Label {
-			rows, names[i] = append(rows, i), rest[0].Group
+	for i := range source.Items {
+		// Paths need not be unique, so an item tells its row when it is read.
+		source.Items[i] = datasets.Item{Path: s.rowName(i), Label: s.label(i), Read: func() (datasets.Content, error) {
+			rows = append(rows, i)
+			return datasets.Content{}, nil
+		}}
+		if s.Splits != nil {
+			source.Items[i].Split = s.Splits[i]
 		}
 	}
-	groups := partitionOf(s.Groups)
-	joinEqual(groups, names)
-	s.Groups, s.Notes = groups.numbers(), restricted.Notes
+	source, err := source.Restrict(options)
+	if err != nil {
+		return err
+	}
+	source.Items = slices.DeleteFunc(source.Items, func(item datasets.Item) bool { return len(s.Classes) > 0 && item.Label == datasets.NoLabel })
+	if len(source.Items) == 0 {
+		return errors.New("it names classes, but no row has a label")
+	}
+	for _, item := range source.Items {
+		_, _ = item.Read()
+	}
 	s.keepValues(rows)
 	s.pickColumns(rows)
+	s.Skipped, s.Notes = source.Skipped, source.Notes
+	s.describe(source)
+	groups := partitionOf(s.Groups)
+	joinEqual(groups, s.groupNames)
+	s.Groups, s.groupNames = groups.numbers(), nil
 	return nil
+}
+
+// describe takes the classes of a source, and the label, group and split of each of its items.
+func (s *Set) describe(source *datasets.Source) {
+	s.Classes, s.Labels, s.Splits = source.Classes, nil, nil
+	s.groupNames = column(source.Items, func(it datasets.Item) string { return it.Group })
+	if len(source.Classes) > 0 {
+		s.Labels = column(source.Items, func(it datasets.Item) int { return it.Label })
+	}
+	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
+		s.Splits = column(source.Items, func(it datasets.Item) string { return it.Split })
+	}
+}
+
+func column[T any](items []datasets.Item, field func(datasets.Item) T) []T {
+	values := make([]T, len(items))
+	for i, item := range items {
+		values[i] = field(item)
+	}
+	return values
 }

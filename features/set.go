@@ -9,12 +9,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
 // Set holds one model's features of some images, a row an image.
 //
-// A set from [Extract] or [Read] has at least one row, finite values that are not all the same,
+// A set from [Extract], [Read] or [New] has at least one row, finite values that are not all the same,
 // no image twice and no empty class.
 type Set struct {
 	Name  string      // The model's, or else the file's.
@@ -24,7 +25,9 @@ type Set struct {
 	Values    []float32 // Row after row.
 
 	Classes []string // Empty without labels.
-	Labels  []int    // Indices into Classes; nil without labels.
+	// Labels are indices into Classes, or nil without labels. Only options that keep the unlabelled
+	// images give a mix of those and [datasets.NoLabel].
+	Labels []int
 	// Groups numbers the rows from 0 in order of first appearance, giving one number to near copies
 	// and to pictures of one object. Rows of a group must share a fold. Never nil.
 	Groups  []int
@@ -35,16 +38,17 @@ type Set struct {
 	Skipped []datasets.Skip
 	Notes   []string // Sentences that tell the user how the input was read.
 
-	// ImagesPerSecond is the speed of the model on all cores, from decoded image to vector,
-	// when these features were computed. It is 0 when unknown.
+	// ImagesPerSecond is the speed of the model on all cores, from decoded image to vector, on the
+	// images that it ran on. It is 0 when unknown, as it is when the cache held them all.
 	ImagesPerSecond float64
 	// Computed counts the images that the model ran on, for want of them in the cache.
 	Computed int
 
-	// Until a set is settled, and so in a shard, these stand in for Groups.
-	groupNames []string
-	sketches   []sketch
-	shard      *shardRecord
+	// Until its copies are resolved, and so in a shard, these stand in for Groups.
+	groupNames    []string
+	sketches      []sketch
+	polarSketches []polarSketch
+	shard         *shardRecord
 }
 
 // Len returns the number of rows.
@@ -53,11 +57,22 @@ func (s *Set) Len() int { return len(s.Values) / s.Dimension }
 // Row returns row i, without copying it.
 func (s *Set) Row(i int) []float32 { return s.Values[i*s.Dimension : (i+1)*s.Dimension] }
 
+func (s *Set) rows() [][]float32 { return slices.Collect(slices.Chunk(s.Values, s.Dimension)) }
+
+func (s *Set) label(i int) int {
+	if s.Labels == nil {
+		return datasets.NoLabel
+	}
+	return s.Labels[i]
+}
+
 // Counts returns the number of rows in each class.
 func (s *Set) Counts() []int {
 	counts := make([]int, len(s.Classes))
 	for _, label := range s.Labels {
-		counts[label]++
+		if label != datasets.NoLabel {
+			counts[label]++
+		}
 	}
 	return counts
 }
@@ -100,8 +115,11 @@ func (s *Set) rowName(i int) string {
 	return fmt.Sprintf("row %d", i)
 }
 
+// notef adds a note, unless the file that the set came from had it already.
 func (s *Set) notef(format string, args ...any) {
-	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
+	}
 }
 
 // checkVaried refuses features that are the same for every image, of which nothing can be said.
@@ -114,8 +132,11 @@ func (s *Set) checkVaried() error {
 	if s.Len() < 2 {
 		return nil
 	}
-	return fmt.Errorf("the features are constant: %s and all %d other images have the same vector; check the weights, or try another --layer",
-		s.rowName(0), s.Len()-1)
+	return fmt.Errorf("%w: %s and all %d other images have the same vector", ErrConstant, s.rowName(0), s.Len()-1)
+}
+
+func checkMemory(rows, dimension int) error {
+	return memory.Check(4*int64(rows)*int64(dimension), fmt.Sprintf("%d rows of %d features", rows, dimension))
 }
 
 func finite(vector []float32) bool {
@@ -132,7 +153,7 @@ func finite(vector []float32) bool {
 func (s *Set) pickColumns(rows []int) {
 	s.Labels, s.Groups = pick(s.Labels, rows), number(pick(s.Groups, rows))
 	s.Splits, s.Paths, s.Digests = pick(s.Splits, rows), pick(s.Paths, rows), pick(s.Digests, rows)
-	s.groupNames, s.sketches = pick(s.groupNames, rows), pick(s.sketches, rows)
+	s.groupNames, s.sketches, s.polarSketches = pick(s.groupNames, rows), pick(s.sketches, rows), pick(s.polarSketches, rows)
 	s.Skipped, s.Notes = slices.Clip(s.Skipped), slices.Clip(s.Notes)
 }
 

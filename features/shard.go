@@ -3,6 +3,7 @@ package features
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -84,7 +85,7 @@ func mismatch(a, b *file) string {
 	case a.shard.ModelKey != b.shard.ModelKey || a.Dimension != b.Dimension:
 		return fmt.Sprintf("their models or settings differ (%s; against %s)", describe(a), describe(b))
 	case a.shard.Listing != b.shard.Listing || !slices.Equal(a.Classes, b.Classes):
-		return "their lists of images differ; the data, --groups or --max-per-class changed between the runs"
+		return "their lists of images differ; the data, its labels, its groups or the images a class changed between the runs"
 	case a.shard.Count != b.shard.Count:
 		return fmt.Sprintf("one is of %d shards and the other of %d", a.shard.Count, b.shard.Count)
 	}
@@ -108,7 +109,7 @@ func orderShards(unit []*file, all [][]*file) error {
 	if len(unit) == unit[0].shard.Count {
 		return nil
 	}
-	err := fmt.Errorf("the shards that go with %s are incomplete: %s missing; run `rmtfeat extract --shard` for them, and give all to --features", unit[0].path, missing(unit))
+	err := fmt.Errorf("the shards that go with %s are %w: %s missing", unit[0].path, ErrIncompleteShards, missing(unit))
 	for _, others := range slices.SortedStableFunc(slices.Values(all), func(a, b []*file) int { return cmp.Compare(len(a), len(b)) }) {
 		if other := others[0]; other.shard != nil && other != unit[0] {
 			return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, unit[0].path, other.path, mismatch(unit[0], other))
@@ -118,7 +119,7 @@ func orderShards(unit []*file, all [][]*file) error {
 }
 
 func (f *file) wholeShard() bool {
-	return f.Paths != nil && f.Digests != nil && f.sketches != nil && f.groupNames != nil && !slices.Contains(f.Labels, datasets.NoLabel)
+	return f.Paths != nil && f.Digests != nil && f.sketches != nil && f.groupNames != nil
 }
 
 func missing(unit []*file) string {
@@ -139,14 +140,17 @@ func missing(unit []*file) string {
 	return strings.Join(names, ", ")
 }
 
-// joinShards puts the shards end to end and settles them, which is all that a single run does.
-func joinShards(unit []*file) (*Set, error) {
+// joinShards puts the shards end to end and resolves their copies, which is all that a single run does.
+func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 	first, rows := unit[0], 0
 	for _, f := range unit {
 		rows += f.rows
 	}
 	if 4*int64(rows)*int64(first.Dimension) > npz.MaxBytes {
-		return nil, fmt.Errorf("the shards that go with %s are over the limit of %d GiB", first.path, npz.MaxBytes>>30)
+		return nil, fmt.Errorf("the shards that go with %s are %w of %d GiB", first.path, ErrTooLarge, npz.MaxBytes>>30)
+	}
+	if err := checkMemory(rows, first.Dimension); err != nil {
+		return nil, err
 	}
 	set := &Set{
 		Name: first.Name, Model: first.Model, Classes: first.Classes, Skipped: first.Skipped, Notes: first.Notes,
@@ -157,19 +161,38 @@ func joinShards(unit []*file) (*Set, error) {
 		if err := f.readValues(set.Values[len(set.Paths)*set.Dimension:][:f.rows*set.Dimension]); err != nil {
 			return nil, err
 		}
-		set.Labels, set.Splits = append(set.Labels, f.Labels...), append(set.Splits, f.Splits...)
-		set.Paths, set.Digests = append(set.Paths, f.Paths...), append(set.Digests, f.Digests...)
-		set.groupNames, set.sketches = append(set.groupNames, f.groupNames...), append(set.sketches, f.sketches...)
-		set.ImagesPerSecond += f.ImagesPerSecond * float64(f.rows) / float64(max(rows, 1))
+		set.Labels = append(set.Labels, f.Labels...)
+		set.Splits = append(set.Splits, f.Splits...)
+		set.Paths = append(set.Paths, f.Paths...)
+		set.Digests = append(set.Digests, f.Digests...)
+		set.groupNames = append(set.groupNames, f.groupNames...)
+		set.sketches = append(set.sketches, f.sketches...)
+		set.polarSketches = append(set.polarSketches, f.polarSketches...)
 		unreadable = append(unreadable, f.shard.Unreadable...)
 	}
 	if set.Splits != nil && len(set.Splits) != rows {
 		return nil, fmt.Errorf("only some of the shards that go with %s have splits; extract them again", first.path)
 	}
-	kept, err := set.settle(unreadable)
+	if len(set.polarSketches) != rows { // The first release wrote none.
+		set.polarSketches = nil
+	}
+	kept, err := set.resolveCopies(ctx, unreadable)
 	if err != nil {
 		return nil, err
 	}
 	set.keepValues(kept)
+	set.ImagesPerSecond = meanSpeed(unit)
 	return set, nil
+}
+
+// meanSpeed averages the speeds of the shards that measured one, by their rows.
+func meanSpeed(unit []*file) float64 {
+	var sum, rows float64
+	for _, f := range unit {
+		if f.ImagesPerSecond > 0 {
+			sum += f.ImagesPerSecond * float64(f.rows)
+			rows += float64(f.rows)
+		}
+	}
+	return sum / max(rows, 1)
 }

@@ -55,7 +55,7 @@ func TestWrongShardsAreNamed(t *testing.T) {
 		_, err := Read(c.paths...)
 		wantError(t, err, c.want...)
 	}
-	files := ReadAll(slices.Concat(good, []string{"absent.npz"}, otherModel)...)
+	files := ReadAll(t.Context(), datasets.Options{}, slices.Concat(good, []string{"absent.npz"}, otherModel)...)
 	if len(files) != 3 || files[0].Err == nil || files[1].Set == nil || files[2].Set == nil {
 		t.Errorf("two models' shards and a missing file gave %+v", files)
 	}

@@ -46,24 +46,26 @@ func (s *Set) Write(path string) error {
 			npz.Strings(w, "splits", s.Splits, n)
 		}
 		if s.Digests != nil {
-			npz.Begin[uint8](w, "digests", n, len(datasets.Digest{}))
-			for i := range s.Digests {
-				npz.Append(w, s.Digests[i][:])
-			}
+			writeRecords(w, "digests", s.Digests, func(d *datasets.Digest) []byte { return d[:] })
 		}
 		if s.Groups != nil {
 			writeInts(w, "groups", s.Groups)
 		}
 		if s.shard != nil {
 			npz.Strings(w, "group_names", s.groupNames, n)
-			npz.Begin[uint8](w, "sketches", n, len(sketch{}))
-			for i := range s.sketches {
-				npz.Append(w, s.sketches[i][:])
-			}
+			writeRecords(w, "sketches", s.sketches, func(s *sketch) []byte { return s[:] })
+			writeRecords(w, "polar_sketches", s.polarSketches, func(s *polarSketch) []byte { return s[:] })
 		}
 		npz.Strings(w, "rmtfeat", []string{string(about)})
 		return w.Close()
 	})
+}
+
+func writeRecords[T any](w *npz.Writer, name string, records []T, bytesOf func(*T) []byte) {
+	npz.Begin[uint8](w, name, len(records), len(bytesOf(new(T))))
+	for i := range records {
+		npz.Append(w, bytesOf(&records[i]))
+	}
 }
 
 func writeInts(w *npz.Writer, name string, values []int) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,27 +69,17 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 
 // analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
 func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
-	sets, err := in.ReadFeatures()
-	if err != nil {
-		return nil, err
-	}
-	opened, err := in.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if given := len(sets) + len(opened.Models) + len(opened.Failed); given != 1 {
-		return nil, fmt.Errorf("analyze takes one model, layer or set of features, not %d; 'rmtfeat rank' compares several", given)
-	}
-	if len(sets) == 0 {
-		loaded, err := in.Extract(ctx, opened)
-		if err != nil {
-			return nil, err
-		}
-		sets, options.Images, options.Model = loaded.Sets, loaded.Source, loaded.Models[0]
-	}
-	result, err := analysis.Analyze(ctx, sets[0], options)
+	one, err := in.LoadOne(ctx, nil)
 	if err == nil && moments != "" {
-		err = sets[0].WriteMoments(moments)
+		err = one.Set.CheckMoments()
+	}
+	if err != nil {
+		return nil, err
+	}
+	options.Images, options.Model = one.Source, one.Model
+	result, err := analysis.Analyze(ctx, one.Set, options)
+	if err == nil && moments != "" {
+		err = one.Set.WriteMoments(moments)
 	}
 	return result, err
 }

@@ -16,7 +16,8 @@ func cacheCommand() *cobra.Command {
 		Use:   "cache",
 		Short: "Show or clear the cached features and downloaded models",
 		Long: `The cache keeps every vector once computed, by the content of the image and the model, so that a
-second run, a renamed file or one more image repeats no work. RMTFEAT_CACHE moves it.`,
+second run, a renamed file or one more image repeats no work. RMTFEAT_CACHE moves it.
+Beyond 10 GB, or a size such as 50GB in RMTFEAT_CACHE_SIZE, the vectors used longest ago are dropped.`,
 		Example: `  rmtfeat cache
   rmtfeat cache clear`,
 		Args: cobra.NoArgs,
@@ -40,7 +41,7 @@ func showCache(cmd *cobra.Command, asJSON bool) error {
 		return printJSON(cmd, usage)
 	}
 	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	printf(w, "Cache: %s\n\n", usage.Folder)
+	printf(w, "Cache: %s, for up to %s MB of features\n\n", usage.Folder, words.Count(usage.LimitBytes/1e6))
 	if len(usage.Features) == 0 {
 		printf(w, "No features.\n")
 	} else {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,18 +71,11 @@ func extract(ctx context.Context, in analysis.Input, out string) (*features.Set,
 	case !strings.HasSuffix(out, ".npz"):
 		return nil, errors.New("give --out the name of a file that ends in .npz")
 	}
-	opened, err := in.Open(ctx)
+	one, err := in.LoadOne(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	if given := len(opened.Models) + len(opened.Failed); given != 1 {
-		return nil, fmt.Errorf("extract takes one model and layer, not %d; run it for each", given)
-	}
-	loaded, err := in.Extract(ctx, opened)
-	if err != nil {
-		return nil, err
-	}
-	return loaded.Sets[0], loaded.Sets[0].Write(out)
+	return one.Set, one.Set.Write(out)
 }
 
 // reportInput tells how the images were read, and which were left out.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -18,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -39,7 +41,10 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // The heap is a few large matrices, which cost nothing to scan.
 	}
-	_, _ = memlimit.Set() // Outside a container there is no limit to find.
+	if limit, err := memlimit.FromCgroup(); err == nil && limit < math.MaxInt64 {
+		memory.Limit = int64(limit)
+		_, _ = memlimit.Set() // The collector then works harder near the limit. GOMEMLIMIT overrides it.
+	}
 	os.Exit(run(interruptible(), rootCommand()))
 }
 

@@ -13,16 +13,53 @@ import (
 const (
 	// exactRows is the size up to which comparing every pair costs about as much as the trees do.
 	exactRows = 6000
+	// exactDimension is the length to which longer rows are projected.
+	exactDimension = 256
 	// trees is the number of random projection trees. A close pair that one tree parts, another keeps.
 	trees = 6
 )
 
-// Among returns the nearest other rows of each row, in n log n time. Up to 6,000 rows it is exact.
-// Beyond that it compares only rows that share a leaf in some random projection tree (Dasgupta and
-// Freund 2008), which finds neighbours that are much nearer than the rest, and misses some others.
+// Among returns the nearest other rows of each row, in n log n time. It is exact for up to 6,000 rows
+// of 256 dimensions. More rows are compared only if they share a leaf in some random projection tree
+// (Dasgupta and Freund 2008), and longer ones are first projected. That finds the neighbours that are
+// much nearer than the rest, and misses some others. The Euclidean distances returned are always exact.
 func (s Search) Among(ctx context.Context, rows [][]float32) ([][]Neighbor, error) {
 	skip := s.Skip
 	s.Skip = func(i, j int) bool { return i == j || skip != nil && skip(i, j) }
+	if len(rows) <= blockRows || len(rows[0]) <= exactDimension || s.Cosine {
+		return s.among(ctx, rows)
+	}
+	found, err := s.among(ctx, project(rows))
+	if err != nil {
+		return nil, err
+	}
+	return found, s.finishAll(ctx, found, rows)
+}
+
+// project adds each coordinate, with a random sign, to one of fewer. That keeps distances to about 5%.
+func project(rows [][]float32) [][]float32 {
+	random, signs := rand.New(rand.NewPCG(0, 0)), make([]float32, len(rows[0]))
+	for j := range signs {
+		signs[j] = float32(2*random.IntN(2) - 1)
+	}
+	projected := slices.Collect(slices.Chunk(make([]float32, len(rows)*exactDimension), exactDimension))
+	parallel.For(len(rows), func(i int) {
+		sums := (*[exactDimension]float32)(projected[i])
+		for j, v := range rows[i] {
+			sums[j%exactDimension] += signs[j] * v
+		}
+	})
+	return projected
+}
+
+func (s Search) finishAll(ctx context.Context, found [][]Neighbor, rows [][]float32) error {
+	return parallel.Try(ctx, len(rows), func(i int) error {
+		s.finish(found[i], rows[i], rows)
+		return nil
+	})
+}
+
+func (s Search) among(ctx context.Context, rows [][]float32) ([][]Neighbor, error) {
 	if len(rows) <= exactRows || s.K == 0 {
 		return s.Nearest(ctx, rows, rows)
 	}
@@ -47,10 +84,7 @@ func (s Search) Among(ctx context.Context, rows [][]float32) ([][]Neighbor, erro
 			return nil, err
 		}
 	}
-	return found, parallel.Try(ctx, len(rows), func(i int) error {
-		s.finish(found[i], rows[i], rows)
-		return nil
-	})
+	return found, s.finishAll(ctx, found, rows)
 }
 
 // leaves halves the rows at the median of one random projection after another, until each part fits a block.

@@ -60,8 +60,13 @@ func TestNearestEqualsSortingAllDistances(t *testing.T) {
 }
 
 func TestAmongFindsClosePairsInALargeSet(t *testing.T) {
-	const n = 2 * exactRows
-	rows := gaussianRows(n, 32, 0, 3)
+	t.Run("many rows", func(t *testing.T) { wantClosePairs(t, gaussianRows(2*exactRows, 32, 0, 3)) })
+	t.Run("long rows", func(t *testing.T) { wantClosePairs(t, gaussianRows(600, 1000, 0, 3)) })
+}
+
+func wantClosePairs(t *testing.T, rows [][]float32) {
+	t.Helper()
+	n := len(rows)
 	for i := 0; i < n; i += 2 {
 		for j := range rows[i] {
 			rows[i][j] = rows[i+1][j] + 0.2*rows[i][j]
@@ -73,7 +78,7 @@ func TestAmongFindsClosePairsInALargeSet(t *testing.T) {
 	}
 	missed := 0
 	for i, list := range found {
-		if list[0].Index == list[1].Index {
+		if list[0].Index == list[1].Index || list[0].Distance != Distance(rows[i], rows[list[0].Index]) {
 			t.Fatalf("row %d has the neighbours %v", i, list)
 		}
 		if list[0].Index != i^1 {

@@ -1,4 +1,5 @@
 // Package npz reads and writes NumPy's .npz archives, streaming each array to or from its final place.
+// It stands in for npyio, which has no float16, decodes pickles, and can neither stream an array nor bound its size.
 package npz
 
 import (

@@ -1,0 +1,183 @@
+package features
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+)
+
+// maxUnreadable is the share of unreadable files beyond which the rest can't stand for the data.
+const maxUnreadable = 0.10
+
+// Likeness is a trait of a class, and no sign of copying, when it takes in more than a share of the
+// class and at least fewestUniform images.
+const (
+	pictureClassShare = 0.5
+	rowClassShare     = 0.75 // For rows and names, whose likeness says more.
+	fewestUniform     = 6
+)
+
+// resolveCopies does what needs all images at once, for a single run and for joined shards alike: it drops
+// identical files and empty classes, and forms the groups. It returns the rows kept, and leaves the values alone.
+func (s *Set) resolveCopies(ctx context.Context, unreadable []datasets.Skip) ([]int, error) {
+	if total := len(s.Paths) + len(unreadable); float64(len(unreadable)) > maxUnreadable*float64(total) {
+		return nil, tooManyUnreadable(unreadable, total)
+	}
+	s.Skipped = slices.Concat(s.Skipped, unreadable)
+	groups := newPartition(len(s.Paths))
+	joinEqual(groups, s.groupNames)
+	rows := s.distinctRows(groups)
+	s.Groups = groups.numbers()
+	if len(rows) == 0 {
+		return nil, errors.New("no image is left: each is in more than one class")
+	}
+	s.pickColumns(rows)
+	s.dropEmptyClasses()
+	pictures, err := pictureFamilies(ctx, s.sketches, s.polarSketches)
+	if err != nil {
+		return nil, err
+	}
+	s.groupFamilies(pictures, pictureClassShare, "Near copies")
+	s.groupNamedCopies()
+	s.noteSharedSplits()
+	s.groupNames, s.sketches, s.polarSketches = nil, nil, nil
+	return rows, nil
+}
+
+func tooManyUnreadable(unreadable []datasets.Skip, total int) error {
+	const shown = 10
+	message := fmt.Sprintf("%d of %d images can't be read, which is over %.0f%%; convert or remove them:", len(unreadable), total, 100*maxUnreadable)
+	for _, skip := range unreadable[:min(shown, len(unreadable))] {
+		message += fmt.Sprintf("\n  %s: %s", skip.Path, skip.Reason)
+	}
+	if len(unreadable) > shown {
+		message += fmt.Sprintf("\n  and %d more", len(unreadable)-shown)
+	}
+	return errors.New(message)
+}
+
+// distinctRows keeps the first labelled one of identical files, or none if their labels differ, and lists the others.
+// The one that is kept joins the groups of all.
+func (s *Set) distinctRows(groups partition) (rows []int) {
+	first, rival := make(map[datasets.Digest]int, len(s.Digests)), map[datasets.Digest]int{}
+	for i, digest := range s.Digests {
+		j, seen := first[digest]
+		switch labelled := s.label(i) != datasets.NoLabel; {
+		case !seen || labelled && s.label(j) == datasets.NoLabel:
+			first[digest] = i
+		case labelled && s.label(i) != s.label(j):
+			rival[digest] = i
+		}
+	}
+	for i, digest := range s.Digests {
+		groups.join(i, first[digest])
+		other, disputed := rival[digest]
+		if disputed && s.Labels[other] == s.Labels[i] {
+			other = first[digest]
+		}
+		switch {
+		case disputed:
+			s.skip(i, "the same file is also in class %q, as %s", s.Classes[s.Labels[other]], s.Paths[other])
+		case first[digest] != i:
+			s.skip(i, "a copy of %s, counted once", s.Paths[first[digest]])
+		default:
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+func (s *Set) skip(i int, format string, args ...any) {
+	s.Skipped = append(s.Skipped, datasets.Skip{Path: s.rowName(i), Reason: fmt.Sprintf(format, args...)})
+}
+
+func (s *Set) dropEmptyClasses() {
+	var classes []string
+	renumbered := make([]int, len(s.Classes))
+	for a, count := range s.Counts() {
+		if count > 0 {
+			renumbered[a] = len(classes)
+			classes = append(classes, s.Classes[a])
+		}
+	}
+	if s.Classes = classes; classes == nil {
+		s.Labels = nil
+	}
+	for i, label := range s.Labels {
+		if label != datasets.NoLabel {
+			s.Labels[i] = renumbered[label]
+		}
+	}
+}
+
+func (s *Set) groupNamedCopies() {
+	s.groupFamilies(s.nameFamilies(), rowClassShare, "Images named as variants of one original")
+}
+
+// groupFamilies gives each family of copies one group, unless it takes in more than a share of a class,
+// as parts under a fixed camera do. There the likeness is the class itself, and one group would leave
+// nothing to validate on.
+func (s *Set) groupFamilies(families partition, classShare float64, kind string) {
+	uniform, sizes, counts := map[int]bool{}, map[[2]int]int{}, s.Counts()
+	var classes []int
+	for i := range min(len(s.Labels), len(families)) {
+		root, label := families.root(i), s.Labels[i]
+		key := [2]int{root, label}
+		if sizes[key]++; label != datasets.NoLabel && sizes[key] == max(fewestUniform, int(classShare*float64(counts[label]))+1) {
+			uniform[root] = true
+			classes = append(classes, label)
+		}
+	}
+	s.noteUniform(classes)
+	s.joinFamilies(families, uniform, kind)
+}
+
+// joinFamilies adds the families to the groups, but for those whose first rows are excepted, and notes what that changed.
+func (s *Set) joinFamilies(families partition, except map[int]bool, kind string) {
+	groups := partitionOf(s.Groups)
+	count, example := 0, ""
+	for i := range families {
+		if first := families.root(i); !except[first] && groups.join(first, i) {
+			if count++; count == 1 {
+				example = s.rowName(first) + " and " + s.rowName(i)
+			}
+		}
+	}
+	if s.Groups = groups.numbers(); count > 0 {
+		s.notef("%s share a fold: found %d, such as %s.", kind, count, example)
+	}
+}
+
+func (s *Set) noteUniform(classes []int) {
+	slices.Sort(classes)
+	switch classes = slices.Compact(classes); len(classes) {
+	case 0:
+	case 1:
+		s.notef("Most images of class %q look the same, and were not taken for near copies. If they are, its accuracy is too high.", s.Classes[classes[0]])
+	default:
+		s.notef("In each of %d classes, such as %q, most images look the same, and were not taken for near copies. If they are, the accuracy is too high.",
+			len(classes), s.Classes[classes[0]])
+	}
+}
+
+// noteSharedSplits warns of groups that lie on both sides of the given split, and so flatter its score.
+func (s *Set) noteSharedSplits() {
+	trained := map[int]bool{}
+	for i, split := range s.Splits {
+		if split == datasets.Train {
+			trained[s.Groups[i]] = true
+		}
+	}
+	var leaked []int
+	for i, split := range s.Splits {
+		if split != datasets.Train && split != "" && trained[s.Groups[i]] {
+			leaked = append(leaked, i)
+		}
+	}
+	if len(leaked) > 0 {
+		s.notef("Held-out images with a near copy or a picture of the same object in the training split: %d, such as %s.", len(leaked), s.rowName(leaked[0]))
+	}
+}

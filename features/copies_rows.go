@@ -1,0 +1,211 @@
+package features
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"hash/maphash"
+	"math"
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/neighbors"
+)
+
+// Without the pictures, copies are found from the rows. Jittered copies of one row form a cluster that
+// is isolated: its gap, the distance to the nearest other row over its own radius, is large.
+const (
+	// A cluster of m rows needs a gap of √m within these bounds, since a large one may well be a real subclass.
+	leastGap, greatestGap = 2.5, 20
+	linkCount             = 6 // The neighbours of each row that are linked.
+)
+
+// groupRowCopies gives one group to equal rows, and to rows that differ by a little noise.
+func (s *Set) groupRowCopies(ctx context.Context) error {
+	equal := s.equalRows()
+	s.groupFamilies(equal, rowClassShare, "Equal rows")
+	jittered, err := s.jitteredRows(ctx, equal.roots())
+	if err != nil {
+		return err
+	}
+	s.joinFamilies(jittered, nil, "Nearly equal rows")
+	return nil
+}
+
+func (s *Set) equalRows() partition {
+	seed, hashes := maphash.MakeSeed(), make([]uint64, s.Len())
+	var bytes []byte
+	for i := range hashes {
+		bytes, _ = binary.Append(bytes[:0], binary.LittleEndian, s.Row(i)) // Floats always encode.
+		hashes[i] = maphash.Bytes(seed, bytes)
+	}
+	equal := newPartition(s.Len())
+	joinEqual(equal, hashes)
+	return equal
+}
+
+// jitteredRows joins those isolated clusters of the distinct rows that neither their class nor chance explains.
+func (s *Set) jitteredRows(ctx context.Context, distinct []int) (partition, error) {
+	rows := pick(s.rows(), distinct)
+	clusters, err := isolatedClusters(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	clusters = s.withoutClasses(clusters, distinct)
+	families := newPartition(s.Len())
+	if len(clusters) == 0 {
+		return families, nil
+	}
+	tentative := newPartition(len(rows))
+	for _, c := range clusters {
+		tentative.joinAll(c.members)
+	}
+	dimension, err := intrinsicDimension(ctx, pick(rows, tentative.roots()))
+	if err != nil {
+		return nil, err
+	}
+	// In d dimensions a row has the gap g by chance with the probability 1/gᵈ. This allows one false pair in ten sets.
+	chanceGap := math.Pow(10*float64(len(rows)), 1/dimension)
+	for _, c := range clusters {
+		if c.gap >= chanceGap {
+			families.joinAll(pick(distinct, c.members))
+		}
+	}
+	return families, nil
+}
+
+// withoutClasses drops the clusters that are the data's own structure: most of a class, or much of the set.
+func (s *Set) withoutClasses(clusters []isolatedCluster, distinct []int) []isolatedCluster {
+	labels, counts := make([]int, len(distinct)), map[int]int{}
+	for i, row := range distinct {
+		labels[i] = s.label(row)
+		counts[labels[i]]++
+	}
+	wholeClass, tight := make([]bool, len(clusters)), map[int]bool{}
+	for i, c := range clusters {
+		sizes := map[int]int{}
+		for _, member := range c.members {
+			sizes[labels[member]]++
+		}
+		// Without labels any large cluster may be a class, and there is no accuracy to inflate.
+		wholeClass[i] = sizes[datasets.NoLabel] >= max(fewestUniform, len(distinct)/50)
+		for label, size := range sizes {
+			if label != datasets.NoLabel && size > 1 && float64(size) > rowClassShare*float64(counts[label]) {
+				wholeClass[i] = true
+				if len(sizes) == 1 {
+					tight[label] = true
+				}
+			}
+		}
+	}
+	// A tiny tight class is one image and its copies, unless most classes are as tight.
+	usual := 2*len(tight) > len(s.Classes)
+	var kept []isolatedCluster
+	var uniform []int
+	for i, c := range clusters {
+		large, label := len(c.members) >= fewestUniform, labels[c.members[0]]
+		switch {
+		case wholeClass[i] && (large || usual):
+			if tight[label] && 2*len(c.members) <= len(distinct) {
+				uniform = append(uniform, label)
+			}
+		case !large || 2*len(c.members) <= len(distinct):
+			kept = append(kept, c)
+		}
+	}
+	s.noteUniform(uniform)
+	return kept
+}
+
+// An isolatedCluster is a cluster of single linkage that lies far from every other row. They may nest.
+type isolatedCluster struct {
+	members []int
+	gap     float64
+}
+
+// isolatedClusters merges the rows along their links, shortest first, and examines each cluster as it meets another.
+func isolatedClusters(ctx context.Context, rows [][]float32) (clusters []isolatedCluster, err error) {
+	links, err := spanningLinks(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	merged, members, longest := newPartition(len(rows)), make([][]int, len(rows)), make([]float64, len(rows))
+	for i := range members {
+		members[i] = []int{i}
+	}
+	for _, link := range links {
+		a, b := merged.root(link.from), merged.root(link.to)
+		if a == b {
+			continue
+		}
+		for _, side := range []int{a, b} {
+			size := len(members[side])
+			needed := min(max(leastGap, math.Sqrt(float64(size))), greatestGap)
+			if size == 1 || link.length <= needed*longest[side] {
+				continue
+			}
+			if gap := link.length / radius(rows, members[side]); gap >= needed {
+				clusters = append(clusters, isolatedCluster{members[side], gap})
+			}
+		}
+		if len(members[a]) < len(members[b]) {
+			a, b = b, a
+		}
+		all := append(members[a], members[b]...) //nolint:gocritic // The larger list grows in place.
+		members[a], members[b] = nil, nil
+		merged.join(a, b)
+		members[merged.root(a)], longest[merged.root(a)] = all, link.length
+	}
+	return clusters, nil
+}
+
+// radius returns the greatest distance from the first member to another.
+func radius(rows [][]float32, members []int) (greatest float64) {
+	for _, i := range members[1:] {
+		greatest = max(greatest, float64(neighbors.Distance(rows[members[0]], rows[i])))
+	}
+	return greatest
+}
+
+type link struct {
+	from, to int
+	length   float64
+}
+
+// spanningLinks links each row to its nearest, then one row of each connected part to the nearest
+// other parts, and so on until all are connected. The links are in order of length.
+func spanningLinks(ctx context.Context, rows [][]float32) (links []link, err error) {
+	parts := newPartition(len(rows))
+	for roots, before := parts.roots(), len(rows)+1; 1 < len(roots) && len(roots) < before; roots = parts.roots() {
+		before = len(roots)
+		found, err := neighbors.Search{K: linkCount}.Among(ctx, pick(rows, roots))
+		if err != nil {
+			return nil, err
+		}
+		for at, list := range found {
+			for _, neighbor := range list {
+				links = append(links, link{roots[at], roots[neighbor.Index], float64(neighbor.Distance)})
+				parts.join(roots[at], roots[neighbor.Index])
+			}
+		}
+	}
+	slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(a.length, b.length) })
+	return links, nil
+}
+
+// intrinsicDimension estimates d from the distances r₁ and r₂ to each row's two nearest, as
+// ln(r₂/r₁) is exponential with the rate d (Facco et al. 2017).
+func intrinsicDimension(ctx context.Context, rows [][]float32) (float64, error) {
+	found, err := neighbors.Search{K: 2}.Among(ctx, spreadSample(rows, anchorCount))
+	var logs []float64
+	for _, list := range found {
+		if len(list) == 2 && list[0].Distance > 0 {
+			logs = append(logs, math.Log(float64(list[1].Distance/list[0].Distance)))
+		}
+	}
+	if len(logs) == 0 {
+		return 1, err
+	}
+	slices.Sort(logs)
+	return min(math.Ln2/logs[len(logs)/2], float64(len(rows[0]))), err
+}
