@@ -80,9 +80,9 @@ func (s *Set) distinctRows(groups partition) (rows []int) {
 		}
 		switch {
 		case disputed:
-			s.skip(i, "the same file is also in class %q, as %s", s.Classes[s.Labels[other]], s.Paths[other])
+			s.skip(i, datasets.ConflictingLabels, "the same file is also in class %q, as %s", s.Classes[s.Labels[other]], s.Paths[other])
 		case first[digest] != i:
-			s.skip(i, "a copy of %s, counted once", s.Paths[first[digest]])
+			s.skip(i, datasets.Duplicate, "a copy of %s, counted once", s.Paths[first[digest]])
 		default:
 			rows = append(rows, i)
 		}
@@ -90,8 +90,8 @@ func (s *Set) distinctRows(groups partition) (rows []int) {
 	return rows
 }
 
-func (s *Set) skip(i int, format string, args ...any) {
-	s.Skipped = append(s.Skipped, datasets.Skip{Path: s.rowName(i), Reason: fmt.Sprintf(format, args...)})
+func (s *Set) skip(i int, kind datasets.SkipKind, format string, args ...any) {
+	s.Skipped = append(s.Skipped, datasets.Skip{Path: s.rowName(i), Reason: fmt.Sprintf(format, args...), Kind: kind})
 }
 
 func (s *Set) dropEmptyClasses() {

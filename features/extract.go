@@ -204,7 +204,7 @@ func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []da
 	rows = make([]int, 0, len(x.items))
 	for i, item := range x.items {
 		if err := x.problems[x.original[i]]; err != nil {
-			unreadable = append(unreadable, datasets.Skip{Path: item.Path, Reason: err.Error()})
+			unreadable = append(unreadable, datasets.Skip{Path: item.Path, Reason: err.Error(), Kind: datasets.Unreadable})
 		} else {
 			rows = append(rows, i)
 		}

@@ -55,10 +55,10 @@ func TestEachRowIsItsImage(t *testing.T) {
 func TestCopiesAndBadFiles(t *testing.T) {
 	set := extractOne(t, sourceOf(t, messyPhotos(), datasets.Options{}), backbone(t, "net", 1, models.Options{}), Options{})
 	want := []datasets.Skip{
-		{Path: "train/dog/broken.jpg", Reason: "the JPEG file is truncated"},
-		{Path: "train/cat/02.jpg", Reason: `the same file is also in class "zebra", as train/zebra/disputed.jpg`},
-		{Path: "train/cat/copy.jpg", Reason: "a copy of test/cat/01.jpg, counted once"},
-		{Path: "train/zebra/disputed.jpg", Reason: `the same file is also in class "cat", as train/cat/02.jpg`},
+		{Path: "train/dog/broken.jpg", Reason: "the JPEG file is truncated", Kind: datasets.Unreadable},
+		{Path: "train/cat/02.jpg", Reason: `the same file is also in class "zebra", as train/zebra/disputed.jpg`, Kind: datasets.ConflictingLabels},
+		{Path: "train/cat/copy.jpg", Reason: "a copy of test/cat/01.jpg, counted once", Kind: datasets.Duplicate},
+		{Path: "train/zebra/disputed.jpg", Reason: `the same file is also in class "cat", as train/cat/02.jpg`, Kind: datasets.ConflictingLabels},
 	}
 	if !slices.Equal(set.Skipped, want) || set.Len() != 30 || !slices.Equal(set.Classes, []string{"cat", "dog"}) {
 		t.Errorf("%d rows of %v, skipping %v", set.Len(), set.Classes, set.Skipped)

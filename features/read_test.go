@@ -53,7 +53,11 @@ func TestFormat1Opens(t *testing.T) {
 		set.Paths[1] != "test/cat/03.jpg" || set.Splits[1] != datasets.Test || set.Groups[29] != set.Groups[1] || len(set.Digests) != 30 {
 		t.Errorf("read %+v", set)
 	}
-	wantSame(t, mustRead(t, "testdata/format1-shards"), set)
+	joined := mustRead(t, "testdata/format1-shards")
+	for i := range joined.Skipped {
+		joined.Skipped[i].Kind = "" // That release stored none.
+	}
+	wantSame(t, joined, set)
 }
 
 type numpyReference struct {
@@ -220,6 +224,19 @@ func TestRestrictAgreesWithTheFolder(t *testing.T) {
 	}
 	set := ReadAll(t.Context(), options, path)[0].Set
 	wantSame(t, set, extractOne(t, sourceOf(t, photos(), options), model, Options{}))
+}
+
+func TestOptionsLabelTheRowsOfAFile(t *testing.T) {
+	path := foreign(t, map[string]any{"labels": []int{0, -1, 2, -1}, "paths": []string{"b_1.jpg", "a_2.jpg", "b_3.jpg", "4.jpg"}})
+	for want, options := range map[string]datasets.Options{
+		"[0 2] [0 -1 1 -1]": {KeepUnlabelled: true},
+		"[a b] [1 0 1]":     {Labels: []string{`^(\w)_`}},
+	} {
+		file := ReadAll(t.Context(), options, path)[0]
+		if file.Err != nil || fmt.Sprint(file.Set.Classes, file.Set.Labels) != want {
+			t.Errorf("got %+v, %v; want %s", file.Set, file.Err, want)
+		}
+	}
 }
 
 // FuzzRead mutates the arrays of a shard and zips them afresh, since checksums would stop any other change.

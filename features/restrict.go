@@ -28,7 +28,6 @@ func (s *Set) restrict(options datasets.Options) error {
 	if err != nil {
 		return err
 	}
-	source.Items = slices.DeleteFunc(source.Items, func(item datasets.Item) bool { return len(s.Classes) > 0 && item.Label == datasets.NoLabel })
 	if len(source.Items) == 0 {
 		return errors.New("it names classes, but no row has a label")
 	}

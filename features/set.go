@@ -112,7 +112,7 @@ func (s *Set) rowName(i int) string {
 	if s.Paths != nil {
 		return s.Paths[i]
 	}
-	return fmt.Sprintf("row %d", i)
+	return datasets.RowName(i)
 }
 
 // notef adds a note, unless the file that the set came from had it already.

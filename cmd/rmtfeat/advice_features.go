@@ -20,7 +20,7 @@ func init() {
 		adviseOn(features.ErrMomentsTooLarge, "Leave out --moments."),
 		adviseOn(features.ErrNotFeatureFile, "Write one with 'rmtfeat extract', or with numpy.savez(file, features=…, labels=…)."),
 		adviseOn(features.ErrIncompleteShards, "Run 'rmtfeat extract --shard' for the missing ones, and give all to --features."),
-		adviseOn(features.ErrNoPaths, "--groups and --labels need the images' names. Add an array of paths to the file, or one of groups or labels."),
+		adviseOn(features.ErrNoPaths, "--groups needs the names of the images. Add an array of paths to the file, or one of groups."),
 		func(err error) string {
 			if _, ok := errors.AsType[*memory.LimitError](err); ok {
 				return "Give the container more memory, or take fewer images with --max-per-class."
