@@ -66,7 +66,7 @@ func (x *nameIndex) find(name string, moved bool) []int {
 	for rest := key; found == nil && strings.Contains(rest, "/"); {
 		_, rest, _ = strings.Cut(rest, "/")
 		if above := strings.TrimLeft(key[:len(key)-len(rest)], "./"); moved || strings.HasSuffix("/"+x.folder+"/", "/"+above) {
-			found = x.where(x.byKey[rest], func(path string) bool { return nameKey(path) == rest })
+			found = x.where(x.byKey[rest], func(file string) bool { return strings.Count(file, "/") == strings.Count(rest, "/") })
 		}
 	}
 	if extension := path.Ext(name); namedAsImage(name) && !moved {

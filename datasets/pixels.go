@@ -50,9 +50,10 @@ func (s samples) fourthBandIsData() bool {
 	opaque, transparent, hidden, varied := 0, 0, 0, false
 	for i := 0; i < len(s.pix) && opaque <= few; i += size {
 		colour, alpha := s.pix[i:i+3*s.width], s.pix[i+3*s.width]
-		if alpha == 255 {
+		switch alpha {
+		case 255:
 			opaque++
-		} else if alpha == 0 {
+		case 0:
 			transparent++
 			if !bytes.Equal(colour, black) {
 				hidden++
