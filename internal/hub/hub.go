@@ -1,19 +1,19 @@
 // Package hub downloads files from Hugging Face repositories, and keeps them for later runs.
+// It shares huggingface_hub's settings and reads its cache, but writes only to a cache of its own.
 package hub
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,32 +32,84 @@ type Repository struct {
 	// Progress, if set, follows each download in bytes. The total is 0 when unknown.
 	Progress func(file string, done, total int64) `json:"-"`
 
-	name   string
-	folder string
+	name, revision string
+	folder         string // in our cache
+	pythonFolder   string // in huggingface_hub's, or "" if there is none
+	fresh          bool   // whether the listing came from the hub just now
 }
 
-// Open lists a revision of the repository owner/name, whose files are kept under cache.
-// When the hub can't be reached, or HF_HUB_OFFLINE is set, it uses the last listing that it saw.
+// isObjectName matches Git's object names, in SHA-1 or in SHA-256.
+var isObjectName = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchString
+
+// Open lists a revision of the repository owner/name, whose files are kept under cache. When the hub can't be
+// reached or HF_HUB_OFFLINE is set, it uses the listing that Keep saved, or else what huggingface_hub has downloaded.
+// When the hub answers that there is no such model, that is an error.
 func Open(ctx context.Context, cache, name, revision string) (*Repository, error) {
-	r := &Repository{name: name, folder: filepath.Join(cache, strings.ReplaceAll(name, "/", "--"))}
-	saved := filepath.Join(r.folder, url.PathEscape(revision)+".json")
-	err := r.list(ctx, revision)
-	if err == nil {
-		listing, _ := json.Marshal(r)
-		return r, atomicfile.WriteBytes(saved, listing)
+	flat := strings.ReplaceAll(name, "/", "--")
+	r := &Repository{name: name, revision: revision, folder: filepath.Join(cache, flat)}
+	if python := pythonCache(); python != "" {
+		r.pythonFolder = filepath.Join(python, "models--"+flat)
 	}
-	if listing, _ := os.ReadFile(saved); ctx.Err() == nil && json.Unmarshal(listing, r) == nil && isCommit(r.Commit) {
+	kept := r.readKept()
+	if kept && r.Commit == revision { // A commit never changes.
 		return r, nil
 	}
-	return nil, err
+	if kept || r.readSnapshot() {
+		err := r.list(ctx)
+		if _, denied := errors.AsType[deniedError](err); denied {
+			return nil, fmt.Errorf("%w, or set HF_HUB_OFFLINE=1 to use the copy that was downloaded earlier", err)
+		}
+		return r, ctx.Err()
+	}
+	if err := retry(ctx, func() error { return r.list(ctx) }); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
-var isCommit = regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString
+// Keep makes this commit the one that the revision means offline. Call it once the files have proved usable,
+// so that a failed update leaves the earlier copy in force.
+func (r *Repository) Keep() error {
+	if !r.fresh {
+		return nil
+	}
+	listing, _ := json.Marshal(r) // It holds only strings.
+	return atomicfile.WriteBytes(r.keptPath(), listing)
+}
 
-func (r *Repository) list(ctx context.Context, revision string) error {
+func (r *Repository) keptPath() string {
+	return filepath.Join(r.folder, url.PathEscape(r.revision)+".json")
+}
+
+func (r *Repository) readKept() bool {
+	listing, err := os.ReadFile(r.keptPath())
+	return err == nil && json.Unmarshal(listing, r) == nil && isObjectName(r.Commit)
+}
+
+// readSnapshot lists those files of the revision that huggingface_hub has downloaded.
+func (r *Repository) readSnapshot() bool {
+	if r.pythonFolder == "" {
+		return false
+	}
+	python := os.DirFS(r.pythonFolder)
+	r.Commit, r.Files = r.revision, nil
+	if ref, err := fs.ReadFile(python, "refs/"+r.revision); err == nil {
+		r.Commit = strings.TrimSpace(string(ref))
+	}
+	snapshot := "snapshots/" + r.Commit
+	return isObjectName(r.Commit) && fs.WalkDir(python, snapshot, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			r.Files = append(r.Files, strings.TrimPrefix(file, snapshot+"/"))
+		}
+		return err
+	}) == nil
+}
+
+// list asks the hub for the commit and its files. It changes nothing if it fails.
+func (r *Repository) list(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, listingTimeout)
 	defer cancel()
-	response, err := ask(ctx, http.MethodGet, "/api/models/"+r.name+"/revision/"+url.PathEscape(revision), 0)
+	response, err := ask(ctx, http.MethodGet, "/api/models/"+r.name+"/revision/"+url.PathEscape(r.revision), 0)
 	if err != nil {
 		return err
 	}
@@ -66,63 +118,15 @@ func (r *Repository) list(ctx context.Context, revision string) error {
 		SHA      string
 		Siblings []struct{ RFilename string }
 	}
-	if json.NewDecoder(io.LimitReader(response.Body, maxListingBytes)).Decode(&listing) != nil || !isCommit(listing.SHA) {
+	if json.NewDecoder(io.LimitReader(response.Body, maxListingBytes)).Decode(&listing) != nil || !isObjectName(listing.SHA) {
 		return fmt.Errorf("%s doesn't answer as Hugging Face does; check HF_ENDPOINT", response.Request.URL.Host)
 	}
-	r.Commit = listing.SHA
+	if isObjectName(r.revision) && listing.SHA != r.revision {
+		return permanentError{fmt.Errorf("%s offers the commit %s in its place; check HF_ENDPOINT", response.Request.URL.Host, listing.SHA)}
+	}
+	r.Commit, r.Files, r.fresh = listing.SHA, nil, true
 	for _, file := range listing.Siblings {
 		r.Files = append(r.Files, file.RFilename)
 	}
 	return nil
-}
-
-// refusalError is a failure that trying again won't cure.
-type refusalError struct{ error }
-
-var client = http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-	// net/http would pass the token to a subdomain or another port.
-	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
-		next.Header.Del("Authorization")
-	}
-	if next.Method == http.MethodHead && next.Response.Header.Get(linkedETag) != "" {
-		return http.ErrUseLastResponse // The store adds nothing that HEAD is asked for.
-	}
-	if len(earlier) >= 10 {
-		return errors.New("too many redirects")
-	}
-	return nil
-}}
-
-// ask sends the hub a request for a path, from a byte offset on.
-func ask(ctx context.Context, method, path string, offset int64) (*http.Response, error) {
-	if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))) {
-		return nil, refusalError{errors.New("it hasn't been downloaded, and HF_HUB_OFFLINE is set")}
-	}
-	endpoint := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	request, err := http.NewRequestWithContext(ctx, method, endpoint+path, nil)
-	if err != nil {
-		return nil, refusalError{errors.New("HF_ENDPOINT is not a URL")}
-	}
-	request.Header.Set("Accept-Encoding", "identity")
-	if token := strings.TrimSpace(os.Getenv("HF_TOKEN")); token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	if offset > 0 {
-		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
-	}
-	response, err := client.Do(request)
-	if err != nil { // Unwrapped, since the URL of a redirect holds a signature.
-		return nil, fmt.Errorf("can't reach %s: %w", request.URL.Host, errors.Unwrap(err))
-	}
-	switch response.StatusCode {
-	case http.StatusOK, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPartialContent, http.StatusRequestedRangeNotSatisfiable:
-		return response, nil
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
-		err = refusalError{fmt.Errorf("it is not a file here, and %s answers %q; check the name, and set HF_TOKEN if the model is private or gated",
-			request.URL.Host, response.Status)}
-	default:
-		err = fmt.Errorf("%s answers %q; try again later", request.URL.Host, response.Status)
-	}
-	response.Body.Close()
-	return nil, err
 }

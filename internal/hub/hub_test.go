@@ -2,6 +2,9 @@ package hub
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/rmtfeat/rmtfeat/internal/hub/hubtest"
 )
@@ -45,7 +49,10 @@ func fetch(t *testing.T, cache, file string) (string, error) {
 	if got, _ := os.ReadFile(path); err == nil && !bytes.Equal(got, files["a/b/"+file].Data) {
 		t.Errorf("%s has the wrong content", file)
 	}
-	return path, err
+	if err != nil {
+		return "", err
+	}
+	return path, r.Keep()
 }
 
 func mustFetch(t *testing.T, cache, file string) string {
@@ -155,5 +162,190 @@ func TestListedPathsStayInTheCache(t *testing.T) {
 	hubtest.Serve(t, files, nil)
 	if _, err := fetch(t, filepath.Join(t.TempDir(), "cache"), "../../../model.onnx"); err == nil || !strings.Contains(err.Error(), "unsafe") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func write(t *testing.T, path string, content []byte) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func isListing(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") }
+
+func TestWhereTheTokenComesFrom(t *testing.T) {
+	hubtest.Serve(t, files, nil)
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("HF_HOME", "")
+	t.Setenv("XDG_CACHE_HOME", "")
+	// Each source overrides those before it.
+	for _, c := range []struct{ variable, value, file, want string }{
+		{"HF_TOKEN", "", ".cache/huggingface/token", "usual"},
+		{"XDG_CACHE_HOME", "~/xdg", "xdg/huggingface/token", "xdg"},
+		{"HF_HOME", "$HOME/hf", "hf/token", "home"},
+		{"HF_TOKEN_PATH", "~/secret", "secret", "path"},
+		{"HUGGING_FACE_HUB_TOKEN", "older", "", "older"},
+		{"HF_TOKEN", " newer\n", "", "newer"},
+		{"HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", "", ""},
+	} {
+		t.Setenv(c.variable, c.value)
+		if c.file != "" {
+			write(t, filepath.Join(home, c.file), []byte(c.want+"\r\n"))
+		}
+		if token() != c.want {
+			t.Errorf("%+v: another token is taken", c)
+		}
+	}
+}
+
+// downloadWithPython lays out the large file as huggingface_hub does, and returns its blob.
+func downloadWithPython(t *testing.T, commit string) string {
+	t.Helper()
+	content, folder := files["a/b/"+large].Data, filepath.Join(os.Getenv("HF_HOME"), "hub", "models--a--b")
+	blob, link := fmt.Sprintf("blobs/%x", sha256.Sum256(content)), filepath.Join(folder, "snapshots", commit, large)
+	write(t, filepath.Join(folder, blob), content)
+	write(t, filepath.Join(folder, "refs", "main"), []byte(commit))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink("../../../"+blob, link)); err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(folder, blob)
+}
+
+func TestWhatPythonDownloadedIsUsedIfIntact(t *testing.T) {
+	for _, commit := range []string{hubtest.Commit, strings.Repeat("f", 40)} {
+		var downloads atomic.Int32
+		serve(t, func(_ http.ResponseWriter, _ *http.Request, toStore bool) bool {
+			if toStore {
+				downloads.Add(1)
+			}
+			return false
+		})
+		blob := downloadWithPython(t, commit)
+		mustFetch(t, t.TempDir(), large)
+		t.Setenv("HF_HUB_OFFLINE", "1")
+		mustFetch(t, t.TempDir(), large)
+		t.Setenv("HF_HUB_OFFLINE", "")
+		write(t, blob, []byte("damaged"))
+		before := downloads.Load()
+		if mustFetch(t, t.TempDir(), large); before != 0 || downloads.Load() != 1 {
+			t.Errorf("%d downloads with an intact blob, and %d in all", before, downloads.Load())
+		}
+	}
+}
+
+func TestRateLimitsAreWaitedOut(t *testing.T) {
+	var limitedUntil atomic.Pointer[time.Time]
+	serve(t, func(w http.ResponseWriter, _ *http.Request, _ bool) bool {
+		first := limitedUntil.CompareAndSwap(nil, new(time.Now().Add(time.Second)))
+		if first {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		} else if time.Now().Before(*limitedUntil.Load()) {
+			t.Error("asked again too early")
+		}
+		return first
+	})
+	mustFetch(t, t.TempDir(), large)
+}
+
+func TestALongWaitIsReportedInstead(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Retry-After", "3600", "1h0m0s"},
+		{"RateLimit", `"api";r=0;t=600`, "10m0s"},
+		{"Retry-After", time.Now().Add(150 * time.Minute).UTC().Format(http.TimeFormat), "in 2h"},
+	} {
+		serve(t, func(w http.ResponseWriter, _ *http.Request, _ bool) bool {
+			w.Header().Set(c[0], c[1])
+			w.WriteHeader(http.StatusTooManyRequests)
+			return true
+		})
+		if _, err := fetch(t, t.TempDir(), large); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%v: got %v", c, err)
+		}
+	}
+}
+
+// redirectAs changes the status of the mock's redirects to its store.
+type redirectAs struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w redirectAs) WriteHeader(status int) {
+	if status == http.StatusFound {
+		status = w.status
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func TestEveryKindOfRedirect(t *testing.T) {
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		hubtest.Serve(t, files, func(next http.Handler) http.Handler {
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if !r.URL.Query().Has("renamed") && !strings.HasPrefix(r.URL.Path, "/store/") {
+					http.Redirect(w, r, r.URL.Path+"?renamed", status)
+					return
+				}
+				next.ServeHTTP(redirectAs{w, status}, r)
+			})
+		})
+		mustFetch(t, t.TempDir(), large)
+		mustFetch(t, t.TempDir(), "config.json")
+	}
+}
+
+func TestRepositoriesInSHA256(t *testing.T) {
+	serve(t, func(w http.ResponseWriter, r *http.Request, _ bool) bool {
+		if isListing(r) {
+			fmt.Fprintf(w, `{"sha": %q}`, strings.Repeat("a", 64))
+		} else {
+			w.Header().Set("ETag", fmt.Sprintf(`W/"%x"`, sha256.Sum256([]byte("blob 2\x00{}"))))
+			fmt.Fprint(w, "{}")
+		}
+		return true
+	})
+	mustFetch(t, t.TempDir(), "config.json")
+}
+
+func TestAFailedUpdateLeavesTheOfflineCopy(t *testing.T) {
+	var updated atomic.Bool
+	serve(t, func(w http.ResponseWriter, r *http.Request, _ bool) bool {
+		answers := updated.Load() && isListing(r)
+		if answers {
+			fmt.Fprintf(w, `{"sha": %q}`, strings.Repeat("a", 40)) // The mock has no files of this commit.
+		}
+		return answers
+	})
+	cache := t.TempDir()
+	mustFetch(t, cache, large)
+	updated.Store(true)
+	if _, err := fetch(t, cache, large); err == nil {
+		t.Error("the old file stood in for the new one")
+	}
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	mustFetch(t, cache, large)
+}
+
+func TestAModelThatIsGoneIsAnErrorUnlessPinned(t *testing.T) {
+	var gone atomic.Bool
+	serve(t, func(w http.ResponseWriter, _ *http.Request, _ bool) bool {
+		if gone.Load() {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return gone.Load()
+	})
+	cache := t.TempDir()
+	mustFetch(t, cache, large)
+	if pinned, err := Open(t.Context(), cache, "a/b", hubtest.Commit); err != nil || pinned.Keep() != nil {
+		t.Fatal(err)
+	}
+	gone.Store(true)
+	if _, err := fetch(t, cache, large); err == nil || !strings.Contains(err.Error(), "404") || !strings.Contains(err.Error(), "HF_HUB_OFFLINE=1") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := Open(t.Context(), cache, "a/b", hubtest.Commit); err != nil {
+		t.Error(err)
 	}
 }
