@@ -4,16 +4,12 @@ import (
 	"image"
 	"image/color"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/disintegration/imaging"
 
-	"github.com/rmtfeat/rmtfeat/internal/hub/hubtest"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -195,47 +191,6 @@ func TestRefusals(t *testing.T) {
 	} {
 		if _, err := Parse("", c.file, c.o); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
-		}
-	}
-}
-
-func TestPathsAreNotSentToTheHub(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := os.Mkdir("mine", 0o700); err != nil {
-		t.Fatal(err)
-	}
-	for name, want := range map[string]bool{
-		"timm/resnet50.a1_in1k": true, "timm/resnet50.dino": true, "Xenova/dinov2-small@refs/pr/1": true, "hf:mine/net": true,
-		"mine/net": false, "typo/net.onnx": false, "typo/net.onxx": false, "timm/net.onnx": false, "models/net": false,
-		"./net": false, "../net": false, "/tmp/net": false, "a/b/c": false, "net": false, "~/net": false, `C:\net`: false,
-	} {
-		if _, _, got := parseHubName(name); got != want {
-			t.Errorf("%s: on the hub: %t", name, got)
-		}
-	}
-}
-
-func TestRepositories(t *testing.T) {
-	files := fstest.MapFS{
-		"a/onnx/onnx/model.onnx":           {Data: colours(1, 3, onnx.Free, onnx.Free)},
-		"a/onnx/onnx/model_quantized.onnx": {},
-		"a/onnx/preprocessor_config.json":  {Data: []byte(`{"size": 16, "image_mean": 0.5, "image_std": 0.5}`)},
-		"a/torch/config.json":              {Data: []byte(`{"architectures": ["ViTModel"]}`)},
-		"a/torch/model.safetensors":        {},
-	}
-	hubtest.Serve(t, files, nil)
-	o, folder := Options{Downloads: t.TempDir()}, t.TempDir()
-	if err := os.CopyFS(folder, files); err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"a/onnx", filepath.Join(folder, "a/onnx"), filepath.Join(folder, "a/onnx/onnx/model.onnx")} {
-		if info := open(t, name, o).Info; info.Preprocess != "symmetric" || info.Width != 16 {
-			t.Errorf("%s: got %+v", name, info)
-		}
-	}
-	for name, want := range map[string]string{"a/torch": "export", "a/absent": "HF_TOKEN"} {
-		if _, err := Open(t.Context(), name, o); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
 }

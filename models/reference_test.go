@@ -68,16 +68,21 @@ func dot(a, b []float32) (sum float64) {
 	return sum
 }
 
-func checkClose(t *testing.T, what string, got, want []float32) {
+func relativeError(t *testing.T, got, want []float32) float64 {
 	t.Helper()
 	if len(got) != len(want) {
-		t.Fatalf("%s: %d values, want %d", what, len(got), len(want))
+		t.Fatalf("%d values, want %d", len(got), len(want))
 	}
 	difference := make([]float32, len(got))
 	for i := range got {
 		difference[i] = got[i] - want[i]
 	}
-	relative := math.Sqrt(dot(difference, difference) / dot(want, want))
+	return math.Sqrt(dot(difference, difference) / dot(want, want))
+}
+
+func checkClose(t *testing.T, what string, got, want []float32) {
+	t.Helper()
+	relative := relativeError(t, got, want)
 	if t.Logf("%s: relative error %.1e", what, relative); !(relative < 1e-4) {
 		t.Fail()
 	}

@@ -145,7 +145,8 @@ def randomise(model: nn.Module, size: int) -> nn.Module:
     norms = [m for m in model.eval().modules() if isinstance(m, nn.BatchNorm2d)]
     for norm in norms:
         norm.train().momentum = 1.0
-    model(torch.rand(4, 3, size, size))
+    if norms:
+        model(torch.rand(4, 3, size, size))
     for norm in norms:
         norm.running_var += 0.1  # four samples can leave a variance near zero
     return model.eval()
