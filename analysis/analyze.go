@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/rmt"
@@ -23,6 +25,8 @@ type AnalyzeOptions struct {
 	Clusters  int    // The number of clusters; 0 takes the number of classes or, without labels, proposes one.
 	TargetN   int    // A number of labelled images to add to the learning curve.
 	Seed      uint64
+	// SkipClosePairs leaves out the search for photos of one object, which generated images have no use for.
+	SkipClosePairs bool
 
 	// Images and Model, where there are any, supply the thumbnails and what the model saw.
 	Images *datasets.Source
@@ -45,10 +49,25 @@ func (o AnalyzeOptions) Validate() error {
 	return err
 }
 
+// CheckAnalyzeLimits refuses more classes than a probe takes, and features that can't be analysed in a
+// container's memory. It needs only the sizes, so a caller can ask before extracting anything.
+func CheckAnalyzeLimits(samples, dimension, classes int) error {
+	needed, order := 4*int64(samples)*int64(dimension), int64(min(samples, dimension))
+	if err := transfer.CheckLimits(samples, dimension, classes); classes > transfer.MaxClasses {
+		return err
+	} else if err == nil && classes > 1 { // Past its other limit the probe is only left out.
+		needed += 2 * 8 * order * order // A matrix and its eigenvectors.
+	}
+	return memory.Check(needed, fmt.Sprintf("analysing %d rows of %d features", samples, dimension))
+}
+
+// mostClusters bounds the eigenvectors of a clustering, whose memory grows as their square.
+const mostClusters = 2000
+
 // An analyzer holds what the stages of one analysis share.
 type analyzer struct {
 	AnalyzeOptions
-	set    *features.Set
+	set    *features.Set // with its wild rows pulled in
 	result *Analysis
 
 	x      *normalised
@@ -76,12 +95,18 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 		}
 		a.omit(path, run(ctx))
 	}
-	stage("clustering", "Clustering", a.cluster)
+	if count := cmp.Or(options.Clusters, len(set.Classes)); count > mostClusters {
+		a.omit("clustering", fmt.Errorf("%d clusters are over the limit of %d", count, mostClusters))
+	} else {
+		stage("clustering", "Clustering", a.cluster)
+	}
 	// The probe fills the cores that the theory leaves idle. It starts after clustering, which takes the most memory.
-	var noProbe error
+	var noProbe, noPairs error
 	parallel.For(2, func(i int) {
 		if i == 1 {
-			noProbe = a.probe(ctx)
+			if noProbe = a.probe(ctx, set); !options.SkipClosePairs {
+				a.result.ClosePairs, noPairs = closePairs(ctx, a.set, a.result.Probe, a.Seed)
+			}
 			return
 		}
 		stage("gram", "Estimating moments", a.gram)
@@ -89,18 +114,19 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 		stage("kernels", "Predicting the kernels", a.kernels)
 		stage("hermite", "Linearising", a.hermite)
 		stage("concentration", "Checking concentration", a.concentration)
-		stage("seen", "Making thumbnails", a.pictures)
 	})
+	stage("seen", "Making thumbnails", a.pictures)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	a.omit("probe", noProbe)
+	a.omit("close_pairs", noPairs)
 	a.conclude()
 	return a.result, nil
 }
 
 func newAnalyzer(set *features.Set, options AnalyzeOptions) (*analyzer, error) {
-	if err := options.Validate(); err != nil {
+	if err := cmp.Or(options.Validate(), CheckAnalyzeLimits(set.Len(), set.Dimension, len(set.Classes))); err != nil {
 		return nil, err
 	}
 	if options.Clusters > set.Len() {
@@ -117,12 +143,24 @@ func newAnalyzer(set *features.Set, options AnalyzeOptions) (*analyzer, error) {
 	if model := set.Model; model != (models.Info{}) {
 		a.result.Model = &model
 	}
+	a.set, a.result.Wildness = clipWild(set)
 	var err error
-	if a.x, err = normalise(set, a.result.Normalize); err != nil {
+	if a.x, err = normalise(a.set, a.result.Normalize); err != nil {
 		return nil, err
 	}
 	a.kernel, err = cluster.ParseKernel(options.Kernel, a.x.tau)
 	return a, err
+}
+
+// clipWild returns the set, or a copy of it with its wild rows pulled in as the probe does.
+func clipWild(set *features.Set) (*features.Set, transfer.Wildness) {
+	samples, wildness := transfer.SamplesOf(set).ClipWild()
+	if len(wildness.Wild) == 0 || wildness.WildKept {
+		return set, wildness
+	}
+	clipped := *set
+	clipped.Values = slices.Concat(samples.Rows...)
+	return &clipped, wildness
 }
 
 // omit records why the part at a JSON path is missing, if there is an error, and reports whether there was.
@@ -151,11 +189,12 @@ func (a *analyzer) label(row int) int {
 	return a.set.Labels[row]
 }
 
-func (a *analyzer) probe(ctx context.Context) (err error) {
-	if len(a.set.Classes) < 2 {
+// probe takes the set as it was given, so that the probe names its wild rows too.
+func (a *analyzer) probe(ctx context.Context, set *features.Set) (err error) {
+	if len(set.Classes) < 2 {
 		return errNoClasses
 	}
-	samples, test := samplesOf(a.set), testSplit(a.set)
+	samples, test := transfer.SamplesOf(set), testSplit(set)
 	a.result.Probe, err = transfer.CrossValidate(ctx, samples, transfer.Options{Seed: a.Seed, TargetN: a.TargetN, Test: test})
 	return err
 }

@@ -41,6 +41,14 @@ func (a *analyzer) pictures(ctx context.Context) error {
 			}
 		}
 	}
+	if pairs := a.result.ClosePairs; pairs != nil {
+		for i := range pairs.Closest {
+			for side := range pairs.Closest[i].Images {
+				thumbnail := &pairs.Closest[i].Images[side]
+				withImage(thumbnail.Path, func(img image.Image) { thumbnail.JPEG = smallJPEG(img, 128) })
+			}
+		}
+	}
 	var seen []SeenImage
 	if a.Model != nil {
 		seen = make([]SeenImage, min(4, a.set.Len()))

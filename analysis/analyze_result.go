@@ -8,16 +8,17 @@ import (
 
 // Analysis is the result of [Analyze]. A part that can't be computed is nil, and Omitted says why.
 type Analysis struct {
-	Schema    int             `json:"schema"`
-	Summary   []string        `json:"summary"` // The answer, in plain sentences.
-	Samples   int             `json:"samples"`
-	Dimension int             `json:"dimension"`
-	Classes   []ClassCount    `json:"classes"` // Empty without labels.
-	Skipped   []datasets.Skip `json:"skipped"`
-	Notes     []string        `json:"notes"` // How the input was read.
-	Model     *models.Info    `json:"model,omitempty"`
-	Normalize string          `json:"normalize"`
-	Seed      uint64          `json:"seed"`
+	Schema            int             `json:"schema"`
+	Summary           []string        `json:"summary"` // The answer, in plain sentences.
+	Samples           int             `json:"samples"`
+	Dimension         int             `json:"dimension"`
+	Classes           []ClassCount    `json:"classes"` // Empty without labels.
+	Skipped           []datasets.Skip `json:"skipped"`
+	Notes             []string        `json:"notes"` // How the input was read.
+	Model             *models.Info    `json:"model,omitempty"`
+	Normalize         string          `json:"normalize"`
+	Seed              uint64          `json:"seed"`
+	transfer.Wildness                 // The rows that lie far from all others.
 
 	Probe         *transfer.Probe `json:"probe,omitempty"` // With the learning curve and the given split's score.
 	Clustering    *Clustering     `json:"clustering,omitempty"`
@@ -27,6 +28,8 @@ type Analysis struct {
 	Kernels       *KernelTable    `json:"kernels,omitempty"`
 	Concentration *Concentration  `json:"concentration,omitempty"`
 
+	// ClosePairs is nil when there are none.
+	ClosePairs *ClosePairs `json:"close_pairs,omitempty"`
 	// Seen holds a few images, whole and as the model saw them.
 	Seen []SeenImage `json:"seen,omitempty"`
 	// Omitted maps the JSON path of each missing part, such as "gram" or "clustering.held_out.predicted",
@@ -130,7 +133,7 @@ type KernelTable struct {
 
 // KernelRow is one kernel of a [KernelTable].
 type KernelRow struct {
-	Kernel string `json:"kernel"` // As --kernel takes it.
+	Kernel string `json:"kernel"` // As cluster.ParseKernel reads it.
 	Chosen bool   `json:"chosen"` // Whether the rest of the analysis uses it.
 	KernelAccuracy
 	TaylorError *float64 `json:"taylor_error,omitempty"` // ‖K − K̃‖/‖K‖.

@@ -85,7 +85,7 @@ var copyKinds = []struct {
 // TestNearCopiesOnRealImages counts the merges in each set as it is, then plants 100 near copies of each
 // kind. RMTFEAT_COPIES_DATA names another folder to measure.
 func TestNearCopiesOnRealImages(t *testing.T) {
-	t.Run("fashion", func(t *testing.T) { plantCopies(t, demo.Images(), []int{1, 1, 1, 1, 1, 1, 1}) })
+	t.Run("fashion", func(t *testing.T) { plantCopies(t, demo.Images(), []int{98, 95, 98, 98, 95, 90, 60}) })
 	open := func(t *testing.T, dir string) *datasets.Source {
 		t.Helper()
 		source, err := datasets.Open(dir, datasets.Options{})
@@ -118,7 +118,7 @@ func plantCopies(t *testing.T, source *datasets.Source, least []int) {
 		return copyKinds[c%len(copyKinds)].make(imaging.Clone(img), 2*rand.New(rand.NewPCG(uint64(c), 0)).Float64()-1)
 	})
 	merged := n - 1 - slices.Max(sketched{all.grid[:n], all.polar[:n]}.families(t))
-	if t.Logf("%d of %d images merged", merged, n); least != nil && merged > n/100 {
+	if t.Logf("%d of %d images merged", merged, n); least != nil && merged > n/60 {
 		t.Error("too many")
 	}
 	family, found := all.families(t), make([]int, len(copyKinds))

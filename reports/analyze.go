@@ -12,7 +12,10 @@ func analysisPage(a *analysis.Analysis) page {
 		Command: "analyze",
 		Subject: append(dataSubject(a.Samples, a.Classes), counted(a.Dimension, "feature")),
 		Stats:   analysisStats(a),
-		Notes:   slices.Concat(a.Notes, skippedNotes(a.Skipped)),
+		Notes:   slices.Concat(a.Notes, pairsNotes(a), skippedNotes(a.Skipped)),
+	}
+	if note := wildNote(a.Wildness); note != "" {
+		p.Notes = append(p.Notes, note)
 	}
 	if a.Model != nil {
 		p.Subject = slices.Insert(p.Subject, 0, a.Model.Name)
@@ -25,6 +28,7 @@ func analysisPage(a *analysis.Analysis) page {
 	}
 	p.add(
 		probeSection(a.Probe),
+		pairsSection(a),
 		clusteringSection(a),
 		predictionSection(a),
 		gaussianSection(a.Concentration),

@@ -69,7 +69,7 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 
 // analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
 func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
-	one, err := in.LoadOne(ctx, nil)
+	one, err := in.LoadOne(ctx, analysis.CheckAnalyzeLimits)
 	if err == nil && moments != "" {
 		err = one.Set.CheckMoments()
 	}
