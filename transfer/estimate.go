@@ -21,6 +21,7 @@ type Estimate struct {
 	// These are what it adds to Variance, and to the variance p(1 − p) of one draw.
 	priorVariance, priorSpread float64
 	fewGroups                  float64 // the factor by which Variance was raised
+	designEffect               float64 // by how many times the groups raise the variance above that of independent samples; at least 1
 }
 
 // BalancedMean returns the mean of the class means of values, which has an entry of order 1 for each sample.
@@ -51,6 +52,7 @@ func (s Samples) BalancedMean(values []float64) Estimate {
 		student := distuv.StudentsT{Sigma: 1, Nu: max(1, e.Draws*(1-t.leverage))}.Quantile(0.975)
 		e.fewGroups += groupedShare * (student*student/(z95*z95) - 1)
 	}
+	e.designEffect = max(1, t.groupVariance/max(t.sampleVariance, math.SmallestNonzeroFloat32))
 	e.Variance = max(t.groupVariance*e.fewGroups, t.sampleVariance) + e.priorVariance
 	return e
 }

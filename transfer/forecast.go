@@ -42,12 +42,14 @@ type curve struct {
 	uneven  float64 // the mean squared weight of a sample: 1 for even classes
 	tail    float64 // 1 for a spectrum that falls as real features' does, and 0 for a white one, where the theory is exact
 
+	designEffect float64 // of the groups on the scores: 1 for independent samples
+
 	soft        []float64 // by sample, a smoothed hit
 	start       Estimate  // their balanced mean
 	aboveChance bool      // it is clearly above chance
 }
 
-func newCurve(t *tuned, folds int, soft []float64) *curve {
+func newCurve(t *tuned, folds int, soft []float64, designEffect float64) *curve {
 	// γ = 1 − (tr B)²/(n tr B²), for B = (AAᵀ + λI)⁻¹ less the constant direction.
 	nulls := float64(max(0, t.n-1-len(t.values)))
 	trace, squares := nulls/t.penalty, nulls/(t.penalty*t.penalty)
@@ -58,7 +60,7 @@ func newCurve(t *tuned, folds int, soft []float64) *curve {
 	c := &curve{
 		k: t.k, n: t.n, trained: float64(t.n) * (1 - 1/float64(folds)),
 		gamma: max(0, 1-trace*trace/(float64(t.n-1)*squares)), ratio: (t.fit.total - 2*t.fit.cross + t.fit.square) / t.fit.within(),
-		soft: soft, start: t.BalancedMean(soft),
+		designEffect: designEffect, soft: soft, start: t.BalancedMean(soft),
 	}
 	n, p := float64(t.n), float64(len(t.mean))
 	c.uneven = floats.Sum(t.weights) / float64(t.k)
@@ -70,7 +72,8 @@ func newCurve(t *tuned, folds int, soft []float64) *curve {
 
 // dependence is the factor by which the variance of a cross-validated mean exceeds that of independent draws.
 // Each sample trains the others' probes, which matters the more the scores are training noise.
-func (c *curve) dependence() float64 { return 1 + min(1, c.gamma*c.ratio) }
+// Groups raise that noise as they raise the variance of any mean.
+func (c *curve) dependence() float64 { return 1 + min(1, c.gamma*c.ratio*c.designEffect) }
 
 func (c *curve) widened(e Estimate) Estimate { return e.inflated(c.dependence()) }
 
@@ -99,6 +102,13 @@ func (t *tuned) softHit(scores []float64, label int) float64 {
 func (c *curve) gain(n int) float64 {
 	later := c.gamma * c.trained / float64(n)
 	return -math.Log1p(-min((c.gamma-later)/(1-later)*c.ratio, 0.75))
+}
+
+// withEveryFold raises the accuracy of probes that lacked a fold to that of the probe of all the samples, which matters
+// when groups make the folds few. At the most, d² grows in proportion to the samples.
+func (c *curve) withEveryFold(accuracy float64) float64 {
+	gain := min(c.gain(c.n)*c.designEffect, math.Log(float64(c.n)/c.trained))
+	return max(accuracy, accuracyAt(separation(accuracy, c.k)*math.Exp(gain/2), c.k))
 }
 
 // pace corrects the theory's gain at a separation d. The theory keeps the penalty fixed and the scores Gaussian;

@@ -80,16 +80,16 @@ func (d *design) eachHead(ctx context.Context, folds [][]int, order []int, size 
 	return nil
 }
 
-// scoreFolds fills in what p holds for each sample, and its loss. It returns each sample's smoothed hit.
-func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Options) (soft []float64, err error) {
+// scoreFolds fills in what p holds for each sample, and its loss. It returns the learning curve of the scores.
+func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Options) (*curve, error) {
 	n := len(t.Labels)
 	p.Predicted, p.Losses = slices.Repeat([]int{-1}, n), make([]float64, n)
 	if o.KeepScores {
 		p.Scores = make([][]float32, n)
 	}
-	soft = make([]float64, n)
+	soft := make([]float64, n)
 	own, squares := make([]float64, n), make([]float64, n) // a sample's score for its class, and its scores' squared norm
-	err = t.eachHead(ctx, folds, t.labelled, t.n, t.penalty, func(h Head) error {
+	err := t.eachHead(ctx, folds, t.labelled, t.n, t.penalty, func(h Head) error {
 		if o.KeepHeads {
 			p.Heads = append(p.Heads, h)
 		}
@@ -111,7 +111,8 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 	if err != nil {
 		return nil, err
 	}
-	f := fit{t.BalancedMean(own).Mean, t.BalancedMean(squares).Mean, t.fit.total}
+	ownScore := t.BalancedMean(own)
+	f := fit{ownScore.Mean, t.BalancedMean(squares).Mean, t.fit.total}
 	p.Loss = 1 - f.explained()
 	var scale float64
 	if f.cross > 0 {
@@ -120,7 +121,7 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 	for _, i := range t.labelled {
 		p.Losses[i] = max(0, 1-scale*(2*own[i]-scale*squares[i])/f.total)
 	}
-	return soft, nil
+	return newCurve(t, len(folds), soft, ownScore.designEffect), nil
 }
 
 func narrowed(values []float64) []float32 {

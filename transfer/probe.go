@@ -132,13 +132,13 @@ func (t *tuned) probe(ctx context.Context, all Samples, folds [][]int, o Options
 		scored:        Samples{Labels: t.Labels, Classes: t.Classes, Groups: t.Groups},
 		grouped:       10*len(t.ByGroup()) < 9*t.n,
 	}
-	soft, err := t.scoreFolds(ctx, p, folds, o)
+	curve, err := t.scoreFolds(ctx, p, folds, o)
 	if err != nil {
 		return nil, err
 	}
 	p.Score = newScore(p.scored, all, p.Predicted)
-	curve := newCurve(t, p.Folds, soft)
 	p.Interval = curve.widened(t.BalancedMean(hits(t.Labels, p.Predicted))).Interval()
+	p.Interval[1] = curve.withEveryFold(p.Interval[1])
 	if t.n >= max(MinPilot, MinPerClass*t.k) {
 		p.curve = curve
 	}

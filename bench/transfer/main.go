@@ -1,7 +1,9 @@
 // Transfer validates the forecast, the ranking and early dropping on real features, and prints
 // Markdown tables. Each folder is one data set, with a feature file for each backbone.
+// The experiment on groups simulates its data.
 //
 //	go run ./bench/transfer forecast|ranking|race [flags] FOLDER...
+//	go run ./bench/transfer groups -runs 200
 package main
 
 import (
@@ -24,7 +26,7 @@ import (
 var (
 	runs      = flag.Int("runs", 20, "pilots, races or trials for each data set or backbone")
 	pilotSize = flag.Int("pilot", 400, "images in a pilot")
-	only      = flag.String("only", "", "take the backbones whose names match this expression")
+	only      = flag.String("only", "", "take the backbones, or the layouts of groups, whose names match this expression")
 	work      = flag.String("work", "transfer-work", "folder of the references: logistic.py's, and those that this program keeps")
 	verbose   = flag.Bool("v", false, "add a row for each backbone")
 
@@ -44,9 +46,9 @@ type backbone struct {
 
 func main() {
 	log.SetFlags(0)
-	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race}
+	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "groups": groups}
 	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
-		log.Fatal("usage: transfer forecast|ranking|race [flags] FOLDER...")
+		log.Fatal("usage: transfer forecast|ranking|race [flags] FOLDER..., or transfer groups -runs N")
 	}
 	stopOn(flag.CommandLine.Parse(os.Args[2:]))
 	var sets []dataSet

@@ -104,32 +104,41 @@ func race(sets []dataSet) {
 	for _, d := range sets {
 		data := tally{}
 		for seed := range uint64(*runs) {
-			field := slices.Clone(d.backbones)
-			rand.New(rand.NewPCG(seed, 1)).Shuffle(len(field), func(i, j int) { field[i], field[j] = field[j], field[i] })
-			runRace(field[:min(5, len(field))], seed, all, data)
+			drawn := slices.Clone(d.backbones)
+			rand.New(rand.NewPCG(seed, 1)).Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
+			runRace(drawn[:min(5, len(drawn))], seed, all, data)
 		}
 		row(d.name, data)
 	}
 	row("all", all)
 }
 
-func runRace(field []backbone, seed uint64, tallies ...tally) {
-	order := field[0].Order(seed)
-	r := transfer.Race{Candidates: len(field), Images: len(order), Classes: len(field[0].Classes)}
-	standings := must(r.Run(ctx, func(candidates []int, size int) (samples []transfer.Samples, errs []error) {
-		for _, c := range candidates {
-			samples = append(samples, field[c].Subset(slices.Sorted(slices.Values(order[:size]))))
+// raceOf ranks features at hand as rank would rank the models that they came from.
+func raceOf(candidates []transfer.Samples, seed uint64, exhaustive bool) []transfer.Standing {
+	order := candidates[0].Order(seed)
+	r := transfer.Race{Candidates: len(candidates), Images: len(order), Classes: len(candidates[0].Classes), Exhaustive: exhaustive}
+	return must(r.Run(ctx, func(running []int, size int) (samples []transfer.Samples, errs []error) {
+		for _, c := range running {
+			samples = append(samples, candidates[c].Subset(slices.Sorted(slices.Values(order[:size]))))
 		}
 		return samples, make([]error, len(samples))
 	}))
+}
+
+func runRace(drawn []backbone, seed uint64, tallies ...tally) {
+	var candidates []transfer.Samples
+	for _, b := range drawn {
+		candidates = append(candidates, b.Samples)
+	}
+	standings := raceOf(candidates, seed, false)
 	var regret float64
 	for _, s := range standings {
-		b := field[s.Candidate]
-		regret = math.Max(regret, b.exhaustive()-field[standings[0].Candidate].exhaustive())
+		b := drawn[s.Candidate]
+		regret = math.Max(regret, b.exhaustive()-drawn[standings[0].Candidate].exhaustive())
 		add("images", float64(s.Probe.Samples), tallies...)
-		add("all images", float64(len(order)), tallies...)
+		add("all images", float64(len(b.Rows)), tallies...)
 		add("work", b.size().GMACs*float64(s.Probe.Samples), tallies...)
-		add("all work", b.size().GMACs*float64(len(order)), tallies...)
+		add("all work", b.size().GMACs*float64(len(b.Rows)), tallies...)
 	}
 	add("regret", regret, tallies...)
 	add("close", indicator(regret <= 0.005), tallies...)
