@@ -109,7 +109,7 @@ func (r *Ranking) addImages(c *candidates) {
 	}
 	counts := make([]int, max(1, len(c.images.Classes)))
 	for i, label := range c.images.Labels {
-		if c.source == nil || !skipped[c.source.Items[i].Path] {
+		if label >= 0 && (c.source == nil || !skipped[c.source.Items[i].Path]) {
 			counts[label]++
 			r.Samples++
 		}
@@ -120,6 +120,6 @@ func (r *Ranking) addImages(c *candidates) {
 		}
 	}
 	if c.source == nil {
-		r.Unshared = c.largest.Len() - r.Samples
+		r.Unshared = c.largest.Len() - len(c.images.Labels)
 	}
 }

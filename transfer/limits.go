@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -24,13 +25,15 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("%d images of %d dimensions are too many for a probe: one of the two must be %d or less", e.Samples, e.Dimensions, MaxOrder)
 }
 
-// CheckLimits returns a [*LimitError] if a probe can't be trained on so much. It needs no features, so a caller can
-// ask before extracting any.
+// CheckLimits returns a [*LimitError] if a probe can't be trained on so much, and another error if it would not fit
+// the container's memory. It needs no features, so a caller can ask before extracting any.
 func CheckLimits(samples, dimensions, classes int) error {
 	if classes > MaxClasses || min(samples, dimensions) > MaxOrder {
 		return &LimitError{samples, dimensions, classes}
 	}
-	return nil
+	// The features, and the five square matrices that the eigensolver holds at once.
+	order := int64(min(samples, dimensions))
+	return memory.Check(4*int64(samples)*int64(dimensions)+5*8*order*order, "the probe")
 }
 
 // untilDone returns the result of work, or the context's error as soon as it has one. A matrix factorisation can't be

@@ -16,7 +16,7 @@ func SamplesOf(set *features.Set) Samples {
 		Rows: slices.Collect(slices.Chunk(set.Values, set.Dimension)), Labels: set.Labels, Classes: set.Classes, Groups: set.Groups, Names: set.Paths,
 	}
 	for row := len(s.Names); row < len(s.Rows); row++ {
-		s.Names = append(s.Names, "row "+strconv.Itoa(row))
+		s.Names = append(s.Names, datasets.RowName(row))
 	}
 	return s
 }

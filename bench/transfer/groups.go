@@ -116,7 +116,7 @@ func groups([]dataSet) {
 // tryInterval compares an interval with the accuracy, on 4,000 images of fresh groups, of the probe of all the images.
 func tryInterval(l layout, effect float64, seed uint64, t tally) {
 	const dimensions, tested = 24, 4000
-	random := rand.New(rand.NewPCG(seed, 1))
+	random := rand.New(rand.NewPCG(seed, 3))
 	p := newPopulation(random, l, dimensions, 1.5+2*random.Float64(), effect)
 	s := p.draw(random, seed)
 	probe := must(transfer.CrossValidate(ctx, s, transfer.Options{Seed: seed}))
@@ -132,7 +132,7 @@ func tryInterval(l layout, effect float64, seed uint64, t tally) {
 
 // tryRace races four candidates that differ in width, in quality and in how much they see of the groups.
 func tryRace(l layout, seed uint64, t tally) {
-	random := rand.New(rand.NewPCG(seed, 1))
+	random := rand.New(rand.NewPCG(seed, 3))
 	var candidates []transfer.Samples
 	for _, dimensions := range []int{12, 24, 36, 48} {
 		candidates = append(candidates, newPopulation(random, l, dimensions, 2+random.Float64(), 0.1+0.4*random.Float64()).draw(random, seed))
