@@ -25,8 +25,51 @@ type input struct {
 	bytes                          bool // whether it takes uint8
 }
 
-// findInput reads the form of the image input, and fills what the model leaves free from --size,
-// then from the size that its configuration gives.
+// imagePart returns the model without its other inputs, such as CLIP's text, and without all that depends on them.
+func imagePart(whole *onnx.Model) (*onnx.Model, error) {
+	images := slices.IndexFunc(whole.Inputs, func(v onnx.Value) bool { return len(v.Dims) == 4 })
+	if images < 0 {
+		return nil, fmt.Errorf("it takes %s, %w", describe(whole.Inputs), ErrNotImages)
+	}
+	needsMore := map[string]bool{}
+	for i, v := range whole.Inputs {
+		needsMore[v.Name] = i != images
+	}
+	m := whole.Clone()
+	m.Inputs, m.Nodes = m.Inputs[images:images+1], nil
+	for _, n := range whole.Nodes {
+		if !slices.ContainsFunc(n.Reads(), func(name string) bool { return name != "" && needsMore[name] }) {
+			if len(n.Outputs) > 0 {
+				m.Nodes = append(m.Nodes, n)
+			}
+			continue
+		}
+		for _, output := range n.Outputs {
+			needsMore[output] = true
+		}
+	}
+	m.Outputs = slices.DeleteFunc(m.Outputs, func(v onnx.Value) bool { return needsMore[v.Name] })
+	if len(m.Nodes) == 0 && len(whole.Inputs) > 1 {
+		return nil, fmt.Errorf("it takes %s, %w alone", describe(whole.Inputs), ErrNotImages)
+	}
+	return m, nil
+}
+
+// withFloatInput returns a copy of a model that takes float32, whatever it computes in.
+func withFloatInput(original *onnx.Model) *onnx.Model {
+	m, declared := original.Clone(), original.Inputs[0]
+	m.Inputs[0].Type = onnx.Float32
+	needsType := func(n *onnx.Node) bool { return n.Op != "Cast" && slices.Contains(n.Reads(), declared.Name) }
+	if declared.Type != onnx.Float32 && slices.ContainsFunc(m.Nodes, needsType) {
+		m.Inputs[0].Name = "rmtfeat/float/" + declared.Name
+		cast := &onnx.Node{Op: "Cast", Attrs: onnx.Attrs{"to": int(declared.Type)}, Inputs: []string{m.Inputs[0].Name}, Outputs: []string{declared.Name}}
+		m.Nodes = slices.Insert(m.Nodes, 0, cast)
+	}
+	return m
+}
+
+// findInput reads the form of the image input, and fills what the model leaves free from the side that
+// was asked for, then from the size that its configuration gives.
 func (g graph) findInput(side int, configured image.Point) (input, error) {
 	declared := g.Inputs[0]
 	d := slices.Clone(declared.Dims)
@@ -40,12 +83,10 @@ func (g graph) findInput(side int, configured image.Point) (input, error) {
 	}
 	in.channels = cmp.Or(in.channels, g.firstConvChannels())
 	if !isChannels(in.channels) || in.height == 1 || in.width == 1 || !in.bytes && !declared.Type.IsFloat() {
-		return in, fmt.Errorf("it takes %s, not images of one or three channels in floats or uint8; a generator goes in --generator",
-			describe(g.Inputs))
+		return in, fmt.Errorf("it takes %s, %w of one or three channels in floats or uint8", describe(g.Inputs), ErrNotImages)
 	}
 	if side != 0 && in.height != 0 && in.width != 0 && (in.height != side || in.width != side) {
-		return in, fmt.Errorf("its input is fixed at %d×%d, so it can't run at --size %d; leave that out, or export it at that size",
-			in.width, in.height, side)
+		return in, &OptionError{"Size", fmt.Sprintf("its input is fixed at %d×%d, so it can't run at %d pixels; export it at that size", in.width, in.height, side)}
 	}
 	fallback := cmp.Or(in.height, in.width, defaultSide)
 	in.height, in.width = cmp.Or(in.height, side, configured.Y, fallback), cmp.Or(in.width, side, configured.X, fallback)
@@ -57,7 +98,7 @@ func (g graph) findInput(side int, configured image.Point) (input, error) {
 
 func (g graph) firstConvChannels() int {
 	for _, n := range g.Nodes {
-		if k := g.kernel(n); slices.Contains(convs, n.Op) && k != nil {
+		if k := g.kernel(n); is(n, convs) && k != nil {
 			return k[1] * onnx.Attr(n, "group", 1)
 		}
 	}

@@ -2,12 +2,12 @@ package models
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/rmtfeat/rmtfeat/internal/engine"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -21,8 +21,9 @@ type Inspection struct {
 	Outputs    []Tensor       `json:"outputs"`
 	Operators  map[string]int `json:"operators"`
 
-	Features string   `json:"features"` // the tensor that gives them
-	Layers   []Tensor `json:"layers"`   // that one, and the others worth naming in Options.Layer
+	Features string   `json:"features"`       // the tensor that gives them
+	Layers   []Tensor `json:"layers"`         // that one, and the others worth naming in Options.Layer
+	Taps     []Tap    `json:"taps,omitempty"` // what AutoLayer gives
 
 	// Model is how Open would run it. When that fails, Problem says why.
 	Model   *Info  `json:"model,omitempty"`
@@ -36,6 +37,8 @@ type Tensor struct {
 	Type  string `json:"type,omitempty"`  // of an input's or an output's elements
 	Shape []int  `json:"shape,omitempty"` // with -1 where it is free
 	After string `json:"after,omitempty"` // the last module with weights before a layer, where its name doesn't tell
+
+	tensor string // that a module's name stands for
 }
 
 // String gives the type and the shape, as in "float32 ?×3×224×224".
@@ -50,28 +53,46 @@ func Inspect(ctx context.Context, name string, o Options) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := index(s.graph)
-	chosen, err := g.chooseLayer(o.Layer)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
+	whole := s.graph
 	found := &Inspection{
-		Name: s.name, Producer: g.Producer, Opset: g.Opset, Parameters: parameters(g.Model),
-		Inputs: tensors(g.Inputs), Outputs: tensors(g.Outputs), Operators: map[string]int{}, Features: chosen.tensor,
+		Name: s.name, Producer: whole.Producer, Opset: whole.Opset, Parameters: parameters(whole),
+		Inputs: tensors(whole.Inputs), Outputs: tensors(whole.Outputs), Operators: map[string]int{},
 	}
-	for _, n := range g.Nodes {
+	for _, n := range whole.Nodes {
 		found.Operators[strings.TrimPrefix(n.Domain+"."+n.Op, ".")]++
 	}
-	var dims []int
-	if m, err := s.open(o); err != nil {
+	if m, err := s.open(o); errors.Is(err, ErrNoLayer) {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	} else if err != nil {
 		found.Problem, found.Err = err.Error(), err
 	} else {
-		found.Model, dims = &m.Info, m.net.input.dims()
+		found.Model = &m.Info
 	}
-	if whole, err := g.cutAt(layer{tensor: g.mainOutput().Name}); err == nil {
-		found.Layers = index(whole).layers(chosen.tensor, dims)
-	}
+	found.addLayers(s, o)
 	return found, nil
+}
+
+// addLayers lists as many layers and taps as can be found. The Problem says why some can't.
+func (found *Inspection) addLayers(s *source, o Options) {
+	config, _, _ := s.config(o)
+	b, _ := newBackend(o)
+	g, err := analyse(s.graph, b, o.Size, config.size)
+	if err != nil {
+		return
+	}
+	if layers, err := s.chooseLayers(g, o); err == nil {
+		found.Features = layers[len(layers)-1].tensor
+	}
+	if found.Model != nil {
+		o.Layer, o.Taps, o.Outputs = AutoLayer, 0, nil
+		if net, err := s.newNetwork(o, config.size); err == nil {
+			found.Taps = net.taps
+		}
+	}
+	if outputs := g.mainOutputs(); len(outputs) > 0 {
+		deepest := slices.MaxFunc(outputs, func(a, b string) int { return len(g.ancestors(a)) - len(g.ancestors(b)) })
+		found.Layers = g.upTo(deepest).layers(found.Features, deepest)
+	}
 }
 
 func tensors(values []onnx.Value) (list []Tensor) {
@@ -82,18 +103,13 @@ func tensors(values []onnx.Value) (list []Tensor) {
 }
 
 // layers thins the trunk to the ends of residual blocks and of stages, and the chosen tensor.
-// Without the input's dims it knows no shapes, and so no stages.
-func (g graph) layers(chosen string, dims []int) (list []Tensor) {
-	var shapes map[string][]int
-	if dims != nil {
-		shapes, _ = engine.Shapes(g.Model, [][]int{dims}) // Those that it can work out will do.
-	}
-	trunk, listed := g.trunk(), map[string]bool{chosen: true, g.Outputs[0].Name: true}
+func (g graph) layers(chosen, output string) (list []Tensor) {
+	shapes, trunk, listed := g.shapes, g.trunk(), map[string]bool{chosen: true, output: true}
 	for i, n := range trunk[:max(len(trunk)-1, 0)] {
 		shape, next := shapes[n.Outputs[0]], trunk[i+1]
 		if strings.HasSuffix(n.Op, "Add") && len(g.data(n)) == 2 {
 			listed[trunk[activated(trunk, i)].Outputs[0]] = true
-		} else if !slices.Contains(reshapes, next.Op) && next.Op != "Concat" && !slices.Equal(shape, shapes[next.Outputs[0]]) {
+		} else if !is(next, reshapes) && next.Op != "Concat" && !slices.Equal(shape, shapes[next.Outputs[0]]) {
 			listed[n.Outputs[0]] = true
 		}
 	}

@@ -26,6 +26,7 @@ type source struct {
 	features string // the tensor that holds them, where the graph was built here and so that is known
 	digest   func() string
 	configs  []string
+	reload   func(context.Context) (*source, error)
 }
 
 // load reads a file, a folder laid out as a repository, or a repository of the hub.

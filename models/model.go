@@ -10,13 +10,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"image"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
 // version is part of every Key. It changes whenever this package would give the same engine
 // another graph or another tensor.
-const version = 2
+const version = 3
 
 // Origin says where a choice came from.
 type Origin string
@@ -53,10 +54,15 @@ type Info struct {
 // Model maps images to feature vectors. It is safe for concurrent use.
 type Model struct {
 	Info Info
+	// Taps are the parts of a vector, in order: one, or one for each stage with AutoLayer, or one for each of Options.Outputs.
+	Taps []Tap
+	// Metadata is the ONNX file's metadata_props.
+	Metadata map[string]string
 
-	net *network
-	pre preprocessing
-	fit string // as the user gave it
+	net        *network
+	pre        preprocessing
+	background [3]float64 // added to the normalised pixels, for a network that takes bytes and has its own colour of padding
+	options    Options
 }
 
 // Open reads an ONNX file or a folder that holds a repository, or downloads a Hugging Face model named owner/name.
@@ -69,6 +75,7 @@ func Open(ctx context.Context, name string, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.reload = func(ctx context.Context) (*source, error) { return load(ctx, name, o) }
 	m, err := s.open(o)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -83,7 +90,9 @@ func Parse(name string, file []byte, o Options) (m *Model, err error) {
 	}
 	whole, err := onnx.Parse(file)
 	if err == nil {
-		m, err = (&source{name: name, graph: whole, digest: whole.Digest}).open(o)
+		s := &source{name: name, graph: whole, digest: whole.Digest}
+		s.reload = func(context.Context) (*source, error) { return s, nil }
+		m, err = s.open(o)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -99,7 +108,7 @@ func (s *source) open(o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	net, err := newNetwork(index(s.graph), o, config.size)
+	net, err := s.newNetwork(o, config.size)
 	if err != nil {
 		return nil, err
 	}
@@ -109,9 +118,9 @@ func (s *source) open(o Options) (*Model, error) {
 			return nil, err
 		}
 	}
-	m := &Model{net: net, fit: o.Fit, Info: Info{
+	m := &Model{Taps: net.taps, Metadata: s.graph.Metadata, net: net, options: o, Info: Info{
 		Name: s.name, SHA256: <-digest, Revision: s.revision, Licence: s.licence,
-		Layer: cmp.Or(o.Layer, net.layer.tensor), LayerRule: net.layer.rule, LayerFrom: Detected,
+		Layer: cmp.Or(o.Layer, net.layers[0].tensor), LayerRule: net.rule(o), LayerFrom: Detected,
 		Width: net.input.width, Height: net.input.height, Dimension: net.dimension, Parameters: size,
 		Engine: net.backend.name(), Precision: o.precision(),
 	}}
@@ -119,6 +128,8 @@ func (s *source) open(o Options) (*Model, error) {
 		m.Info.LayerFrom = FromFlag
 	}
 	switch {
+	case s.isExported():
+		m.background = config.mean
 	case o.Preprocess != "" && !o.namesConfig():
 		return m.with(convention(o.Preprocess, net.input), FromFlag), nil
 	case net.input.bytes && from == ByDefault:
@@ -133,6 +144,13 @@ func (s *source) open(o Options) (*Model, error) {
 
 // config returns the preprocessing that a file describes, and ByDefault if none does.
 func (s *source) config(o Options) (preprocessing, Origin, error) {
+	if s.isExported() {
+		if o.Preprocess != "" && o.Preprocess != "raw" {
+			return preprocessing{}, FromFile, &OptionError{"Preprocess", "it normalises its images itself, so no normalisation can be given"}
+		}
+		p, err := readResizing(s.graph.Metadata[resizeKey])
+		return p, FromFile, err
+	}
 	p, err := findConfig(s.configs)
 	from := FromFile
 	if o.namesConfig() {
@@ -152,10 +170,23 @@ func (s *source) config(o Options) (preprocessing, Origin, error) {
 
 func (m *Model) with(p preprocessing, from Origin) *Model {
 	changed := *m
-	changed.pre = p.withFit(m.fit)
+	changed.pre = p.withFit(m.options.Fit)
 	changed.Info.Preprocess, changed.Info.PreprocessFrom = p.name, from
 	changed.Info.Fit, changed.Info.Resize = changed.pre.fit, changed.pre.describeResize(m.net.input)
 	return &changed
+}
+
+// rule says in words how the layers were chosen and pooled.
+func (n *network) rule(o Options) string {
+	last := n.layers[len(n.layers)-1]
+	rule := strings.TrimSuffix(last.rule+", "+last.method, ", ")
+	switch {
+	case o.Layer != AutoLayer:
+		return rule
+	case last.name != PenultimateLayer:
+		return fmt.Sprintf(ruleStages, len(n.layers))
+	}
+	return "every stage, then " + rule
 }
 
 // Candidates returns the model under each normalisation that is worth a try when nothing says
@@ -171,8 +202,12 @@ func (m *Model) Candidates() []*Model {
 // Key is a hexadecimal digest of everything but the image that decides a vector.
 func (m *Model) Key() string {
 	p, in := m.pre, m.net.input
+	var layers []string
+	for _, l := range m.net.layers {
+		layers = append(layers, l.tensor, l.method)
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %q %v %q %s %v %s %s %v %t", version,
-		m.Info.SHA256, m.net.layer.tensor, m.net.layer.scale, m.Info.Engine, m.Info.Precision,
+		m.Info.SHA256, layers, m.background, m.Info.Engine, m.Info.Precision,
 		p.format(in), p.filter, p.fit, p.target(in), p.roundDown)))
 }
 

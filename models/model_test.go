@@ -94,7 +94,8 @@ func TestFindsTheFeatures(t *testing.T) {
 			return []string{n.op("ArgMax", n.op("Softmax", n.op("Add", n.ones(5), n.op("MatMul", n.average(x), n.ones(32, 5)))))}
 		}, ruleLinear, 32},
 		"two heads averaged": {func(n net, x string) []string {
-			return []string{n.op("Div", n.op("Add", n.linear(n.average(x), 32), n.linear(n.average(x), 32)), n.ones())}
+			x = n.average(x)
+			return []string{n.op("Div", n.op("Add", n.linear(x, 32), n.linear(x, 32)), n.ones())}
 		}, ruleLinear, 32},
 		"convolution, then pool": {func(n net, x string) []string { return []string{n.average(n.op("Relu", n.conv(x, 32, 1000)))} },
 			ruleConv + ", averaged over the map", 32},
@@ -102,18 +103,18 @@ func TestFindsTheFeatures(t *testing.T) {
 		"headless vector":        {func(n net, x string) []string { return []string{n.average(n.op("Relu", n.conv(x, 32, 64)))} }, ruleOutput, 64},
 		"headless perceptron":    {func(n net, x string) []string { return []string{n.op("Relu", n.linear(n.average(x), 32))} }, ruleOutput, 5},
 		"named embedding":        {func(n net, x string) []string { return []string{n.rename(n.linear(n.average(x), 32), "embedding")} }, ruleOutput, 5},
-		"map":                    {func(n net, x string) []string { return []string{n.conv(x, 32, 7)} }, ruleOutput + ", averaged over the map", 7},
+		"map":                    {func(n net, x string) []string { return []string{n.conv(x, 32, 40)} }, ruleOutput + ", averaged over the map", 40},
 		"map with channels last": {func(n net, x string) []string { return []string{n.transpose(x, 0, 2, 3, 1)} },
 			ruleOutput + ", averaged over the map", 32},
 		"tokens": {func(n net, x string) []string { return []string{n.transpose(n.reshape(x, 1, 32, 16), 0, 2, 1)} },
-			ruleOutput + ", first token", 32},
+			ruleOutput + ", averaged over the tokens", 32},
 		"tokens and pooled": {func(n net, x string) []string {
 			return []string{n.reshape(x, 1, 32, 16), n.rename(n.linear(n.average(x), 32), "pooler_output")}
 		}, rulePooled, 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n, x := newNet(onnx.Float32, 1, 3, 4, 4)
-			m := n.open(t, Options{}, c.outputs(n, n.conv(x, 3, 32))...)
+			m := n.open(t, Options{}, c.outputs(n, n.op("Relu", n.conv(x, 3, 32)))...)
 			if got := len(run(t, m, picture(1))); m.Info.LayerRule != c.rule || got != c.dimension {
 				t.Errorf("got %d numbers from %s", got, m.Info.LayerRule)
 			}
@@ -182,9 +183,9 @@ func TestRefusals(t *testing.T) {
 	}{
 		{unsupported, Options{}, "Det, Hardmax"},
 
-		{colours(1, 100, 1, 1), Options{}, "--generator"},
+		{colours(1, 100, 1, 1), Options{}, "not a batch of images"},
 		{colours(1, 3, 4, 4), Options{Size: 8}, "fixed at 4×4"},
-		{colours(1, 3, 4, 4), Options{Layer: "nothing"}, "rmtfeat inspect"},
+		{colours(1, 3, 4, 4), Options{Layer: "nothing"}, "no layer named"},
 		{colours(1, 3, 4, 4), Options{Preprocess: "other"}, "imagenet, symmetric"},
 		{colours(1, 3, 4, 4), Options{Device: "cuda"}, "engine onnxruntime"},
 		{colours(1, 3, 30_000, 30_000), Options{}, "limit"},

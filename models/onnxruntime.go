@@ -67,6 +67,35 @@ func (r onnxRuntime) shape(m *onnx.Model, dims []int) (shape []int, err error) {
 	return shape, err
 }
 
+// shapes runs a graph that gives, in one list, each tensor's rank and then its shape.
+func (r onnxRuntime) shapes(original *onnx.Model, dims []int, tensors []string) (map[string][]int, error) {
+	m := original.Clone()
+	tensors = slices.DeleteFunc(tensors, func(name string) bool {
+		op := m.Source(name).Op
+		return strings.Contains(op, "Sequence") && op != "SequenceAt" && op != "ConcatFromSequence"
+	})
+	var parts []string
+	for _, name := range tensors {
+		shape := m.Add("Shape", nil, name)
+		parts = append(parts, m.Add("Shape", nil, shape), shape)
+	}
+	list := m.Add("Cast", onnx.Attrs{"to": int(onnx.Float32)}, m.Add("Concat", onnx.Attrs{"axis": 0}, parts...))
+	m.Outputs = []onnx.Value{{Name: list, Type: onnx.Float32}}
+	s, err := r.newSession(m, dims)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Destroy() //nolint:errcheck // It fails only when called twice.
+	shapes := map[string][]int{}
+	err = s.run(make([]float32, s.input.FlattenedSize()), func(output *ort.Tensor[float32]) {
+		rest := onnx.Floats(output.GetData()).Ints()
+		for _, name := range tensors {
+			shapes[name], rest = rest[1:1+rest[0]], rest[1+rest[0]:]
+		}
+	})
+	return shapes, err
+}
+
 func (r onnxRuntime) compile(m *onnx.Model, dims []int) (*program, error) {
 	s, err := r.newSession(m, dims)
 	if err != nil {
@@ -95,7 +124,7 @@ func (r onnxRuntime) newSession(m *onnx.Model, dims []int) (*session, error) {
 		return nil, err
 	}
 	if err := r.useDevice(options); err != nil {
-		return nil, fmt.Errorf("ONNX Runtime can't use --device %s here; check the driver and that its library is built for it: %w", r.device, err)
+		return nil, &OptionError{"Device", fmt.Sprintf("ONNX Runtime can't use the device %s here; check the driver and that its library is built for it: %v", r.device, err)}
 	}
 	s := &session{}
 	for _, d := range dims {

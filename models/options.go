@@ -8,13 +8,15 @@ import (
 
 // Options override what Open would find by itself. The zero value is a good default.
 type Options struct {
-	Layer      string // a tensor, node or block that Inspect lists
-	Preprocess string // one of Conventions, or a .json file of timm or transformers
-	Size       int    // side of the input in pixels, for models that leave it free
-	Fit        string // "crop", "pad" or "squash"
-	Engine     string // "go" or "onnxruntime"
-	Device     string // "cpu", "cuda" or "coreml"
-	Precision  string // one of Precisions
+	Layer      string   // a tensor, node or module that Inspect lists, or AutoLayer
+	Taps       int      // with AutoLayer, keeps only so many taps, and cuts the network after them
+	Outputs    []string // outputs of the model to give side by side, in place of a layer
+	Preprocess string   // one of Conventions, or a .json file of timm or transformers
+	Size       int      // side of the input in pixels, for models that leave it free
+	Fit        string   // "crop", "pad" or "squash"
+	Engine     string   // "go" or "onnxruntime"
+	Device     string   // "cpu", "cuda" or "coreml"
+	Precision  string   // one of Precisions
 
 	// Eager compiles the network while its file is hashed, for a caller that is sure to run it.
 	Eager bool
@@ -38,6 +40,10 @@ func (o Options) Validate() error {
 	switch {
 	case err != nil:
 		return err
+	case o.Taps < 0 || o.Taps > 0 && o.Layer != AutoLayer:
+		return &OptionError{"Taps", "a number of taps must be positive, and needs the layer " + AutoLayer}
+	case len(o.Outputs) > 0 && o.Layer != "":
+		return &OptionError{"Layer", "a layer and outputs can't both be asked for"}
 	case o.Engine != engineORT && cmp.Or(o.Device, deviceCPU) != deviceCPU:
 		return &OptionError{"Engine", fmt.Sprintf("the device %s needs the engine onnxruntime", o.Device)}
 	case o.namesConfig():

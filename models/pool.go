@@ -3,90 +3,106 @@ package models
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
-// cutAt returns the network from a float32 image to the layer, in float32.
-func (g graph) cutAt(l layer) (*onnx.Model, error) {
-	whole, err := g.Cut(g.Outputs[0].Name) // a copy, to add to
-	if err != nil {
-		return nil, err
-	}
-	whole.Inputs, whole.Nodes, whole.Weights = g.Inputs, slices.Clone(g.Nodes), g.Weights
-	tensor := l.tensor
-	if l.scale != nil {
-		tensor = whole.Add("DequantizeLinear", nil, tensor, l.scale[0], l.scale[1])
-	}
-	cut, err := whole.Cut(tensor)
-	if err != nil {
-		return nil, err
-	}
-	if len(cut.Inputs) != 1 || len(cut.Inputs[0].Dims) != 4 {
-		return nil, fmt.Errorf("it takes %s, not one batch of images; a generator goes in --generator", describe(cut.Inputs))
-	}
-	return cut, nil
+// The ways to make one vector of a layer. Baselines store these words.
+const (
+	poolMap    = "averaged over the map"
+	poolTokens = "averaged over the tokens"
+	poolFirst  = "first token"
+	poolClass  = "class token"
+)
+
+// pooled is a layer as a float32 matrix with a row for each image.
+type pooled struct {
+	layer
+	matrix string
+	width  int
+	method string // empty for a layer that is a vector
 }
 
-// withFloatEnds makes a network take and give float32, whatever it computes in.
-func withFloatEnds(m *onnx.Model) {
-	input := m.Inputs[0]
-	if input.Type != onnx.Float32 {
-		name := "rmtfeat/image"
-		cast := &onnx.Node{Op: "Cast", Attrs: onnx.Attrs{"to": int(input.Type)}, Inputs: []string{name}, Outputs: []string{input.Name}}
-		m.Inputs[0], m.Nodes = onnx.Value{Name: name, Type: onnx.Float32, Dims: input.Dims}, slices.Insert(m.Nodes, 0, cast)
+// pool appends to m what makes one vector an image of a layer: its class token if it has one, else its mean.
+func (g graph) pool(m *onnx.Model, l layer) (pooled, error) {
+	shape, batch := g.shapes[l.tensor], g.input.batch
+	p, x := pooled{layer: l, width: g.width(l.tensor)}, g.asFloats(m, l.tensor)
+	channels, known := g.channels[l.tensor]
+	if !known && !g.isVector(l.tensor) { // Only a layer that the caller named gets here.
+		channels = usualChannels(shape)
+		p.width = shape[channels]
 	}
-	finish(m, m.Add("Cast", onnx.Attrs{"to": int(onnx.Float32)}, m.Outputs[0].Name))
-}
-
-func finish(m *onnx.Model, tensor string) {
-	m.Outputs = []onnx.Value{{Name: tensor, Type: onnx.Float32}}
-}
-
-// pool appends what turns the network's output, of the given shape, into one vector an image.
-// Maps are averaged and tokens give their first. It returns the vector's length and the method in words.
-func pool(m *onnx.Model, shape []int, in input) (dimension int, method string, err error) {
-	x := m.Outputs[0].Name
-	size := 1
-	for _, d := range shape {
-		size *= d
+	// PyTorch's attention puts the tokens before the batch. Windows are folded into the batch, after the image.
+	images := 0
+	if len(shape) == 3 && shape[0] != batch && shape[1] == batch {
+		images = 1
 	}
 	switch {
-	case size == 0 || size%in.batch != 0:
-	case len(shape) <= 2 || shape[0] == in.batch && isVector(shape[1:]):
-		return size / in.batch, "", nil
-	case len(shape) == 3 && (shape[0] == in.batch || shape[1] == in.batch):
-		axis := 1
-		if shape[0] != in.batch { // PyTorch's attention puts the tokens before the batch
-			axis = 0
+	case product(shape) == 0 || product(shape)%batch != 0,
+		batch > 1 && !g.isVector(l.tensor) && (len(shape) == 2 || images == channels || shape[images]%batch != 0):
+		return p, &OptionError{"Layer", fmt.Sprintf("its layer %q has the shape %s, which is no vector, map or tokens", l.tensor, formatShape(shape))}
+	case g.isVector(l.tensor):
+	case len(shape) == 4 && channels == 1 && shape[0] == batch:
+		x, p.method = m.Add("GlobalAveragePool", nil, x), poolMap
+	default:
+		count := product(shape) / batch / p.width
+		x = m.Add("Reshape", nil, moveAxes(m, x, len(shape), images, channels), m.List(-1, count, p.width))
+		if len(shape) > 3 {
+			x, p.method = m.Reduce("ReduceMean", x, 1), poolMap
+		} else {
+			x, p.method = poolSequence(m, x, count, g.tokensOf(l.tensor, count), l.mean)
 		}
-		finish(m, m.Add("Gather", onnx.Attrs{"axis": axis}, x, m.Weight(onnx.Ints([]int{0}))))
-		return shape[2], "first token", nil
-	case len(shape) == 4 && shape[0] == in.batch:
-		dimension = shape[1]
-		if index(m).channelsLast(x, shape, in) {
-			x, dimension = m.Add("Transpose", onnx.Attrs{"perm": []int{0, 3, 1, 2}}, x), shape[3]
-		}
-		finish(m, m.Add("GlobalAveragePool", nil, x))
-		return dimension, "averaged over the map", nil
 	}
-	return 0, "", fmt.Errorf("its layer has the shape %v, which is no vector, map or tokens; choose another with --layer", shape)
+	p.matrix = m.Add("Reshape", nil, x, m.List(-1, p.width))
+	return p, nil
 }
 
-// channelsLast tells a map's layout: by its shape where that is plain, else by the operator that laid it out.
-func (g graph) channelsLast(tensor string, shape []int, in input) bool {
-	if first, last := shape[2] == shape[3], shape[1] == shape[2]; first != last && in.width == in.height {
-		return last
+// usualChannels returns the axis that holds the channels in most tensors of a shape.
+func usualChannels(shape []int) int {
+	if len(shape) == 4 && (shape[1] != shape[2] || shape[2] == shape[3]) {
+		return 1
 	}
-	for n := g.source[tensor]; n != nil && len(g.data(n)) > 0; n = g.source[g.data(n)[0]] {
-		switch perm := onnx.Attr[[]int](n, "perm", nil); {
-		case slices.Contains(convs, n.Op):
-			return false
-		case n.Op == "MatMul":
-			return true
-		case n.Op == "Transpose" && len(perm) == 4:
-			return perm[3] == 1
+	return len(shape) - 1
+}
+
+// moveAxes transposes a tensor so that one axis comes first and another last.
+func moveAxes(m *onnx.Model, x string, rank, first, last int) string {
+	var perm []int
+	if first != last {
+		perm = append(perm, first)
+	}
+	for axis := range rank {
+		if axis != first && axis != last {
+			perm = append(perm, axis)
 		}
 	}
-	return in.channelsLast
+	if perm = append(perm, last); slices.IsSorted(perm) {
+		return x
+	}
+	return m.Add("Transpose", onnx.Attrs{"perm": perm}, x)
+}
+
+func poolSequence(m *onnx.Model, x string, count int, t tokens, mean bool) (tensor, method string) {
+	switch {
+	case t.class == 0 && !mean:
+		return m.Slice(x, 1, 0, 1), poolFirst
+	case t.class > 0 && !mean:
+		return m.Slice(x, 1, t.class, t.class+1), poolClass
+	case t.end-t.start < count:
+		x = m.Slice(x, 1, t.start, t.end)
+	}
+	return m.Reduce("ReduceMean", x, 1), poolTokens
+}
+
+// asFloats converts a tensor to float32. A quantised one has its scale and zero point where a node reads it.
+func (g graph) asFloats(m *onnx.Model, tensor string) string {
+	for _, n := range g.Nodes {
+		quantised := strings.HasPrefix(n.Op, "QLinear") && n.Op != "QLinearConcat" || n.Op == "QGemm" || n.Op == "DequantizeLinear"
+		if i := slices.Index(n.Inputs, tensor); quantised && i >= 0 {
+			tensor = m.Add("DequantizeLinear", nil, n.Inputs[i:min(i+3, len(n.Inputs))]...)
+			break
+		}
+	}
+	return m.Add("Cast", onnx.Attrs{"to": int(onnx.Float32)}, tensor)
 }

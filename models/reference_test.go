@@ -187,7 +187,7 @@ func TestOtherPeoplesNetworks(t *testing.T) {
 		{"paddle_ppocr_cls.onnx", engineGo, "reshape2_0.tmp_0 200 224×224"},
 		{"mnist-8.onnx", engineGo, "Pooling160_Output_0_reshape0 256 28×28"},
 		{"mnist-1.onnx", engineGo, "opset"},
-		{"mnist_cgan.onnx", engineGo, "--generator"},
+		{"mnist_cgan.onnx", engineGo, "not a batch of images"},
 		{"mobilenet_v2_quant.onnx", engineGo, "lacks the operators"},
 		{"mobilenet_v2_quant.onnx", engineORT, "542 1280 224×224"},
 		{"mnist-1.onnx", engineORT, "ONNX Runtime refuses it"},
@@ -219,7 +219,7 @@ func TestOtherPeoplesNetworksMatchONNXRuntime(t *testing.T) {
 func TestAMissingDeviceIsAnError(t *testing.T) {
 	needONNXRuntime(t)
 	_, err := Open(t.Context(), corpus.Net(t, "mnist-8.onnx"), Options{Engine: engineORT, Device: "cuda"}) // The fixture's library has no CUDA.
-	if err == nil || !strings.Contains(err.Error(), "--device cuda") {
+	if err == nil || !strings.Contains(err.Error(), "device cuda") {
 		t.Errorf("got %v", err)
 	}
 }

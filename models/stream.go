@@ -2,7 +2,6 @@ package models
 
 import (
 	"image"
-	"runtime"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/resample"
@@ -24,7 +23,6 @@ func (m *Model) NewStream() (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.net.collect.Do(runtime.GC) // so that the streams reuse the memory of the file
 	in := m.net.input
 	images := p.tensors * in.batch
 	return &Stream{
@@ -39,8 +37,18 @@ func (s *Stream) Add(img image.Image) (full bool) {
 	in := s.model.net.input
 	slot := s.inputs[s.added*in.imageSize():][:in.imageSize()]
 	s.resizer.Draw(slot, img, s.model.pre.place(img.Bounds().Size(), in))
+	if in.bytes {
+		s.roundToBytes(slot)
+	}
 	s.added++
 	return s.added*in.imageSize() == len(s.inputs)
+}
+
+// roundToBytes gives the pixels that View shows, where a cast to uint8 would cut off the fraction.
+func (s *Stream) roundToBytes(values []float32) {
+	for i, v := range values {
+		values[i] = float32(toByte(float64(v) + s.model.background[i%3])) // Only RGB triples have a background.
+	}
 }
 
 // Run returns a vector for each image added since the last Run. They are valid until the next Run.

@@ -79,6 +79,12 @@ func printInspection(out io.Writer, found *models.Inspection) error {
 	}
 	printf(w, "Operators\t%s\n", strings.Join(operators, ", "))
 
+	if len(found.Taps) > 0 {
+		printf(w, "\nTaps of --layer auto, with the share of the multiplications that each needs:\n")
+	}
+	for _, tap := range found.Taps {
+		printf(w, "  %s\t%s numbers\t%.0f%%\n", tap.Name, words.Count(tap.Width), 100*tap.Share)
+	}
 	if len(found.Layers) > 0 {
 		printf(w, "\nLayers for --layer, which also takes any other tensor, or a module such as layer3:\n")
 	}

@@ -13,6 +13,11 @@ import (
 
 // Load reads a model and its external weights, which must lie inside the model's folder.
 func Load(path string) (*Model, error) {
+	return LoadWith(path, func(location string) (string, error) { return beside(path, location) })
+}
+
+// LoadWith is Load with a function that returns the path of external weights, given their location relative to the model.
+func LoadWith(path string, locate func(location string) (string, error)) (*Model, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
@@ -20,7 +25,10 @@ func Load(path string) (*Model, error) {
 	var files [][]byte
 	opened := map[string][]byte{}
 	m, err := parse(data, func(location string) ([]byte, error) {
-		resolved, err := beside(path, location)
+		if !filepath.IsLocal(location) {
+			return nil, errOutside(location)
+		}
+		resolved, err := locate(location)
 		if err != nil {
 			return nil, err
 		}
@@ -55,15 +63,12 @@ func readFile(path string) ([]byte, error) {
 // beside resolves the location of external weights. When the model is itself a link, as in
 // Hugging Face's cache, the folder of its target counts as its folder too.
 func beside(model, location string) (string, error) {
-	outside := fmt.Errorf("it names weights outside its folder, in %q", location)
-	if !filepath.IsLocal(location) {
-		return "", outside
-	}
 	model, err := filepath.Abs(model)
 	if err != nil {
 		return "", err
 	}
-	resolved, err := filepath.EvalSymlinks(filepath.Join(filepath.Dir(model), location))
+	weights := filepath.Join(filepath.Dir(model), location)
+	resolved, err := filepath.EvalSymlinks(weights)
 	if err != nil {
 		return "", fmt.Errorf("its weights are in %q, which is missing; copy that file beside it", location)
 	}
@@ -74,7 +79,29 @@ func beside(model, location string) (string, error) {
 			return resolved, nil
 		}
 	}
-	return "", outside
+	// The cache's blobs may be links in turn, into a store that repositories share.
+	if blobs := linkedFolder(model); blobs != "" && blobs != folder && blobs == linkedFolder(weights) {
+		return resolved, nil
+	}
+	return "", errOutside(location)
+}
+
+// linkedFolder returns the folder that a link points into, without following further links to files, or "".
+func linkedFolder(link string) string {
+	target, err := os.Readlink(link)
+	if err != nil {
+		return ""
+	}
+	if !filepath.IsAbs(target) {
+		parent, _ := filepath.EvalSymlinks(filepath.Dir(link))
+		target = filepath.Join(parent, target)
+	}
+	folder, _ := filepath.EvalSymlinks(filepath.Dir(target))
+	return folder
+}
+
+func errOutside(location string) error {
+	return fmt.Errorf("it names weights outside its folder, in %q", location)
 }
 
 func readExternal(where map[string]string, size int, open func(string) ([]byte, error)) ([]byte, error) {

@@ -27,10 +27,10 @@ func (m *Model) Marshal() []byte {
 		graph = graph.bytes(graphWeight, m.Weights[name].marshal(name))
 	}
 	for _, v := range m.Inputs {
-		graph = graph.bytes(graphInput, v.marshal())
+		graph = graph.bytes(graphInput, v.marshal(m.BatchName))
 	}
 	for _, v := range m.Outputs {
-		graph = graph.bytes(graphOutput, v.marshal())
+		graph = graph.bytes(graphOutput, v.marshal(m.BatchName))
 	}
 	model := message{}.integer(modelIRVersion, max(m.irVersion, minIRVersion)).text(modelProducer, m.Producer).
 		bytes(modelGraph, graph).bytes(modelOpset, message{}.integer(opsetVersion, m.Opset))
@@ -86,7 +86,7 @@ func (t *Tensor) marshal(name string) (out message) {
 	return out.integer(tensorType, int(t.Type)).text(tensorName, name).bytes(tensorRaw, t.Data)
 }
 
-func (v Value) marshal() message {
+func (v Value) marshal(freeName string) message {
 	out := message{}.text(valueName, v.Name)
 	if v.Type == 0 {
 		return out
@@ -98,6 +98,8 @@ func (v Value) marshal() message {
 			var dim message
 			if d != Free {
 				dim = dim.integer(dimValue, d)
+			} else if freeName != "" {
+				dim = dim.text(dimName, freeName)
 			}
 			shape = shape.bytes(shapeDim, dim)
 		}

@@ -30,6 +30,9 @@ type Model struct {
 	Nodes    []*Node
 	Weights  map[string]*Tensor // initializers and the values of Constant nodes
 
+	// BatchName, if set, is written as the name of every free dimension of the inputs and outputs.
+	BatchName string
+
 	irVersion int
 	foreign   []byte   // encoded fields that only other engines need: vendor opsets and functions
 	files     [][]byte // the model's file, then those of its external weights
@@ -71,7 +74,7 @@ func (m *Model) Weight(t *Tensor) string {
 // Add appends a node with one output and returns that output's name.
 func (m *Model) Add(op string, attrs Attrs, inputs ...string) string {
 	name := "rmtfeat/" + op + "_" + strconv.Itoa(len(m.Nodes))
-	for m.Source(name) != nil {
+	for slices.ContainsFunc(m.Nodes, func(n *Node) bool { return n.Name == name || slices.Contains(n.Outputs, name) }) {
 		name += "_"
 	}
 	m.Nodes = append(m.Nodes, &Node{Name: name, Op: op, Inputs: inputs, Outputs: []string{name}, Attrs: attrs})
@@ -88,28 +91,30 @@ func (m *Model) Source(tensor string) *Node {
 	return nil
 }
 
-// Cut returns a model whose only output is the named tensor, without the nodes, weights and inputs
-// that it doesn't need. The two models share nodes and tensors, but not the lists of them.
-func (m *Model) Cut(output string) (*Model, error) {
-	if m.Source(output) == nil && !slices.ContainsFunc(m.Inputs, func(v Value) bool { return v.Name == output }) {
-		return nil, fmt.Errorf("the model computes no tensor named %q", output)
-	}
+// Cut returns a model whose outputs are the named tensors, without the nodes, weights and inputs
+// that they don't need. The two models share nodes and tensors, but not the lists of them.
+func (m *Model) Cut(outputs ...string) (*Model, error) {
 	cut := *m
-	cut.Inputs, cut.Nodes, cut.Weights = nil, nil, map[string]*Tensor{}
-	cut.Outputs = []Value{{Name: output}}
-	if i := slices.IndexFunc(m.Outputs, func(v Value) bool { return v.Name == output }); i >= 0 {
-		cut.Outputs[0] = m.Outputs[i]
+	cut.Inputs, cut.Outputs, cut.Nodes, cut.Weights = nil, nil, nil, map[string]*Tensor{}
+	needed := map[string]bool{}
+	for _, output := range outputs {
+		if !m.Defines(output) {
+			return nil, fmt.Errorf("the model computes no tensor named %q", output)
+		}
+		value := Value{Name: output}
+		if i := slices.IndexFunc(m.Outputs, func(v Value) bool { return v.Name == output }); i >= 0 {
+			value = m.Outputs[i]
+		}
+		cut.Outputs = append(cut.Outputs, value)
+		needed[output] = true
 	}
-	needed := map[string]bool{output: true}
-	nested := false // a nested graph may read any earlier tensor
-	isNeeded := func(name string) bool { return nested || name != "" && needed[name] }
+	isNeeded := func(name string) bool { return name != "" && needed[name] }
 	for _, n := range slices.Backward(m.Nodes) {
 		if !slices.ContainsFunc(n.Outputs, isNeeded) {
 			continue
 		}
 		cut.Nodes = append(cut.Nodes, n)
-		nested = nested || n.hasOpaque()
-		for _, name := range n.Inputs {
+		for _, name := range n.Reads() {
 			needed[name] = true
 		}
 	}

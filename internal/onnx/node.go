@@ -1,5 +1,7 @@
 package onnx
 
+import "slices"
+
 // Node is one operator. An empty name among the inputs or outputs is an optional one left out.
 type Node struct {
 	Name    string
@@ -8,6 +10,10 @@ type Node struct {
 	Inputs  []string
 	Outputs []string
 	Attrs   Attrs
+
+	Module    string   // the PyTorch module that it comes from, where the exporter records that
+	Captures  []string // the outer tensors that its nested graphs read
+	NestedOps []string // the operators of its nested graphs
 }
 
 // Attrs holds a node's attributes: each an int, float32, string, []int, []float32 or *Tensor.
@@ -32,14 +38,8 @@ func (n *Node) Label() string {
 	return n.Name
 }
 
-func (n *Node) hasOpaque() bool {
-	for _, value := range n.Attrs {
-		if _, ok := value.(opaque); ok {
-			return true
-		}
-	}
-	return false
-}
+// Reads returns the tensors that the node needs: its inputs, and those that its nested graphs capture.
+func (n *Node) Reads() []string { return slices.Concat(n.Inputs, n.Captures) }
 
 // constant returns the value of a Constant node, or nil for any other node.
 func (n *Node) constant() *Tensor {

@@ -80,7 +80,7 @@ func withExternal(t *testing.T, folder, location string) string {
 	entry := func(key, value string) message { return message{}.text(entryKey, key).text(entryValue, value) }
 	weight := message{}.integer(tensorType, int(Float32)).text(tensorName, "w").
 		bytes(tensorExternal, entry("location", location)).bytes(tensorExternal, entry("offset", "4"))
-	graph := message{}.bytes(graphWeight, weight).bytes(graphOutput, Value{Name: "w"}.marshal())
+	graph := message{}.bytes(graphWeight, weight).bytes(graphOutput, Value{Name: "w"}.marshal(""))
 	path := filepath.Join(folder, "model.onnx")
 	write(t, path, message{}.integer(modelIRVersion, 8).bytes(modelGraph, graph).bytes(modelOpset, message{}.integer(opsetVersion, 17)))
 	return path

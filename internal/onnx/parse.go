@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Parse decodes a model that has no external weights. The model shares the memory of data.
@@ -65,7 +66,7 @@ func parse(data []byte, open func(string) ([]byte, error)) (*Model, error) {
 		}
 		m.Opset = 1
 	}
-	return m, m.checkOrder()
+	return m, m.sortNodes()
 }
 
 func isStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
@@ -101,6 +102,7 @@ func (p *parser) graph(data []byte, m *Model) {
 
 func (p *parser) node(data []byte) *Node {
 	n := &Node{Attrs: Attrs{}}
+	var attributes [][]byte
 	for f := range p.fields(data) {
 		switch f.number {
 		case nodeInput:
@@ -117,8 +119,14 @@ func (p *parser) node(data []byte) *Node {
 			}
 		case nodeAttr:
 			n.Attrs[string(p.find(f.payload, attrName).payload)] = p.attribute(f.payload)
+			attributes = append(attributes, f.payload)
+		case nodeMetadata:
+			if key, value := p.entry(f.payload); key == "pkg.torch.onnx.name_scopes" {
+				n.Module = moduleOf(value)
+			}
 		}
 	}
+	p.scanNested(n, attributes)
 	return n
 }
 
@@ -205,33 +213,11 @@ func (p *parser) tensor(data []byte) (name string, t *Tensor) {
 	return name, t
 }
 
-// checkOrder verifies that each tensor is defined once, before its use.
-func (m *Model) checkOrder() error {
-	defined := map[string]bool{}
-	for _, v := range m.Inputs {
-		defined[v.Name] = true
+// moduleOf reads a list such as [”, 'layer1', 'layer1.0.conv1', 'conv2d'], whose last name is the operator's own.
+func moduleOf(scopes string) string {
+	names := strings.Split(scopes, "', '")
+	if len(names) < 3 {
+		return ""
 	}
-	known := func(name string) bool { return defined[name] || m.Weights[name] != nil }
-	for _, n := range m.Nodes {
-		for _, name := range n.Inputs {
-			if name != "" && !known(name) {
-				return fmt.Errorf("its node %q reads %q, which nothing before it computes", n.Label(), name)
-			}
-		}
-		for _, name := range n.Outputs {
-			if name != "" && known(name) {
-				return fmt.Errorf("it defines the tensor %q twice", name)
-			}
-			defined[name] = true
-		}
-	}
-	if len(m.Outputs) == 0 {
-		return errors.New("its graph has no output")
-	}
-	for _, v := range m.Outputs {
-		if !known(v.Name) {
-			return fmt.Errorf("nothing computes its output %q", v.Name)
-		}
-	}
-	return nil
+	return names[len(names)-2]
 }

@@ -15,14 +15,15 @@ const (
 
 	graphNode, graphName, graphWeight, graphInput, graphOutput = 1, 2, 5, 11, 12
 
-	nodeInput, nodeOutput, nodeName, nodeOp, nodeAttr, nodeDomain = 1, 2, 3, 4, 5, 7
+	nodeInput, nodeOutput, nodeName, nodeOp, nodeAttr, nodeDomain, nodeMetadata = 1, 2, 3, 4, 5, 7, 9
 
 	attrName, attrFloat, attrInt, attrString, attrTensor, attrFloats, attrInts, attrKind = 1, 2, 3, 4, 5, 7, 8, 20
+	attrGraph, attrGraphs                                                                = 6, 11
 
 	tensorDims, tensorType, tensorFloats, tensorInt32s, tensorInt64s, tensorName = 1, 2, 4, 5, 7, 8
 	tensorRaw, tensorDoubles, tensorUint64s, tensorExternal                      = 9, 10, 11, 13
 
-	valueName, valueType, typeTensor, typeElement, typeShape, shapeDim, dimValue = 1, 2, 1, 1, 2, 1, 1
+	valueName, valueType, typeTensor, typeElement, typeShape, shapeDim, dimValue, dimName = 1, 2, 1, 1, 2, 1, 1, 2
 )
 
 // An attribute's kind is the number of its value's field, less one.
