@@ -173,12 +173,13 @@ func (g graph) has(ops ...string) bool {
 
 // checkInference refuses a graph that uses batch statistics or drops activations at random.
 func checkInference(m *onnx.Model) error {
+	g := index(m)
 	for _, n := range m.Nodes {
 		training := n.Op == "BatchNormalization" && (onnx.Attr(n, "training_mode", 0) == 1 || len(n.Outputs) > 1)
 		if n.Op == "Dropout" && len(n.Inputs) > 2 && m.Weights[n.Inputs[2]] != nil {
 			training = slices.Contains(m.Weights[n.Inputs[2]].Ints(), 1)
 		}
-		if training {
+		if training && len(g.data(n)) > 0 { // NFNets standardise their weights with such a BatchNorm.
 			return ErrTrainingMode
 		}
 	}

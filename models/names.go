@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -100,8 +101,8 @@ func (g graph) modules() map[string]string {
 		record(byNode, g.moduleOf(n), n.Outputs[0])
 		for _, name := range n.Inputs {
 			// Exporters merge equal weights, so a weight's name holds only for its first use.
-			if g.Weights[name] != nil && !used[name] && next < len(trunk) {
-				record(byWeight, modulePath(strings.TrimSuffix(name, path.Ext(name))), trunk[activated(trunk, next)].Outputs[0])
+			if w := g.Weights[name]; w != nil && len(w.Dims) > 0 && w.Type.IsFloat() && !used[name] && next < len(trunk) {
+				record(byWeight, modulePath(name[:max(strings.LastIndexAny(name, "./"), 0)]), trunk[activated(trunk, next)].Outputs[0])
 				used[name] = true
 			}
 		}
@@ -127,7 +128,7 @@ func activated(trunk []*onnx.Node, i int) int {
 func (g graph) nameOf(tensor string, modules map[string]string) string {
 	var names []string
 	for module, end := range modules {
-		if end == tensor && !strings.ContainsAny(module, ":/") && !strings.HasPrefix(module, "rmtfeat.") && !strings.HasPrefix(module, "val_") {
+		if end == tensor && !strings.ContainsAny(module, ":/") && module != "rmtfeat" {
 			names = append(names, module)
 		}
 	}
@@ -139,4 +140,19 @@ func (g graph) nameOf(tensor string, modules map[string]string) string {
 	return append(names, tensor)[0]
 }
 
-func isNumbered(module string) bool { return strings.TrimRight(module, "0123456789") != module }
+var (
+	endsInNumber = regexp.MustCompile(`(^|\.)[a-zA-Z_]*\d+$`).MatchString
+	namesLayer   = regexp.MustCompile(`(^|\.)(conv|bn|norm|act|relu|fc)_?\d+$`).MatchString
+)
+
+// isNumbered tells whether a module is one of a series of blocks or stages.
+func isNumbered(module string) bool { return endsInNumber(module) && !namesLayer(module) }
+
+// numberedModuleEnds returns the outputs of modules such as layer3 or blocks.5.
+func (g graph) numberedModuleEnds() map[string]bool {
+	ends := map[string]bool{}
+	for module, tensor := range g.modules() {
+		ends[tensor] = ends[tensor] || isNumbered(module)
+	}
+	return ends
+}

@@ -28,7 +28,7 @@ type resizing struct {
 
 // isExported tells whether a Graph wrote the model.
 func (s *source) isExported() bool {
-	return s.graph.Metadata[resizeKey] != "" && slices.ContainsFunc(s.graph.Inputs, func(v onnx.Value) bool {
+	return s.graph != nil && s.graph.Metadata[resizeKey] != "" && slices.ContainsFunc(s.graph.Inputs, func(v onnx.Value) bool {
 		return v.Name == imageInput && v.Type == onnx.Uint8
 	})
 }

@@ -71,10 +71,7 @@ func (g graph) findStages(features layer) []string {
 
 // blockEnds returns the maps and sequences on the trunk at which branches join, and all those that a node computes.
 func (g graph) blockEnds() (blocks, steps []string) {
-	trunk, isModule := g.trunk(), map[string]bool{}
-	for _, tensor := range g.modules() {
-		isModule[tensor] = true
-	}
+	trunk, isModule := g.trunk(), g.numberedModuleEnds()
 	for i, n := range trunk {
 		if g.positions(n.Outputs[0]) < 2 || is(n, reshapes, selections) || is(n, joins) && n.Op == "Concat" && len(g.data(n)) < 2 {
 			continue
@@ -97,20 +94,29 @@ func (g graph) blockEnds() (blocks, steps []string) {
 }
 
 // stageEnds returns the last block before each fall in resolution, or the last step where there is no block,
-// and the last step of all.
+// and the last step of all if it is a whole layer.
 func (g graph) stageEnds(blocks, steps []string, depth map[string]int) (ends []string) {
+	isModule := g.numberedModuleEnds()
 	for i, step := range steps {
 		last := i+1 == len(steps)
 		if !last && g.positions(steps[i+1]) >= g.positions(step) {
 			continue
 		}
+		atResolution := func(tensor string) bool {
+			return g.positions(tensor) == g.positions(step) && depth[tensor] <= depth[step]
+		}
 		end := step
 		for _, block := range blocks {
-			if g.positions(block) == g.positions(step) && depth[block] <= depth[step] {
+			if atResolution(block) {
 				end = block
 			}
 		}
-		if ends = append(ends, end); last && depth[step] > depth[end] {
+		for _, later := range steps[:i+1] { // A stage may go on after its last join, as in DLA.
+			if atResolution(later) && isModule[later] && depth[later] > depth[end] {
+				end = later
+			}
+		}
+		if ends = append(ends, end); last && g.isActivated(step) {
 			ends = append(ends, step)
 		}
 	}
@@ -119,10 +125,7 @@ func (g graph) stageEnds(blocks, steps []string, depth map[string]int) (ends []s
 
 // preferModules keeps the blocks that end a numbered module, since a transformer's block joins twice.
 func (g graph) preferModules(blocks []string) []string {
-	numbered := map[string]bool{}
-	for module, tensor := range g.modules() {
-		numbered[tensor] = numbered[tensor] || isNumbered(module)
-	}
+	numbered := g.numberedModuleEnds()
 	return slices.DeleteFunc(slices.Clone(blocks), func(tensor string) bool { return !numbered[tensor] })
 }
 
