@@ -88,7 +88,8 @@ func (s Samples) groupTotals(values, means []float64, counts []int) (t groupTota
 			t.heaviestSample = max(t.heaviestSample, weight)
 			t.heaviestCell = max(t.heaviestCell, weight*sizes[a])
 			t.withinClasses += deviation * deviation
-			t.withinCells += math.Pow(deviation-sums[a]/sizes[a], 2)
+			fromCell := deviation - sums[a]/sizes[a]
+			t.withinCells += fromCell * fromCell
 			t.leverage += weight * share
 		}
 		for _, i := range group {

@@ -11,8 +11,11 @@ import (
 // Horizon is how many times the labels at hand a forecast reaches. It was validated no further.
 const Horizon = 8
 
-// A forecast needs MinPilot labelled images, and MinPerClass for each class on average.
-const MinPilot, MinPerClass = 100, 4
+// The smallest pilot that a forecast is made from.
+const (
+	MinPilot    = 100 // labelled images
+	MinPerClass = 4   // on average
+)
 
 // Point is the accuracy of a probe that is trained on N labelled images.
 type Point struct {
