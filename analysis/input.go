@@ -196,8 +196,6 @@ func (in Input) ReadFeatures(ctx context.Context) (sets []*features.Set, err err
 	return sets, nil
 }
 
-func (in Input) readFiles() []features.File { return in.readSets(context.Background()) }
-
 func (in Input) readSets(ctx context.Context) []features.File {
 	files := features.ReadAll(ctx, in.Dataset, in.Features...)
 	for _, set := range in.Sets {

@@ -39,7 +39,7 @@ type candidate struct {
 
 // open reads the feature files and opens the models. Beside feature files, models run on all the images at once.
 func (c *candidates) open(ctx context.Context, seed uint64) error {
-	sets, err := c.readFeatures()
+	sets, err := c.readFeatures(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,22 +59,21 @@ func (c *candidates) open(ctx context.Context, seed uint64) error {
 
 // readFeatures reads the feature files that are sound. It names the sets by their paths if some have
 // the same name, as the layers of one model do.
-func (c *candidates) readFeatures() (sets []*features.Set, err error) {
+func (c *candidates) readFeatures(ctx context.Context) (sets []*features.Set, err error) {
 	var paths []string
 	names := map[string]bool{}
-	for _, file := range c.in.readFiles() {
+	for _, file := range c.in.readSets(ctx) {
 		if file.Err != nil {
 			c.failed, err = append(c.failed, Failure{filepath.Base(file.Path), file.Err}), cmp.Or(err, file.Err)
 			continue
 		}
-		sets, paths, names[file.Set.Name] = append(sets, file.Set), append(paths, cmp.Or(file.Path, file.Set.Name)), true
+		sets, paths, names[file.Set.Name] = append(sets, file.Set), append(paths, file.Path), true
 	}
 	if len(sets) == 0 {
 		return nil, err
 	}
 	for i := 0; i < len(sets) && len(names) < len(sets); i++ {
-		renamed := *sets[i]
-		renamed.Name, sets[i] = paths[i], &renamed
+		sets[i].Name = paths[i]
 	}
 	return sets, nil
 }
