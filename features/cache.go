@@ -17,6 +17,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/usercache"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -26,14 +27,8 @@ type Cache string
 
 // DefaultCache is the folder that RMTFEAT_CACHE names, or else rmtfeat in the user's cache folder.
 func DefaultCache() (Cache, error) {
-	if dir := os.Getenv("RMTFEAT_CACHE"); dir != "" {
-		return Cache(dir), nil
-	}
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("there is no folder for the cache (%w); set RMTFEAT_CACHE", err)
-	}
-	return Cache(filepath.Join(dir, "rmtfeat")), nil
+	dir, err := usercache.Folder()
+	return Cache(dir), err
 }
 
 // Downloads is the folder in the cache for models from the hub.

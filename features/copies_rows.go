@@ -17,7 +17,11 @@ import (
 const (
 	// A cluster of m rows needs a gap of √m within these bounds, since a large one may well be a real subclass.
 	leastGap, greatestGap = 2.5, 20
-	linkCount             = 6 // The neighbours of each row that are linked.
+	// Augmented pictures lie much further from their originals. Their clusters, of up to mostVariants rows,
+	// count only when they hold augmentedShare of the set, and ten times what chance would give.
+	variantGap, mostVariants, augmentedShare = 1.2, 16, 0.25
+
+	linkCount = 6 // The neighbours of each row that are linked.
 )
 
 // groupRowCopies gives one group to equal rows, and to rows that differ by a little noise.
@@ -51,36 +55,66 @@ func (s *Set) jitteredRows(ctx context.Context, distinct []int) (partition, erro
 	if err != nil {
 		return nil, err
 	}
-	clusters = s.withoutClasses(clusters, distinct)
-	families := newPartition(s.Len())
-	if len(clusters) == 0 {
-		return families, nil
+	labels, counts := make([]int, len(distinct)), map[int]int{}
+	for i, row := range distinct {
+		labels[i] = s.label(row)
+		counts[labels[i]]++
 	}
+	variants := slices.DeleteFunc(slices.Clone(clusters), func(c isolatedCluster) bool { return !c.mayBeVariants(labels, counts) })
+	clusters = slices.DeleteFunc(clusters, func(c isolatedCluster) bool { return c.gap < copyGap(len(c.members)) })
+	clusters = s.withoutClasses(clusters, labels, counts)
+
 	tentative := newPartition(len(rows))
-	for _, c := range clusters {
+	for _, c := range slices.Concat(clusters, variants) {
 		tentative.joinAll(c.members)
 	}
 	dimension, err := intrinsicDimension(ctx, pick(rows, tentative.roots()))
 	if err != nil {
 		return nil, err
 	}
-	// In d dimensions a row has the gap g by chance with the probability 1/gᵈ. This allows one false pair in ten sets.
-	chanceGap := math.Pow(10*float64(len(rows)), 1/dimension)
+	// In d dimensions a row has the gap g by chance with the probability 1/gᵈ.
+	chanceGap := func(probability float64) float64 { return math.Pow(probability, -1/dimension) }
+	strictGap := chanceGap(0.1 / float64(len(rows))) // One false pair in ten sets.
+	clusters = withGap(clusters, strictGap)
+	variants = slices.DeleteFunc(withGap(variants, chanceGap(augmentedShare/10)), func(c isolatedCluster) bool {
+		return c.gap >= max(copyGap(len(c.members)), strictGap) // It is among the clusters, and no sign of augmentation.
+	})
+	if float64(covered(variants)) >= augmentedShare*float64(len(rows)) {
+		clusters = append(clusters, variants...)
+	}
+	families := newPartition(s.Len())
 	for _, c := range clusters {
-		if c.gap >= chanceGap {
-			families.joinAll(pick(distinct, c.members))
-		}
+		families.joinAll(pick(distinct, c.members))
 	}
 	return families, nil
 }
 
-// withoutClasses drops the clusters that are the data's own structure: most of a class, or much of the set.
-func (s *Set) withoutClasses(clusters []isolatedCluster, distinct []int) []isolatedCluster {
-	labels, counts := make([]int, len(distinct)), map[int]int{}
-	for i, row := range distinct {
-		labels[i] = s.label(row)
-		counts[labels[i]]++
+func copyGap(size int) float64 { return min(max(leastGap, math.Sqrt(float64(size))), greatestGap) }
+
+func withGap(clusters []isolatedCluster, least float64) []isolatedCluster {
+	return slices.DeleteFunc(clusters, func(c isolatedCluster) bool { return c.gap < least })
+}
+
+// covered counts the rows that are in any of the clusters.
+func covered(clusters []isolatedCluster) int {
+	rows := map[int]bool{}
+	for _, c := range clusters {
+		for _, row := range c.members {
+			rows[row] = true
+		}
 	}
+	return len(rows)
+}
+
+// mayBeVariants reports whether the cluster is small, has one label, and is a small part of that class.
+func (c isolatedCluster) mayBeVariants(labels []int, counts map[int]int) bool {
+	label := labels[c.members[0]]
+	return label != datasets.NoLabel && len(c.members) <= min(mostVariants, counts[label]/3) &&
+		!slices.ContainsFunc(c.members, func(row int) bool { return labels[row] != label })
+}
+
+// withoutClasses drops the clusters that are the data's own structure: most of a class, or much of the set.
+func (s *Set) withoutClasses(clusters []isolatedCluster, labels []int, counts map[int]int) []isolatedCluster {
 	wholeClass, tight := make([]bool, len(clusters)), map[int]bool{}
 	for i, c := range clusters {
 		sizes := map[int]int{}
@@ -88,7 +122,7 @@ func (s *Set) withoutClasses(clusters []isolatedCluster, distinct []int) []isola
 			sizes[labels[member]]++
 		}
 		// Without labels any large cluster may be a class, and there is no accuracy to inflate.
-		wholeClass[i] = sizes[datasets.NoLabel] >= max(fewestUniform, len(distinct)/50)
+		wholeClass[i] = sizes[datasets.NoLabel] >= max(fewestUniform, len(labels)/50)
 		for label, size := range sizes {
 			if label != datasets.NoLabel && size > 1 && float64(size) > rowClassShare*float64(counts[label]) {
 				wholeClass[i] = true
@@ -106,10 +140,10 @@ func (s *Set) withoutClasses(clusters []isolatedCluster, distinct []int) []isola
 		large, label := len(c.members) >= fewestUniform, labels[c.members[0]]
 		switch {
 		case wholeClass[i] && (large || usual):
-			if tight[label] && 2*len(c.members) <= len(distinct) {
+			if tight[label] && 2*len(c.members) <= len(labels) {
 				uniform = append(uniform, label)
 			}
-		case !large || 2*len(c.members) <= len(distinct):
+		case !large || 2*len(c.members) <= len(labels):
 			kept = append(kept, c)
 		}
 	}
@@ -140,7 +174,10 @@ func isolatedClusters(ctx context.Context, rows [][]float32) (clusters []isolate
 		}
 		for _, side := range []int{a, b} {
 			size := len(members[side])
-			needed := min(max(leastGap, math.Sqrt(float64(size))), greatestGap)
+			needed := copyGap(size)
+			if size <= mostVariants {
+				needed = variantGap
+			}
 			if size == 1 || link.length <= needed*longest[side] {
 				continue
 			}
@@ -193,19 +230,21 @@ func spanningLinks(ctx context.Context, rows [][]float32) (links []link, err err
 	return links, nil
 }
 
-// intrinsicDimension estimates d from the distances r₁ and r₂ to each row's two nearest, as
-// ln(r₂/r₁) is exponential with the rate d (Facco et al. 2017).
+// intrinsicDimension estimates d from the distances to each row's kth and 2kth nearest rows, whose
+// ratio is about 2^(1/d). Clumps of k to 2k rows lower the estimate, so it takes the larger of two.
 func intrinsicDimension(ctx context.Context, rows [][]float32) (float64, error) {
-	found, err := neighbors.Search{K: 2}.Among(ctx, spreadSample(rows, anchorCount))
-	var logs []float64
-	for _, list := range found {
-		if len(list) == 2 && list[0].Distance > 0 {
-			logs = append(logs, math.Log(float64(list[1].Distance/list[0].Distance)))
+	found, err := neighbors.Search{K: 10}.Among(ctx, spreadSample(rows, anchorCount))
+	dimension := 1.0
+	for _, k := range []int{2, 5} {
+		var logs []float64
+		for _, list := range found {
+			if len(list) >= 2*k && list[k-1].Distance > 0 {
+				logs = append(logs, math.Log2(float64(list[2*k-1].Distance/list[k-1].Distance)))
+			}
+		}
+		if slices.Sort(logs); len(logs) > 0 {
+			dimension = max(dimension, 1/logs[len(logs)/2])
 		}
 	}
-	if len(logs) == 0 {
-		return 1, err
-	}
-	slices.Sort(logs)
-	return min(math.Ln2/logs[len(logs)/2], float64(len(rows[0]))), err
+	return min(dimension, float64(len(rows[0]))), err
 }

@@ -62,6 +62,7 @@ func TestCopiesOfARowShareAGroup(t *testing.T) {
 		{2, 5, 2, 1, 300, 0},
 		{10, 20, 256, 4, 4, 0.002},
 		{10, 20, 256, 1, 5, 0.03},
+		{4, 30, 256, 3, 3, 0.08}, // As far apart as the features of mirrored and turned pictures.
 		{3, 10, 600, 1, 80, 0.002},
 		{2, 4, 64, 150, 200, 0.002},
 		{5, 600, 32, 1, 4, 0.005},
@@ -97,11 +98,13 @@ func TestHonestRowsStayApart(t *testing.T) {
 	for name, rows := range map[string]Rows{
 		"noise":                 mixture(random, 10, 100, 256, 0),
 		"tight classes":         mixture(random, 10, 50, 64, 1000),
+		"few shots":             mixture(random, 100, 5, 256, 0.9),
 		"tiny tight classes":    mixture(random, 100, 3, 64, 100),
 		"tight, without labels": {Features: mixture(random, 10, 50, 64, 1000).Features},
 		"distinct subclasses":   subclasses,
 		"one dimension":         mixture(random, 2, 300, 1, 1),
 		"two dimensions":        mixture(random, 3, 500, 2, 1),
+		"twenty dimensions":     mixture(random, 3, 500, 20, 1),
 		"five dimensions":       mixture(random, 3, 500, 5, 1),
 		"one large dimension":   change(mixture(random, 5, 200, 64, 0.3), func(_ int, row []float32) { row[0] *= 1000 }),
 		"a wild row": change(mixture(random, 5, 40, 64, 0.3), func(i int, row []float32) {

@@ -276,3 +276,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+// TestShardsWithPolarSketchesOpen reads shards that the second release wrote. They are never to be written again.
+func TestShardsWithPolarSketchesOpen(t *testing.T) {
+	set := mustRead(t, "testdata/polar-shards")
+	group := func(path string) int { return set.Groups[slices.Index(set.Paths, path)] }
+	if set.Len() != 31 || slices.Max(set.Groups) != 29 || group("dog/other.jpg") != group("cat/03.jpg") {
+		t.Errorf("read %v in the groups %v", set.Paths, set.Groups)
+	}
+}
