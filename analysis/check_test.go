@@ -3,7 +3,6 @@ package analysis
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/rmtfeat/rmtfeat/gate"
@@ -39,7 +38,7 @@ func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
 	}
 	saveFile(t, filepath.Join(dir, "model", "preprocessor_config.json"),
 		[]byte(`{"do_rescale": false, "do_normalize": true, "image_mean": [200, 200, 200], "image_std": [1, 1, 1], "size": 28}`))
-	if result := check(gate.Fail, gate.Different); !strings.Contains(strings.Join(result.Notes, " "), `normalisation was "unit"`) {
-		t.Error(result.Notes)
+	if result := check(gate.Fail, gate.Different); result.Cause != gate.Normalisation || result.ModelChanges[0].Baseline != "unit" {
+		t.Error(result.Cause, result.ModelChanges)
 	}
 }

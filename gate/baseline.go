@@ -1,180 +1,150 @@
 package gate
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
-	"strconv"
-	"unicode/utf8"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-// A Snapshot is one model's features of some labelled images: what a baseline is made from, and compared with.
-type Snapshot struct {
-	transfer.Samples
-	// Keys tell which samples are the same images as in another snapshot. Without them, two snapshots
-	// are taken for the same images if their labels are the same, row by row.
-	Keys  []string
-	Model *Model // nil if unknown
-}
-
-// Model is what a baseline remembers of the model that made it.
-type Model struct {
-	Name       string `json:"name"` // without its folder
-	SHA256     string `json:"sha256"`
-	Layer      string `json:"layer"`
-	LayerRule  string `json:"layer_rule"`
-	Preprocess string `json:"preprocess"`
-	Resize     string `json:"resize"`
-	Pinned     Pinned `json:"pinned"`
-}
-
-// Pinned holds the choices that a later check repeats, unless it is given others.
-type Pinned struct {
-	Layer      string `json:"layer,omitempty"`
-	Preprocess string `json:"preprocess,omitempty"`
-	Size       int    `json:"size,omitempty"`
-	Fit        string `json:"fit,omitempty"`
-}
-
-// A Baseline records how the probe did on each image, and holds neither the images nor their names.
+// A Baseline records how the probe and the old heads did on each image. It holds neither the images nor their names.
 type Baseline struct {
-	Kind          string  `json:"kind"`
-	Format        int     `json:"format"`
-	Model         *Model  `json:"model,omitempty"`
-	Seed          uint64  `json:"seed"`
-	Dimension     int     `json:"dimension"`
-	Images        int     `json:"images"`
-	Groups        int     `json:"groups,omitempty"` // that the images form; 0 if unknown
-	Accuracy      float64 `json:"accuracy"`
-	EffectiveRank float64 `json:"effective_rank"`
-	Unit          float64 `json:"unit"` // of the marks
+	Kind           string  `json:"kind"`
+	Format         int     `json:"format"`
+	Model          *Model  `json:"model,omitempty"`
+	Seed           uint64  `json:"seed"`
+	Dimension      int     `json:"dimension"`
+	Images         int     `json:"images"`
+	Groups         int     `json:"groups,omitempty"` // that the images form; 0 if unknown
+	Accuracy       float64 `json:"accuracy"`
+	EffectiveRank  float64 `json:"effective_rank"`
+	ProjectionStep float64 `json:"unit"` // what each random projection is rounded to
 
-	Classes map[string][]Record `json:"classes"` // each in the order of its IDs
+	Classes map[string][]record `json:"classes"` // each in the order of its IDs
 
-	scored transfer.Samples
+	// Format 1 has none of these.
+	Repeated []string `json:"repeated,omitempty"` // the IDs of images that share a vector with one of another group
+	Moments  *moments `json:"moments,omitempty"`
+	Heads    *heads   `json:"heads,omitempty"` // missing if they would be too large, or the images too few
 }
 
-// A Record is one image of a [Baseline].
-type Record struct {
-	ID   string // 48 bits of a hash of its key
-	Hit  bool   // whether the probe, trained without it, named its class
-	Mark int64  // its vector along a random direction that the ID chooses, which shows later whether it has moved
+// A record is one image of a [Baseline].
+type record struct {
+	id               string // 48 bits of a hash of its key
+	hit              bool   // whether the probe, trained without it, named its class
+	randomProjection int64  // its vector along a direction that the ID chooses, which shows later whether it has moved
+
+	// Format 1 has none of these.
+	group     int // from 1; 0 in format 1
+	radius    int // its distance from the mean, in thousandths of the typical one
+	head      int // which of the heads was trained without it
+	predicted int // the class that this head gave it, in the order of the names
+	softHit   int // in hundredths
 }
 
-// NewBaseline scores the snapshot and records the outcome. The order of the samples doesn't matter if they have keys.
-func NewBaseline(ctx context.Context, s Snapshot, seed uint64) (*Baseline, *transfer.Probe, error) {
-	today, err := score(ctx, s, seed)
+// NewBaseline scores the features and records the outcome. The order of the rows doesn't matter if they have paths
+// or digests. The verdict is [Updated], unless the features are under a floor: then it fails, and the baseline is nil.
+func NewBaseline(ctx context.Context, set *features.Set, seed uint64, limits Limits) (*Baseline, *Verdict, error) {
+	s, err := snapshotOf(set)
 	if err != nil {
 		return nil, nil, err
 	}
+	return newBaseline(ctx, s, seed, limits)
+}
+
+func newBaseline(ctx context.Context, s snapshot, seed uint64, limits Limits) (*Baseline, *Verdict, error) {
+	all, wild := s.labelledImages()
+	kept := all.scorable()
+	if len(kept.Classes) < 2 {
+		return nil, nil, transfer.ErrTooFew
+	}
+	if err := checkSize(len(kept.Rows), len(kept.Rows[0]), kept.Classes); err != nil {
+		return nil, nil, err
+	}
+	probe, err := crossValidate(ctx, all, seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	probeHits, dimension := hits(kept.Labels, probe.Predicted), len(kept.Rows[0])
+
+	v := newVerdict(limits)
+	v.Outcome, v.Space, v.Paired, v.Probe, v.BaselineModel = Updated, Identical, true, probe, s.model
+	v.Updating, v.BaselineFormat = true, baselineFormat
+	v.Data = DataChanges{Shared: len(kept.Rows), Wild: wild.Names}
+	v.EffectiveRank = Pair{probe.EffectiveRank, probe.EffectiveRank}
+	v.Dimension = Pair{float64(dimension), float64(dimension)}
+	v.setSensitivity(outcomes{Samples: kept.Samples, before: probeHits, after: probeHits, inflation: 1})
+	if v.testFloors(); v.First(Fail) != nil {
+		v.Outcome = Fail
+		return nil, v, nil
+	}
+
 	b := &Baseline{
-		Kind: baselineKind, Format: baselineFormat, Model: s.Model, Seed: seed,
-		Dimension: len(s.Rows[0]), Images: today.probe.Samples, Groups: len(today.ByGroup()),
-		Accuracy: math.Round(today.probe.Accuracy*1e4) / 1e4, EffectiveRank: math.Round(today.probe.EffectiveRank*10) / 10,
-		// A power of two stays the same when a few images change, and so do the other images' marks.
-		Unit:    math.Ldexp(1, math.Ilogb(today.spread)-6),
-		Classes: map[string][]Record{}, scored: today.Samples,
+		Kind: baselineKind, Format: baselineFormat, Model: s.model, Seed: seed,
+		Dimension: dimension, Images: len(kept.Rows), Groups: len(kept.ByGroup()),
+		Accuracy:      math.Round(kept.BalancedMean(probeHits).Mean*1e4) / 1e4,
+		EffectiveRank: math.Round(probe.EffectiveRank*10) / 10,
+		Repeated:      pick(kept.ids, repeatedVectors(kept.Samples)),
+		Moments:       momentsOf(kept.Samples),
 	}
-	for i, id := range today.ids {
-		name := today.Classes[today.Labels[i]]
-		b.Classes[name] = append(b.Classes[name], Record{id, today.probe.Predicted[i] == today.Labels[i], int64(math.Round(today.marks[i] / b.Unit))})
+	if err := b.recordImages(ctx, kept, probeHits); err != nil {
+		return nil, nil, err
 	}
-	return b, today.probe, nil
+	v.Headless = b.Heads == nil
+	return b, v, nil
 }
 
-// scored is the scorable part of a snapshot, with samples in the order of their IDs and classes in that of their names.
-type scored struct {
-	transfer.Samples
-	ids    []string
-	marks  []float64
-	spread float64 // the root mean square distance of a vector from the mean
-	probe  *transfer.Probe
+// recordImages trains the heads, and writes down what a later check needs of each image.
+func (b *Baseline) recordImages(ctx context.Context, kept images, probeHits []float64) error {
+	const stepsPerSpread = 256
+	b.ProjectionStep = math.Ldexp(1, math.Ilogb(b.Moments.cappedSpread()/stepsPerSpread))
+	projections, radii := randomProjections(kept, b.Moments.capping()), relativeRadii(kept.Rows, b.Moments.Mean)
+	records := make([]record, len(kept.Rows))
+	for i := range records {
+		records[i] = record{
+			id: kept.ids[i], hit: probeHits[i] == 1, group: kept.Groups[i] + 1,
+			randomProjection: int64(math.Round(projections[i] / b.ProjectionStep)),
+			radius:           int(math.Round(1000 * radii[i])),
+		}
+	}
+	if err := b.trainHeads(ctx, kept.Samples, records); err != nil {
+		return err
+	}
+	b.Classes = map[string][]record{}
+	for a, members := range kept.ByClass() {
+		b.Classes[kept.Classes[a]] = pick(records, members)
+	}
+	return nil
 }
 
-func score(ctx context.Context, s Snapshot, seed uint64) (*scored, error) {
-	if err := s.Validate(); err != nil {
+// crossValidate scores the probe on the scorable images, to which its predictions then refer, and lists the other classes.
+func crossValidate(ctx context.Context, all images, seed uint64) (*transfer.Probe, error) {
+	kept := all.scorable()
+	if len(kept.Classes) < 2 {
+		return nil, transfer.ErrTooFew
+	}
+	probe, err := transfer.CrossValidate(ctx, kept.Samples, transfer.Options{Seed: seed})
+	if err != nil {
 		return nil, err
 	}
-	if s.Keys != nil && len(s.Keys) != len(s.Rows) {
-		return nil, fmt.Errorf("%d vectors have %d keys", len(s.Rows), len(s.Keys))
+	for _, name := range without(all.presentClasses(), kept.Classes) {
+		probe.Unscored = append(probe.Unscored, transfer.Unscored{Name: name})
 	}
-	ids, all := s.ids(), withSortedClasses(s.Samples)
-	kept := slices.Concat(all.Scorable().ByGroup()...)
-	scorable := all.Scorable().ByClass()
-	slices.SortFunc(kept, func(i, j int) int { return cmp.Compare(ids[i], ids[j]) })
-	today := &scored{Samples: all.Subset(kept), ids: pick(ids, kept), marks: make([]float64, len(kept))}
-	var err error
-	if today.probe, err = transfer.CrossValidate(ctx, today.Samples, transfer.Options{Seed: seed}); err != nil {
-		return nil, err
-	}
-	for a, members := range all.ByClass() {
-		if len(members) > 0 && len(scorable[a]) == 0 {
-			today.probe.Unscored = append(today.probe.Unscored, transfer.Unscored{Name: all.Classes[a], Reason: "it needs two or more independent images"})
-		}
-	}
-
-	mean, squares := make([]float64, len(s.Rows[0])), make([]float64, len(kept))
-	for _, row := range today.Rows {
-		for j, x := range row {
-			mean[j] += float64(x) / float64(len(kept))
-		}
-	}
-	parallel.For(len(kept), func(i int) {
-		signs := rand.NewChaCha8(sha256.Sum256([]byte(today.ids[i])))
-		var bits uint64
-		for j, x := range today.Rows[i] {
-			if bits >>= 1; j%64 == 0 {
-				bits = signs.Uint64()
-			}
-			today.marks[i] += float64(x) * (1 - 2*float64(bits&1))
-			squares[i] += (float64(x) - mean[j]) * (float64(x) - mean[j])
-		}
-	})
-	today.spread = math.Sqrt(floats.Sum(squares) / float64(len(kept)))
-	return today, nil
+	return probe, nil
 }
 
-// ids returns a different ID for each sample, even where keys repeat.
-func (s Snapshot) ids() []string {
-	keys := s.Keys
-	if keys == nil {
-		labels := sha256.Sum256(fmt.Append(nil, s.Labels))
-		keys = slices.Repeat([]string{string(labels[:])}, len(s.Rows))
-	}
-	ids, repeats, taken := make([]string, len(keys)), map[string]int{}, map[string]bool{"": true}
-	for i, key := range keys {
-		for ; taken[ids[i]]; repeats[key]++ {
-			hash := sha256.Sum256(fmt.Appendf(nil, "%d %s", repeats[key], key))
-			ids[i] = base64.RawURLEncoding.EncodeToString(hash[:6])
-		}
-		taken[ids[i]] = true
-	}
-	return ids
+// presentClasses names the classes that have images.
+func (m images) presentClasses() []string {
+	members := m.ByClass()
+	return pick(m.Classes, indicesWhere(len(members), func(a int) bool { return len(members[a]) > 0 }))
 }
 
-// withSortedClasses renumbers the classes in the order of their names, and quotes a name that JSON can't hold.
-func withSortedClasses(s transfer.Samples) transfer.Samples {
-	names := slices.Clone(s.Classes)
-	for a, name := range names {
-		if !utf8.ValidString(name) {
-			names[a] = strconv.Quote(name)
-		}
+// Replacing notes in the verdict on a new baseline what it takes the place of. old is nil if it can't be read.
+func (v *Verdict) Replacing(old *Baseline) {
+	v.Replaced = &Replaced{}
+	if old != nil {
+		v.Replaced = &Replaced{old.Format, old.Images, len(old.Classes), old.Accuracy, v.Probe.Accuracy - old.Accuracy, old.Model}
+		v.ModelChanges = modelChanges(old.Model, v.BaselineModel)
 	}
-	s.Classes, s.Labels = slices.Compact(slices.Sorted(slices.Values(names))), slices.Clone(s.Labels)
-	for i, a := range s.Labels {
-		if a >= 0 {
-			s.Labels[i], _ = slices.BinarySearch(s.Classes, names[a])
-		}
-	}
-	return s
 }

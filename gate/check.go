@@ -3,153 +3,164 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
-	"strings"
 
-	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-// blind is the detectable drop beyond which a check of changed features doesn't pass.
-const blind = 0.10
-
-// Check compares today's features with a baseline. It also returns the probe on all of today's images.
-func Check(ctx context.Context, b *Baseline, s Snapshot, limits Limits) (*Verdict, *transfer.Probe, error) {
-	today, err := score(ctx, s, b.Seed)
+// Check compares today's features with a baseline. A check that fails is a verdict, and not an error.
+func Check(ctx context.Context, b *Baseline, today *features.Set, limits Limits) (*Verdict, error) {
+	s, err := snapshotOf(today)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	m := newMatch(b, today)
-	c := &check{baseline: b, match: m, sameModel: b.Model != nil && s.Model != nil && len(modelChanges(b.Model, s.Model)) == 0}
-	c.Verdict = newVerdict(today.probe, len(s.Rows[0]), limits)
-	c.Paired, c.Space, c.Data = m.paired, m.space, m.data
-	c.EffectiveRank.Baseline, c.Dimension.Baseline = b.EffectiveRank, float64(b.Dimension)
-	c.describe(s)
-
-	probe := today.probe
-	c.probeLabels = today.Labels
-	if m.data.any() {
-		c.probeLabels = m.Labels
-		probe, err = transfer.CrossValidate(ctx, m.Samples, transfer.Options{Seed: b.Seed})
-	}
-	switch {
-	case errors.Is(err, transfer.ErrTooFew):
-		c.add("accuracy", Inconclusive, "Today's images and the baseline's have fewer than two classes in common. Make a new baseline with --update.")
-	case err != nil:
-		return nil, nil, err
-	case m.regrouped(b):
-		c.add("accuracy", Inconclusive, fmt.Sprintf(
-			"The baseline's images formed %s groups and now form %s, so the accuracies can't be compared. Give the same --groups, or run --update.",
-			words.Count(b.Groups), words.Count(len(m.ByGroup()))))
-	default:
-		c.testAccuracy(probe)
-		c.testRank(probe)
-		c.testNormalisation(b.Model, s.Model)
-	}
-	if limits.SameSpace {
-		c.testSpace()
-	}
-	c.testFloors(today.probe)
-	c.conclude()
-	return c.Verdict, today.probe, nil
+	return checkSnapshot(ctx, b, s, limits)
 }
 
-// Announce returns the verdict on a new baseline, which is [Updated] unless the probe is under a floor.
-func Announce(b *Baseline, p *transfer.Probe, limits Limits) *Verdict {
-	v := newVerdict(p, b.Dimension, limits)
-	hits := hits(b.scored.Labels, p.Predicted)
-	v.Detectable = outcomes{Samples: b.scored, before: hits, after: hits, inflation: 1}.detectable(limits.Tolerance)
-	v.Outcome, v.Space, v.Paired, v.Data.Shared = Updated, Identical, true, b.Images
-	v.Summary = fmt.Sprintf("The new baseline has an accuracy of %s on %s images, on which a check can detect a drop of %s.",
-		words.Percent(p.Accuracy), words.Count(p.Samples), words.Points(v.Detectable))
-	if v.Detectable > blind {
-		v.Notes = append(v.Notes, "These images are too few to pass any change of the features. "+v.advice(p))
-	}
-	if v.testFloors(p); v.first(Fail) != "" {
-		v.Outcome, v.Summary = Fail, v.first(Fail)+" No baseline was made."
-	}
+// ConstantVerdict is the verdict on features that are the same for every image, of which no set can be made.
+func ConstantVerdict(b *Baseline, limits Limits) *Verdict {
+	v := b.newVerdict(limits)
+	v.Outcome, v.Space = Fail, Different
+	v.add(DistinctVectorsTest, Fail, Constant)
 	return v
 }
 
-func newVerdict(p *transfer.Probe, dimension int, limits Limits) *Verdict {
-	return &Verdict{
-		Tests: []Test{}, Classes: []Change{}, Notes: []string{}, Limits: limits, Detectable: 1,
-		EffectiveRank: Pair{p.EffectiveRank, p.EffectiveRank}, Dimension: Pair{float64(dimension), float64(dimension)},
-	}
+func newVerdict(limits Limits) *Verdict {
+	return &Verdict{Tests: []Test{}, Classes: []Change{}, Limits: limits, Detectable: 1}
+}
+
+func (b *Baseline) newVerdict(limits Limits) *Verdict {
+	v := newVerdict(limits)
+	v.BaselineModel, v.BaselineFormat, v.Headless = b.Model, b.Format, b.Heads == nil
+	v.EffectiveRank.Baseline, v.Dimension.Baseline = b.EffectiveRank, float64(b.Dimension)
+	return v
 }
 
 // check is a verdict in the making.
 type check struct {
 	*Verdict
-	baseline    *Baseline
-	match       *match
-	sameModel   bool
-	probeLabels []int
+	*match
+	baseline  *Baseline
+	moments   *moments // of today's compared images
+	sameModel bool     // The two records of the model agree.
+
+	// scoreOldHead sets these.
+	oldHeadByClass []Change // in the order of the compared classes
+	sameNetwork    bool     // The features are recognisably those of the baseline's network.
+	losesRescaled  bool     // The old head loses, and does so on the rescaled features too.
+}
+
+func checkSnapshot(ctx context.Context, b *Baseline, s snapshot, limits Limits) (*Verdict, error) {
+	today, wild := s.labelledImages()
+	if len(today.Rows) == 0 {
+		return nil, ErrNoLabels
+	}
+	c := &check{Verdict: b.newVerdict(limits), match: newMatch(b, today, wild), baseline: b}
+	c.Paired, c.Data, c.ModelChanges = c.paired, c.data, modelChanges(b.Model, s.model)
+	c.Data.ByRow = s.keys == nil && c.Data.Shared > 0
+	c.Dimension.Today = float64(len(today.Rows[0]))
+	c.sameModel = b.Model != nil && s.model != nil && len(c.ModelChanges) == 0
+
+	probe, err := c.scoreProbes(ctx)
+	switch {
+	case errors.Is(err, transfer.ErrConstant):
+		return ConstantVerdict(b, limits), nil
+	case errors.Is(err, transfer.ErrTooFew):
+		c.Space = compareSpace(b, c.shared, momentsOf(today.withoutEmptyClasses().Samples), c.sameModel)
+		c.testUnscorable()
+	case err != nil:
+		return nil, err
+	default:
+		if err := c.compare(ctx, probe); err != nil {
+			return nil, err
+		}
+		c.testNormalisation(s.model)
+	}
+	if limits.SameSpace {
+		c.testSameSpace()
+	}
+	c.testFloors()
+	c.conclude()
+	return c.Verdict, nil
+}
+
+// scoreProbes sets the probe on all of today's images, and returns that on the compared ones. Mostly they are one.
+func (c *check) scoreProbes(ctx context.Context) (compared *transfer.Probe, err error) {
+	c.Probe, err = crossValidate(ctx, c.all, c.baseline.Seed)
+	if err != nil && !errors.Is(err, transfer.ErrTooFew) {
+		return nil, err
+	}
+	all, m := c.all.scorable(), c.compared
+	if compared = c.Probe; !slices.Equal(all.ids, m.ids) || !slices.Equal(all.Labels, m.Labels) || !slices.Equal(all.Groups, m.Groups) {
+		compared, err = crossValidate(ctx, m.images, c.baseline.Seed)
+	}
+	if c.Probe == nil {
+		c.Probe = compared
+	}
+	if c.Probe != nil {
+		c.EffectiveRank.Today = c.Probe.EffectiveRank
+	}
+	return compared, err
+}
+
+// testUnscorable is the only test of accuracy when no probe can be compared with the baseline's.
+func (c *check) testUnscorable() {
+	switch {
+	case c.unchanged() && c.Paired && !c.Data.Any():
+		c.add(AccuracyTest, Pass, SameFeatures)
+	case c.joined && len(c.shared.presentClasses()) >= 2:
+		c.add(AccuracyTest, Inconclusive, Regrouped)
+	default:
+		c.add(AccuracyTest, Inconclusive, NoCommonClasses)
+	}
+}
+
+// compare runs the tests that set today's figures against the baseline's.
+func (c *check) compare(ctx context.Context, probe *transfer.Probe) error {
+	c.moments = momentsOf(c.compared.Samples)
+	c.Space = compareSpace(c.baseline, c.shared, c.moments, c.sameModel)
+	if c.scoreOldHead(); c.Paired && c.OldHead.Loses() {
+		c.Space = Different
+	}
+	if err := c.testAccuracy(ctx, probe); err != nil {
+		return err
+	}
+	c.testOldHead()
+	c.testSensitivity()
+	c.testRank(probe)
+	c.testDistinctVectors()
+	return nil
 }
 
 // unchanged says whether the model is known to give the features that it gave.
 func (c *check) unchanged() bool { return c.Space == Identical || c.Space == Unknown && c.sameModel }
 
-// excused says whether any difference must come from images that were added, removed or relabelled.
-func (c *check) excused() bool { return c.Space == Identical && c.Paired && c.Data.any() }
+// sameFeatures says whether the compared images have the vectors that they had. Any difference then comes from
+// images that were removed, or from a release that scores otherwise.
+func (c *check) sameFeatures() bool { return c.Space == Identical && c.Paired }
 
-func (c *check) outcomes(p *transfer.Probe) outcomes {
-	m := c.match
-	// The probe may number the classes otherwise than the baseline, which lacks those too small to score.
-	o := outcomes{Samples: m.Samples, before: m.before, after: hits(c.probeLabels, p.Predicted), inflation: 1}
-	o.allowance = p.GainAt(c.baseline.Images)
-	if !m.paired {
-		// A fresh sample trains another probe, and the baseline's images came in groups as today's do.
-		grouped := m.BalancedMean(o.after).Draws / transfer.Samples{Labels: m.Labels, Classes: m.Classes}.BalancedMean(o.after).Draws
-		o.inflation = 1.25 * 2 / (1 + grouped)
-	}
-	return o
-}
+func (c *check) classesGone() bool { return len(c.compared.Classes) < len(c.baseline.Classes) }
 
-func (c *check) testAccuracy(p *transfer.Probe) {
-	o := c.outcomes(p)
-	c.Overall, c.Classes, c.Detectable = new(o.change()), o.byClass(), o.detectable(c.Limits.Tolerance)
-	c.Overall.Failed = o.fails(*c.Overall, c.Limits.Tolerance) && !c.excused()
-	message := "Accuracy " + c.Overall.words() + "."
-	if o.allowance >= 0.001 {
-		message += fmt.Sprintf(" Training on fewer images accounts for a drop of %s.", words.Points(o.allowance))
-	}
-	c.add("accuracy", failIf(c.Overall.Failed), message)
+func (c *check) newHeadGains() bool { return c.Overall.Interval[0] > 0 }
 
-	var fallen []string
-	for i := range c.Classes {
-		class := &c.Classes[i]
-		// A class that lost more images than the others would fall under any model.
-		kept := float64(class.Count) / float64(len(c.baseline.Classes[class.Name]))
-		thinned := kept < 0.75*float64(p.Samples)/float64(c.baseline.Images)
-		if class.Failed = o.fails(*class, c.Limits.ClassTolerance) && !thinned && !c.excused(); class.Failed {
-			fallen = append(fallen, fmt.Sprintf("%q %s", class.Name, class.words()))
-		}
-	}
-	if len(fallen) > 0 {
-		c.add("accuracy by class", Fail, "Class "+words.List(fallen)+".")
-	} else {
-		c.add("accuracy by class", Pass, fmt.Sprintf("No class fell significantly by more than %s.", words.Points(c.Limits.ClassTolerance)))
-	}
-	c.testSensitivity(p)
-}
-
-func (c *check) testSensitivity(p *transfer.Probe) {
-	message := fmt.Sprintf("These images can detect a drop of %s.", words.Points(c.Detectable))
-	const separately = " Update the baseline with the old model first, and then check the new one."
+// testSensitivity refuses to pass changed features on images that could hide a drop.
+func (c *check) testSensitivity() {
 	switch {
 	case c.unchanged():
-		c.add("sensitivity", Pass, message)
-	case c.Detectable > blind:
-		c.add("sensitivity", Inconclusive, fmt.Sprintf("The features may have changed, and these images can't detect a drop of less than %s. %s",
-			words.Points(c.Detectable), c.advice(p)))
-	case len(p.Classes) < len(c.baseline.Classes):
-		c.add("sensitivity", Inconclusive, "Some of the baseline's classes are gone, and the easier task could hide a drop."+separately)
-	case p.Samples*transfer.Horizon < c.baseline.Images:
-		c.add("sensitivity", Inconclusive, "Too few images are left to compare with the baseline's accuracy."+separately)
+		c.add(SensitivityTest, Pass, "")
+	case c.loosened && !c.ownGroups, c.joined && c.Space != Close:
+		// Groups that were missed, then or now, make that accuracy too high.
+		c.add(SensitivityTest, Inconclusive, Regrouped)
+	case c.Detectable > MaxDetectableDrop:
+		c.add(SensitivityTest, Inconclusive, TooFewImages)
+	case c.classesGone():
+		c.add(SensitivityTest, Inconclusive, ClassesGone)
+	case len(c.compared.Rows)*transfer.Horizon < c.baseline.Images:
+		c.add(SensitivityTest, Inconclusive, TooFewLeft)
 	default:
-		c.add("sensitivity", Pass, message)
+		c.add(SensitivityTest, Pass, "")
 	}
 }
 
@@ -157,90 +168,98 @@ func (c *check) testSensitivity(p *transfer.Probe) {
 func (c *check) testRank(p *transfer.Probe) {
 	room := min(float64(p.Samples), c.Dimension.Today) / min(float64(c.baseline.Images), c.Dimension.Baseline)
 	c.EffectiveRank.Today = p.EffectiveRank
-	figures := fmt.Sprintf("from %.1f to %.1f.", c.EffectiveRank.Baseline, p.EffectiveRank)
-	if p.EffectiveRank < c.EffectiveRank.Baseline/2*min(1, max(room, 0.25)) && !c.excused() {
-		c.add("effective rank", Fail, "The features collapsed: their effective rank fell "+figures)
-	} else {
-		c.add("effective rank", Pass, "The effective rank went "+figures)
-	}
+	halved := p.EffectiveRank < c.EffectiveRank.Baseline/2*min(1, max(room, 0.25))
+	c.add(RankTest, failIf(halved && !c.sameFeatures()), "")
 }
 
-// testNormalisation fails if the same weights are fed other numbers to no gain. A probe that is trained anew
-// makes up for a mild mistake, but a network has one right normalisation.
-func (c *check) testNormalisation(was, is *Model) {
-	switch {
+// testDistinctVectors fails if a fifth of a class, or a fiftieth of all images, newly share their vectors with
+// unrelated images. Accuracy alone misses that, since a class whose images all get one vector is easy to name.
+func (c *check) testDistinctVectors() {
+	if c.baseline.Format == 1 || !c.Paired {
+		return
+	}
+	m, known := c.compared, map[string]bool{}
+	for _, id := range c.baseline.Repeated {
+		known[id] = true
+	}
+	counts := make([]int, len(m.Classes))
+	for _, i := range repeatedVectors(m.Samples) {
+		if !known[m.ids[i]] {
+			counts[m.Labels[i]]++
+			c.Collapsed++
+		}
+	}
+	const fewest = 3
+	failed := c.Collapsed >= max(fewest, len(m.Rows)/50)
+	for a, members := range m.ByClass() {
+		failed = failed || counts[a] >= max(fewest, len(members)/5)
+	}
+	c.add(DistinctVectorsTest, failIf(failed && !c.sameFeatures()), "")
+}
+
+// testNormalisation fails if another normalisation comes with a failure, or feeds the same weights other numbers to no
+// gain. A probe that is trained anew makes up for a mild mistake, but a network has one right normalisation.
+func (c *check) testNormalisation(is *Model) {
+	switch was := c.baseline.Model; {
 	case was == nil || is == nil:
-	case was.SHA256 == is.SHA256 && was.Preprocess != is.Preprocess && c.Space == Different && c.Overall.Interval[0] <= 0:
-		c.add("normalisation", Fail, fmt.Sprintf(
-			"The same model's normalisation changed from %q to %q, which moved the vectors and gained no accuracy. If that was meant, run --update.",
-			was.Preprocess, is.Preprocess))
+	case was.Preprocess == is.Preprocess || c.sameFeatures():
+		c.add(NormalisationTest, Pass, "")
+	case c.First(Fail) != nil:
+		c.add(NormalisationTest, Fail, ExplainsDrop)
+	case was.SHA256 == is.SHA256 && c.Space == Different && !c.newHeadGains():
+		c.add(NormalisationTest, Fail, NoGain)
 	default:
-		c.add("normalisation", Pass, fmt.Sprintf("The normalisation is %q.", is.Preprocess))
+		c.add(NormalisationTest, Pass, "")
 	}
 }
 
-func (c *check) testSpace() {
-	switch {
-	case c.unchanged() || c.Space == Close:
-		c.add("same space", Pass, "The vectors are where they were.")
-	case c.Space == Unknown:
-		c.add("same space", Inconclusive, "Without some of the baseline's images, a change of the feature space can't be seen.")
-	default:
-		c.add("same space", Fail, c.movedSpace())
+func (v *Verdict) testFloors() {
+	accuracy, worst, rank := math.NaN(), math.NaN(), math.NaN()
+	if p := v.Probe; p != nil {
+		accuracy, rank = p.Accuracy, p.EffectiveRank
+		worst = slices.Min(mapped(p.Classes, func(c transfer.ClassScore) float64 { return c.Accuracy }))
 	}
-}
-
-func (v *Verdict) testFloors(p *transfer.Probe) {
-	floor := func(name, subject string, value, floor float64, format func(float64) string) {
-		if floor > 0 {
-			v.add(name, failIf(value < floor), fmt.Sprintf("%s is %s, against a floor of %s.", subject, format(value), format(floor)))
+	// Format 1 can't restore groups that were forgotten, without which the accuracy is too high.
+	inflated := v.BaselineFormat == 1 && v.Data.Groups != nil && v.Data.Groups.Today > v.Data.Groups.Baseline
+	test := func(name TestName, value, floor float64) {
+		switch {
+		case floor <= 0:
+		case value < floor:
+			v.add(name, Fail, "")
+		case v.Probe == nil:
+			v.add(name, Inconclusive, NoCommonClasses)
+		case inflated && name != MinRankTest:
+			v.add(name, Inconclusive, Regrouped)
+		default:
+			v.add(name, Pass, "")
 		}
 	}
-	worst := p.Classes[0]
-	for _, class := range p.Classes {
-		if class.Accuracy < worst.Accuracy {
-			worst = class
-		}
-	}
-	floor("minimum accuracy", "Accuracy", p.Accuracy, v.Limits.MinAccuracy, words.Percent)
-	floor("minimum class accuracy", fmt.Sprintf("The accuracy of the worst class, %q,", worst.Name), worst.Accuracy, v.Limits.MinClassAccuracy, words.Percent)
-	floor("minimum rank", "The effective rank", p.EffectiveRank, v.Limits.MinRank, func(x float64) string { return fmt.Sprintf("%.1f", x) })
-}
-
-func failIf(failed bool) Outcome {
-	if failed {
-		return Fail
-	}
-	return Pass
-}
-
-func (v *Verdict) add(name string, outcome Outcome, message string) {
-	v.Tests = append(v.Tests, Test{name, outcome, message})
-}
-
-// first returns the message of the first test with the outcome, if there is one.
-func (v *Verdict) first(outcome Outcome) string {
-	if i := slices.IndexFunc(v.Tests, func(t Test) bool { return t.Outcome == outcome }); i >= 0 {
-		return v.Tests[i].Message
-	}
-	return ""
+	test(MinAccuracyTest, accuracy, v.Limits.MinAccuracy)
+	test(MinClassAccuracyTest, worst, v.Limits.MinClassAccuracy)
+	test(MinRankTest, rank, v.Limits.MinRank)
 }
 
 func (c *check) conclude() {
-	var sentences []string
 	switch {
-	case c.first(Fail) != "":
-		c.Outcome, sentences = Fail, []string{c.first(Fail), c.blame()}
-	case c.first(Inconclusive) != "":
-		c.Outcome, c.Summary = Inconclusive, c.first(Inconclusive)
-		return
-	case c.Space == Identical:
-		c.Outcome, sentences = Pass, []string{"The features are unchanged."}
+	case c.First(Fail) != nil:
+		c.Outcome, c.Cause = Fail, c.likelyCause()
+	case c.First(Inconclusive) != nil:
+		c.Outcome = Inconclusive
 	default:
-		c.Outcome, sentences = Pass, []string{"No significant drop beyond the tolerance: accuracy " + c.Overall.words() + "."}
+		c.Outcome = Pass
 	}
-	if c.Overall != nil {
-		sentences = append(sentences, fmt.Sprintf("These images can detect a drop of %s.", words.Points(c.Detectable)))
+}
+
+func (c *check) likelyCause() Cause {
+	switch {
+	case c.unchanged() && c.Data.Any():
+		return Images
+	case c.unchanged():
+		return ""
+	case len(c.ModelChanges) > 0 && (c.Paired || c.ModelChanges[0].Part != ModelFile):
+		return c.ModelChanges[0].Part
+	case !c.Paired:
+		return ImagesOrModel
 	}
-	c.Summary = strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+	return ""
 }

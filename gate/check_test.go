@@ -1,129 +1,187 @@
 package gate
 
 import (
-	"bytes"
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/rmtfeat/rmtfeat/transfer"
 	"pgregory.net/rapid"
 )
 
-func named(s transfer.Samples, prefix string) Snapshot {
-	snapshot := Snapshot{Samples: s}
-	for i := range s.Rows {
-		snapshot.Keys = append(snapshot.Keys, fmt.Sprint(prefix, i))
-	}
-	return snapshot
-}
-
-func (s Snapshot) with(samples transfer.Samples) Snapshot { return Snapshot{samples, s.Keys, s.Model} }
-
-func (s Snapshot) keep(wanted func(i int) bool) Snapshot {
-	var kept []int
-	for i := range s.Rows {
-		if wanted(i) {
-			kept = append(kept, i)
-		}
-	}
-	return Snapshot{s.Subset(kept), pick(s.Keys, kept), s.Model}
-}
-
-func (s Snapshot) plus(t Snapshot) Snapshot {
-	return Snapshot{transfer.Samples{Rows: slices.Concat(s.Rows, t.Rows), Labels: slices.Concat(s.Labels, t.Labels), Classes: t.Classes}, slices.Concat(s.Keys, t.Keys), nil}
-}
-
-func noisy(s transfer.Samples, level float64) transfer.Samples {
-	random := rand.New(rand.NewPCG(9, 9))
-	return changed(s, func(_ int, row []float32) []float32 {
-		for j := range row {
-			row[j] += float32(level * random.NormFloat64())
-		}
-		return row
-	})
-}
-
-func baselineOf(t *testing.T, s Snapshot) *Baseline {
-	t.Helper()
-	b, _, err := NewBaseline(t.Context(), s, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return b
+func draw(seed uint64, d float64, classes, count int) snapshot {
+	return named(mixture(seed, 30, d, even(classes, count)...), fmt.Sprint(seed, "/"))
 }
 
 func TestVerdicts(t *testing.T) {
-	draw := func(seed uint64, d float64, classes, count int) Snapshot {
-		return named(mixture(seed, 60, d, even(classes, count)...), fmt.Sprint(seed, "/"))
-	}
-	s := draw(1, 3, 8, 125)
-	s.Model = &Model{SHA256: "5e", Preprocess: "imagenet"}
-	b := baselineOf(t, s)
-	rows := func(change func(i int, row []float32) []float32) Snapshot { return s.with(changed(s.Samples, change)) }
-	rotated := rows(func(_ int, row []float32) []float32 { return append(row[7:], row[:7]...) })
-	relabelled, renamed, renormalised := rotated, s, rotated
-	renormalised.Model = &Model{SHA256: "5e", Preprocess: "unit"}
+	s := draw(1, 3, 8, 125).of(Model{SHA256: "5e", Preprocess: "imagenet"})
+	rotated, worse := s.shifted(), s.noisy(0.5)
+	relabelled, renamed := rotated, s
 	relabelled.Labels = slices.Concat(s.Labels[200:], s.Labels[:200])
 	renamed.Classes = strings.Fields("h g f e d c b a")
+	// The first class gets the vectors of other images, exactly or nearly.
+	collapsed := s.mapRows(func(i int, row []float32) []float32 { return either(i < 125, s.Rows[125+7*i%875], row) })
+	broken := collapsed.noisy(0.001)
 
-	for _, c := range []struct {
-		name    string
-		today   Snapshot
-		limits  func(*Limits)
-		outcome Outcome
-		space   Space
-		says    string
-	}{
-		{"the same", s, nil, Pass, Identical, "unchanged"},
-		{"rounded", s.with(noisy(s.Samples, 0.03)), func(l *Limits) { l.SameSpace = true }, Pass, Close, "should still work"},
-		{"rotated", rotated, nil, Pass, Different, "won't work"},
-		{"rotated, in the same space", rotated, func(l *Limits) { l.SameSpace = true }, Fail, Different, "won't work"},
-		{"renormalised", renormalised, nil, Fail, Different, "gained no accuracy"},
-		{"wider", rows(func(_ int, row []float32) []float32 { return append(row, make([]float32, 200)...) }), nil, Pass, Different, "260 dimensions"},
-		{"worse", s.with(noisy(s.Samples, 0.5)), nil, Fail, Different, "Accuracy fell"},
-		{"worse, within the tolerance", s.with(noisy(s.Samples, 0.5)), func(l *Limits) { l.Tolerance, l.ClassTolerance = 0.085, 0.3 }, Pass, Different, ""},
-		{"one class worse", rows(func(i int, row []float32) []float32 {
-			if s.Labels[i] == 3 {
-				row[3] -= 1.5
+	trials := []trial{
+		{"the same", s, sameSpace, Pass, Identical, ""},
+		{"rounded", s.rounded(), sameSpace, Pass, Identical, ""},
+		{"a little noise", s.noisy(0.04), sameSpace, Pass, Close, ""},
+		{"rotated", rotated, nil, Pass, Different, ""},
+		{"rotated, in the same space", rotated, sameSpace, Fail, Different, "same space: fail"},
+		{"rotated in part", s.turned(1.2), nil, Pass, Different, ""},
+		{"rescaled", s.mapValues(func(j int, x float32) float32 { return 3*x + float32(j%3) }), nil, Pass, Different, ""},
+		{"wider", s.mapRows(func(_ int, row []float32) []float32 { return append(row, make([]float32, 50)...) }), nil, Pass, Different, ""},
+		{"renormalised", rotated.of(Model{SHA256: "5e", Preprocess: "unit"}), nil, Fail, Different, "normalisation: fail: no gain"},
+		{"another model and normalisation", rotated.of(Model{SHA256: "6f", Preprocess: "unit"}), nil, Pass, Different, ""},
+		{"those, and worse", worse.of(Model{SHA256: "6f", Preprocess: "unit"}), nil, Fail, Different, "normalisation: fail: explains drop"},
+		{"worse", worse, nil, Fail, Different, "accuracy: fail"},
+		{"worse, within the tolerance", worse, func(l *Limits) { l.Tolerance, l.ClassTolerance = 0.085, 0.3 }, Pass, Different, ""},
+		{"one class broken", broken, func(l *Limits) { l.Tolerance = 0.2 }, Fail, Different, "accuracy by class: fail"},
+		{"that, and thinned", broken.keep(func(i int) bool { return i >= 40 }), func(l *Limits) { l.Tolerance = 0.2 }, Fail, Different, "accuracy by class: fail"},
+		{"that, and rotated", broken.shifted().keep(func(i int) bool { return i >= 40 }), nil, Fail, Different, "accuracy by class: fail"},
+		{"collapsed rows", collapsed.groupedByValue(), nil, Fail, Different, "accuracy by class: fail"},
+		{"collapsed dimensions", s.mapValues(func(j int, x float32) float32 { return either(j < 8, x, 0) }), nil, Fail, Different, "effective rank: fail"},
+		{"constant", s.mapValues(func(int, float32) float32 { return 1 }), nil, Fail, Different, "distinct vectors: fail: constant"},
+		{"under a floor", s, func(l *Limits) { l.MinAccuracy = 0.99 }, Fail, Identical, "minimum accuracy: fail"},
+		{"under a class floor", s, func(l *Limits) { l.MinClassAccuracy = 0.95 }, Fail, Identical, "minimum class accuracy: fail"},
+		{"junk added", s.plus(draw(2, 0, 9, 30)), nil, Pass, Identical, ""},
+		{"junk added, rotated", rotated.plus(draw(2, 0, 9, 30)), nil, Pass, Different, ""},
+		{"junk added, worse", worse.plus(draw(2, 0, 9, 30)), nil, Fail, Different, "accuracy: fail"},
+		{"relabelled", relabelled, nil, Pass, Different, ""},
+		{"renamed", renamed, nil, Pass, Identical, ""},
+		{"fewer", rotated.keep(func(i int) bool { return i%3 == 0 }), nil, Pass, Different, ""},
+		{"a class thinned", s.keep(func(i int) bool { return i > 120 }), sameSpace, Pass, Identical, ""},
+		{"a class gone", s.keep(func(i int) bool { return i >= 125 }), sameSpace, Pass, Identical, ""},
+		{"a class gone, rotated", rotated.keep(func(i int) bool { return i >= 125 }), nil, Inconclusive, Different, "sensitivity: inconclusive: classes gone"},
+		{"too few", rotated.keep(func(i int) bool { return i%9 == 0 }), nil, Inconclusive, Different, "sensitivity: inconclusive: too few images"},
+		{"fresh", draw(3, 3, 8, 150), nil, Pass, Unknown, ""},
+		{"fresh and worse", draw(3, 2.4, 8, 125), nil, Fail, Unknown, "accuracy: fail"},
+		{"other classes", named(renamed.Samples, "new"), nil, Inconclusive, Unknown, "accuracy: inconclusive: no common classes"},
+	}
+	for _, b := range []*Baseline{format1Of(t, s), baselineOf(t, s)} {
+		for _, trial := range trials {
+			v := trial.run(t, b)
+			if !slices.IsSortedFunc(v.Classes, func(a, b Change) int { return int(math.Copysign(indicator(a.Change != b.Change), a.Change-b.Change)) }) {
+				t.Errorf("%s: the worst class isn't first", trial.name)
 			}
-			return row
-		}), func(l *Limits) { l.Tolerance = 0.08 }, Fail, "", `Class "class 3" fell`},
-		{"collapsed", rows(func(_ int, row []float32) []float32 { return append(row[:8], make([]float32, 52)...) }), nil, Fail, Different, "collapsed"},
-		{"under a floor", s, func(l *Limits) { l.MinAccuracy = 0.99 }, Fail, Identical, "floor of 99.0%"},
-		{"under a class floor", s, func(l *Limits) { l.MinClassAccuracy = 0.9 }, Fail, Identical, "worst class"},
-		{"junk added", s.plus(draw(2, 0, 9, 60)), nil, Pass, Identical, "540 added"},
-		{"junk added, rotated", rotated.plus(draw(2, 0, 9, 60)), nil, Pass, Different, "New classes: class 8"},
-		{"junk added, worse", s.with(noisy(s.Samples, 0.5)).plus(draw(2, 0, 9, 60)), nil, Fail, Different, "Accuracy fell"},
-		{"relabelled", relabelled, nil, Pass, Different, "1,000 relabelled"},
-		{"renamed", renamed, nil, Pass, Identical, "Classes that are gone"},
-		{"fewer", rotated.keep(func(i int) bool { return i%3 == 0 }), nil, Pass, Different, "fewer images accounts for"},
-		{"a class thinned", rotated.keep(func(i int) bool { return i > 115 }), nil, "", Different, "116 removed"},
-		{"a class gone", s.keep(func(i int) bool { return i >= 125 }), nil, Pass, Identical, "gone: class 0"},
-		{"a class gone, rotated", rotated.keep(func(i int) bool { return i >= 125 }), nil, Inconclusive, Different, "easier task"},
-		{"too few", rotated.keep(func(i int) bool { return i%7 == 0 }), nil, Inconclusive, Different, "can't detect"},
-		{"fresh", draw(3, 3, 8, 150), nil, Pass, Unknown, "two samples"},
-		{"fresh and worse", draw(3, 2.4, 8, 125), nil, Fail, Unknown, "the images or the model"},
-		{"other classes", named(renamed.Samples, "new"), nil, Inconclusive, Unknown, "in common"},
+		}
+	}
+}
+
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// groupedByValue joins equal rows, as reading a file of features does.
+func (s snapshot) groupedByValue() snapshot {
+	first := map[float32]int{}
+	s.Groups = nil
+	for i, row := range s.Rows {
+		if _, seen := first[row[0]]; !seen {
+			first[row[0]] = i
+		}
+		s.Groups = append(s.Groups, first[row[0]])
+	}
+	return s
+}
+
+func TestOldHead(t *testing.T) {
+	s := draw(1, 3, 8, 125)
+	b := baselineOf(t, s)
+	// Two classes trade part of their signal, and the other dimensions get other noise. A new head does as well as ever.
+	other := draw(2, 3, 8, 125)
+	damage := func(s snapshot) snapshot {
+		return s.turned(0.7).mapRows(func(i int, row []float32) []float32 { return append(row[:22], other.Rows[i][22:]...) })
+	}
+	better := s.mapRows(func(i int, row []float32) []float32 {
+		row[8+s.Labels[i]] += 2
+		return row
+	})
+	constantClass := s.mapRows(func(i int, row []float32) []float32 { return either(i < 125, s.Rows[0], row) })
+	for _, trial := range []trial{
+		{"damaged, with a new head", damage(s), func(l *Limits) { l.Retrain = true }, Pass, Different, "old head: pass: always retrain"},
+		{"damaged, within the tolerance", damage(s), func(l *Limits) { *l = Limits{Tolerance: 0.08, ClassTolerance: 0.5, SameSpace: true} }, Pass, Different, ""},
+		{"improved", damage(better), nil, Pass, Different, "old head: pass: new head gains"},
+		{"improved, in the same space", damage(better), sameSpace, Fail, Different, "same space: fail: old head loses"},
+		{"rotated in part", s.turned(0.7), nil, Pass, Different, "old head: pass: other space"},
+		{"that, in the same space", s.turned(0.7), sameSpace, Fail, Different, "same space: fail: old head loses"},
+		{"another network", named(other.shifted().Samples, "1/"), nil, Pass, Different, "old head: pass: other space"},
+		{"fresh, in the same space", other, sameSpace, Pass, Unknown, ""},
+		{"fresh and rotated", other.shifted(), nil, Pass, Unknown, "old head: pass: no shared images"},
+		{"that, in the same space", other.shifted(), sameSpace, Fail, Unknown, "same space: fail"},
+		{"a class of one vector", constantClass.groupedByValue(), nil, Fail, Different, "distinct vectors: fail"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			limits := DefaultLimits()
-			if c.limits != nil {
-				c.limits(&limits)
-			}
-			v, _, err := Check(t.Context(), b, c.today, limits)
-			if err != nil {
-				t.Fatal(err)
-			}
-			text := fmt.Sprint(v.Summary, v.Tests, v.Notes)
-			if c.outcome != "" && v.Outcome != c.outcome || c.outcome == "" && v.Outcome == Fail || c.space != "" && v.Space != c.space || !strings.Contains(text, c.says) {
-				t.Errorf("%s, %s: %s", v.Outcome, v.Space, text)
-			}
+		trial.run(t, b)
+	}
+
+	v := trial{"damaged", damage(s), nil, Fail, Different, "old head: fail"}.run(t, b)
+	h := v.OldHead
+	if v.Overall.Failed || h.Flips != len(h.Flipped) || h.Flips < h.Overall.Lost+h.Overall.Gained || h.Flipped[0].Baseline != h.Flipped[0].Class {
+		t.Errorf("%+v, %+v", v.Overall, h)
+	}
+	near(t, "the agreement", *h.Agreement, 1-float64(h.Flips)/1000, 1e-9)
+	near(t, "the old head's accuracy in the baseline", h.Overall.Baseline, b.Accuracy, 0.02)
+}
+
+func TestLargeDimensionsHideNothing(t *testing.T) {
+	for _, factor := range []float32{100, 1000} {
+		s := draw(1, 3, 8, 60).mapValues(func(j int, x float32) float32 { return either(j >= 28, x*factor, x) })
+		permuted := s.mapRows(func(_ int, row []float32) []float32 {
+			slices.Reverse(row[:28])
+			return row
 		})
+		for _, b := range []*Baseline{format1Of(t, s), baselineOf(t, s)} {
+			trial{"the same", s, sameSpace, Pass, Identical, ""}.run(t, b)
+			trial{"permuted", permuted, sameSpace, Fail, Different, "same space: fail"}.run(t, b)
+		}
+	}
+}
+
+func TestOneWildRow(t *testing.T) {
+	s := draw(1, 3, 8, 60)
+	wild := s.mapRows(func(i int, row []float32) []float32 {
+		return mapped(row, func(x float32) float32 { return either(i == 5, 1000*x, x) })
+	})
+	for _, b := range []*Baseline{format1Of(t, s), baselineOf(t, s), baselineOf(t, wild)} {
+		v := trial{"wild", wild, sameSpace, Pass, Identical, ""}.run(t, b)
+		if !slices.Equal(v.Data.Wild, []string{"1/5"}) || v.Data.Any() || math.Abs(v.Overall.Change) > 0.02 {
+			t.Errorf("%+v, %+v", v.Data, v.Overall)
+		}
+		trial{"tame", s, sameSpace, Pass, Identical, ""}.run(t, b)
+		trial{"wild and worse", wild.noisy(0.8), nil, Fail, Different, "accuracy: fail"}.run(t, b)
+	}
+}
+
+func TestOtherGroups(t *testing.T) {
+	// Each image has four near copies, which flatter the accuracy unless they share a fold.
+	copies := func(s snapshot) snapshot {
+		return s.mapRows(func(i int, _ []float32) []float32 { return slices.Clone(s.Rows[i/4*4]) }).noisy(0.01).of(Model{SHA256: "5e"})
+	}
+	s, worse := copies(named(mixture(1, 60, 2, even(4, 240)...), "")), copies(named(mixture(2, 60, 1.2, even(4, 240)...), ""))
+	grouped := s.inGroupsOf(4)
+	for _, c := range []struct {
+		was              snapshot
+		format1, format2 Outcome
+		trial
+	}{
+		{grouped, Inconclusive, Fail, trial{name: "groups forgotten, and worse", today: copies(named(mixture(2, 60, 1.65, even(4, 240)...), ""))}},
+		{grouped, Pass, Pass, trial{name: "groups forgotten", today: s}},
+		{grouped, Pass, Pass, trial{name: "some removed", today: grouped.keep(func(i int) bool { return i%8 < 6 })}},
+		{s, Pass, Pass, trial{name: "copies found", today: grouped.rounded(), limits: sameSpace}},
+		{s.inGroupsOf(2), Pass, Pass, trial{name: "more copies found", today: grouped.rounded(), limits: sameSpace}},
+		{s.inGroupsOf(2), Pass, Pass, trial{name: "those, and a little noise", today: grouped.noisy(0.04)}},
+		{s.inGroupsOf(2), Inconclusive, Inconclusive, trial{name: "those, and rotated", today: grouped.shifted()}},
+		{s.inGroupsOf(2), Fail, Fail, trial{name: "those, and worse", today: worse.noisy(1).inGroupsOf(4)}},
+	} {
+		c.outcome = c.format1
+		c.run(t, format1Of(t, c.was))
+		c.outcome = c.format2
+		c.run(t, baselineOf(t, c.was))
 	}
 }
 
@@ -131,53 +189,20 @@ func TestABaselinePassesItsOwnFeatures(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// Classes that are empty or too small to score lie anywhere among the others.
 		counts := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 2, 9}), 0, 4).Draw(t, "counts")
-		counts = rapid.Permutation(append(counts, 20, 30)).Draw(t, "order")
-		s := named(mixture(rapid.Uint64().Draw(t, "seed"), 8, 3, counts...), "image ")
-		size := rapid.IntRange(1, 3).Draw(t, "group size")
-		for i := range s.Rows {
-			s.Groups = append(s.Groups, i/size)
-		}
-		b, _, err := NewBaseline(t.Context(), s, 0)
+		counts = rapid.Permutation(append(counts, 12, 20)).Draw(t, "order")
+		s := named(mixture(rapid.Uint64().Draw(t, "seed"), 8, 3, counts...), "image ").inGroupsOf(rapid.IntRange(1, 3).Draw(t, "group size"))
+		b, _, err := newBaseline(t.Context(), s, 0, Limits{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		v, _, err := Check(t.Context(), b, s, DefaultLimits())
-		if err != nil || v.Outcome != Pass || v.Overall.Lost+v.Overall.Gained > 0 {
+		v, err := checkSnapshot(t.Context(), b, s, Limits{SameSpace: true})
+		if err != nil || v.Outcome != Pass || v.Data.Any() || v.Overall.Lost+v.Overall.Gained+v.OldHead.Flips > 0 {
 			t.Fatalf("%+v, %v", v, err)
 		}
-	})
-}
-
-func TestOtherGroupsAreNotCompared(t *testing.T) {
-	loose := named(mixture(1, 20, 3, even(4, 250)...), "")
-	grouped := loose
-	for i := range loose.Rows {
-		grouped.Groups = append(grouped.Groups, i/2)
-	}
-	for _, c := range []struct {
-		was, is Snapshot
-		outcome Outcome
-	}{
-		{grouped, loose, Inconclusive},
-		{loose, grouped, Inconclusive},
-		{grouped, grouped.keep(func(i int) bool { return i%2 == 0 }), Pass},
-		{grouped, grouped.keep(func(i int) bool { return i%8 < 6 }), Pass},
-	} {
-		v, _, err := Check(t.Context(), baselineOf(t, c.was), c.is, DefaultLimits())
-		if err != nil || v.Outcome != c.outcome || c.outcome == Inconclusive && !strings.Contains(v.Summary, "--groups") {
-			t.Errorf("%+v, %v", v, err)
+		if v, err := checkSnapshot(t.Context(), b, s.rounded(), Limits{SameSpace: true}); err != nil || v.Outcome != Pass {
+			t.Fatalf("rounded: %+v, %v", v, err)
 		}
-	}
-}
-
-func TestAdviceNamesARareClass(t *testing.T) {
-	b, p, err := NewBaseline(t.Context(), named(mixture(1, 8, 2, 300, 4, 300), ""), 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if notes := fmt.Sprint(Announce(b, p, DefaultLimits()).Notes); !strings.Contains(notes, `"class 1" has only 4`) {
-		t.Error(notes)
-	}
+	})
 }
 
 func TestMcNemar(t *testing.T) {
@@ -187,101 +212,11 @@ func TestMcNemar(t *testing.T) {
 	}
 	o.after[1], o.after[2], o.after[99] = 1, 1, 1
 	// Of 2¹⁵ ways for 15 pairs to fall, 455 lose 12 and 121 lose more.
-	near(t, "the mid p-value", o.change().P, (455.0/2+121)/(1<<15), 1e-12)
+	near(t, "the mid p-value", o.change(0).P, (455.0/2+121)/(1<<15), 1e-12)
 	for i := range o.Labels {
 		o.Groups = append(o.Groups, i/50)
 	}
-	if p := o.change().P; p < 0.1 {
+	if p := o.change(0).P; p < 0.1 {
 		t.Errorf("two groups give p = %v", p)
 	}
-}
-
-func written(t *testing.T, b *Baseline) []byte {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "baseline.json")
-	if err := b.Write(path); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := ReadBaseline(path); err != nil {
-		t.Fatal(err)
-	}
-	data, _ := os.ReadFile(path)
-	return data
-}
-
-func TestBaselineIsStable(t *testing.T) {
-	s := named(mixture(1, 20, 3, even(4, 100)...), "/home/private/")
-	s.Classes[0], s.Classes[1] = "<script>\n猫", "\xff"
-	want := written(t, baselineOf(t, s))
-	order := s.Order(5)
-	if got := written(t, baselineOf(t, Snapshot{s.Subset(order), pick(s.Keys, order), nil})); !bytes.Equal(got, want) {
-		t.Error("the order of the rows changes the baseline")
-	}
-	differing := 0
-	for line := range bytes.Lines(written(t, baselineOf(t, s.keep(func(i int) bool { return i > 0 })))) {
-		if !bytes.Contains(want, line) {
-			differing++
-		}
-	}
-	if differing > 12 || len(want) > 25*400 || bytes.Contains(want, []byte("private")) {
-		t.Errorf("one image changes %d lines of %d bytes", differing, len(want))
-	}
-}
-
-// format1 is the snapshot that testdata/baseline-1.json was made from. That file must never be written again.
-func format1() Snapshot {
-	s := named(mixture(1, 6, 2, 8, 6, 5), "image ")
-	s.Model = &Model{Name: "model.onnx", SHA256: strings.Repeat("5e", 32), Layer: "pool", Preprocess: "caffe", Pinned: Pinned{Preprocess: "caffe"}}
-	return s
-}
-
-func TestFormat1Opens(t *testing.T) {
-	b, err := ReadBaseline("testdata/baseline-1.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	v, _, err := Check(t.Context(), b, format1(), DefaultLimits())
-	if err != nil || v.Outcome != Pass || v.Space != Identical || v.Overall.Lost+v.Overall.Gained > 0 || b.Model.Pinned.Preprocess != "caffe" {
-		t.Errorf("%+v, %v", v, err)
-	}
-}
-
-func TestDamagedBaselines(t *testing.T) {
-	data, _ := os.ReadFile("testdata/baseline-1.json")
-	good := string(data)
-	if _, err := parseBaseline([]byte("\ufeff" + strings.ReplaceAll(good, "\n", "\r\n"))); err != nil {
-		t.Error("as saved on Windows:", err)
-	}
-	path := filepath.Join(t.TempDir(), "baseline.json")
-	for bad, want := range map[string]string{
-		"": "damaged", "{}": "kind", "null": "kind", good[:len(good)/2]: "damaged", good + good: "damaged",
-		`{"format": 2, "classes": 3}`:                         "newer",
-		"version https://git-lfs.github.com/spec/v1":          "Git LFS",
-		strings.Replace(good, "\n", "\n<<<<<<< HEAD\n", 1):    "merge conflict",
-		strings.Replace(good, " 1 ", " 0 ", 1):                "add up",
-		strings.Replace(good, " 1 ", " 2 ", 1):                "not an image's record",
-		strings.Replace(good, "effective_rank", "rank", 1):    "lacks",
-		strings.Replace(good, `0": [`, `0": [null, null,`, 1): "empty",
-	} {
-		if err := os.WriteFile(path, []byte(bad), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := ReadBaseline(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.40q: got %v, want %q", bad, err, want)
-		}
-	}
-}
-
-// FuzzBaseline asks that whatever the parser accepts can be checked against.
-func FuzzBaseline(f *testing.F) {
-	data, _ := os.ReadFile("testdata/baseline-1.json")
-	f.Add(data)
-	today := format1()
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if b, err := parseBaseline(data); err == nil {
-			if v, _, err := Check(t.Context(), b, today, DefaultLimits()); err != nil || v.Summary == "" {
-				t.Fatal(v, err)
-			}
-		}
-	})
 }

@@ -1,97 +1,145 @@
 package gate
 
 import (
-	"github.com/rmtfeat/rmtfeat/transfer"
 	"maps"
-	"math"
 	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
-// A match sets today's images against the baseline's, as a task with the baseline's classes and labels,
-// so that new, relabelled or removed images can't pass for a change in the model.
-type match struct {
-	transfer.Samples           // today's vectors, under the baseline's labels
-	before           []float64 // by sample, the baseline's hit on it or, in a fresh sample, on another image of its class
-	paired           bool
-	data             DataChanges
-	space            Space
+// matched is today's images under the baseline's labels, each with a record of the baseline:
+// its own or, in a fresh sample, that of another image of its class.
+type matched struct {
+	images
+	records []record
 }
 
-func newMatch(b *Baseline, today *scored) *match {
-	m := &match{Samples: transfer.Samples{Classes: slices.Sorted(maps.Keys(b.Classes))}, paired: true}
+// A match sets today's images against the baseline's, as a task with the baseline's classes, labels and groups,
+// so that new, relabelled, regrouped or removed images can't pass for a change in the model.
+type match struct {
+	shared   matched // the images that the baseline has too
+	compared matched // those or, if they are few, a fresh sample; only of the classes that can be scored
+	paired   bool
+	data     DataChanges
+
+	// all is every image of today, with two in one group if they are so today or were in the baseline.
+	all images
+	// ownGroups says that the compared images have the baseline's groups. Format 1 knows only their number.
+	ownGroups bool
+	// groups is about how many groups the compared images formed in the baseline, and how many they form today.
+	groups           Pair
+	joined, loosened bool // whether today's groups are clearly fewer, or more
+}
+
+func newMatch(b *Baseline, today, wild images) *match {
+	classes := slices.Sorted(maps.Keys(b.Classes))
 	rowOf := make(map[string]int, len(today.ids))
 	for i, id := range today.ids {
 		rowOf[id] = i
 	}
-	labels, before := slices.Repeat([]int{-1}, len(today.ids)), make([]float64, len(today.ids))
-	missing := make([][]Record, len(m.Classes))
-	var moves []float64
-	for a, name := range m.Classes {
+	m := &match{all: today, data: DataChanges{Wild: wild.Names}}
+	paired := matched{today, make([]record, len(today.ids))}
+	paired.Classes, paired.Labels = classes, slices.Repeat([]int{-1}, len(today.ids))
+	missing := make([][]record, len(classes))
+	for a, name := range classes {
 		for _, r := range b.Classes[name] {
-			i, shared := rowOf[r.ID]
-			if !shared {
+			if i, shared := rowOf[r.id]; shared {
+				paired.Labels[i], paired.records[i] = a, r
+				m.data.Shared++
+				m.data.Relabelled += int(indicator(today.Classes[today.Labels[i]] != name))
+			} else if !slices.Contains(wild.ids, r.id) {
 				missing[a] = append(missing[a], r)
-				continue
-			}
-			labels[i], before[i] = a, r.hit()
-			moves = append(moves, today.marks[i]-float64(r.Mark)*b.Unit)
-			if today.Classes[today.Labels[i]] != name {
-				m.data.Relabelled++
+				m.data.Removed++
 			}
 		}
 	}
-	m.data.Shared, m.data.Added, m.data.Removed = len(moves), len(today.ids)-len(moves), b.Images-len(moves)
-	var current []string
-	for _, class := range today.probe.Classes {
-		current = append(current, class.Name)
-	}
-	m.data.AddedClasses, m.data.RemovedClasses = without(current, m.Classes), without(m.Classes, current)
-	m.space = compareSpace(b, today, moves)
+	oldGroups := baselineGroups(paired.records)
+	m.all.Groups = split.Union(len(today.ids), today.Groups, oldGroups)
+	m.shared = paired.labelled()
+	m.paired = 2*m.data.Shared >= b.Images
 
-	// With most of the old images gone, new ones of the same class stand in for them.
-	for i := range labels {
-		a, known := slices.BinarySearch(m.Classes, today.Classes[today.Labels[i]])
-		if 2*m.data.Shared < b.Images && labels[i] < 0 && known && len(missing[a]) > 0 {
-			labels[i], before[i], missing[a], m.paired = a, missing[a][0].hit(), missing[a][1:], false
-		}
+	// An image of a class that is too small to score is in no baseline, and so is not new.
+	scorable := m.all.scorable()
+	m.data.AddedClasses = without(scorable.Classes, classes)
+	m.data.RemovedClasses = without(classes, today.presentClasses())
+	for _, id := range scorable.ids {
+		m.data.Added += int(indicator(paired.Labels[rowOf[id]] < 0))
 	}
-	m.Rows, m.Labels, m.Groups, m.before = today.Rows, labels, today.Groups, before
-	m.Samples = m.Scorable()
+
+	m.ownGroups = m.paired && (b.Format > 1 || b.Groups == b.Images)
+	if paired.Groups = m.all.Groups; m.ownGroups {
+		paired.Groups = oldGroups
+	}
+	if !m.paired {
+		paired.addStandIns(today, missing)
+	}
+	m.compared = paired.scorable()
+	m.compareGroups(b, len(today.where(func(i int) bool { return paired.Labels[i] >= 0 }).ByGroup()), paired.labelled())
 	return m
 }
 
-// regrouped says whether the baseline's images now form more groups than they did, or fewer than removals explain.
-// Other groups make another task, on which any model scores otherwise.
-func (m *match) regrouped(b *Baseline) bool {
-	const slack = 1.05 // for near copies that a new image joins up
-	_, _, kept := classCounts(m.Samples)
-	groups, removed := float64(len(m.ByGroup())), b.Images-kept
-	return m.paired && b.Groups > 0 && (groups > slack*float64(b.Groups) || slack*groups < float64(b.Groups-removed))
-}
-
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
-}
-
-// compareSpace judges how far the shared images' marks have moved. Each has its own random direction,
-// so the mean squared move estimates that of the whole vectors.
-func compareSpace(b *Baseline, today *scored, moves []float64) Space {
-	const closeShare = 0.1 // of the spread of the vectors
-	var largest, squares float64
-	for _, move := range moves {
-		largest, squares = max(largest, math.Abs(move)), squares+move*move
+// baselineGroups returns the records' groups. A record without one is alone.
+func baselineGroups(records []record) []int {
+	groups := make([]int, len(records))
+	for i, r := range records {
+		if groups[i] = len(records) + r.group; r.group == 0 {
+			groups[i] = i
+		}
 	}
+	return groups
+}
+
+// addStandIns lets new images stand in for the baseline's missing ones of the same class.
+func (m *matched) addStandIns(today images, missing [][]record) {
+	for i, label := range m.Labels {
+		a, known := slices.BinarySearch(m.Classes, today.Classes[today.Labels[i]])
+		if label < 0 && known && len(missing[a]) > 0 {
+			m.Labels[i], m.records[i] = a, missing[a][0]
+			missing[a] = missing[a][1:]
+		}
+	}
+}
+
+func (m matched) labelled() matched {
+	kept := indicesWhere(len(m.Labels), func(i int) bool { return m.Labels[i] >= 0 })
+	return matched{m.subset(kept), pick(m.records, kept)}
+}
+
+func (m matched) scorable() matched {
+	m.Samples = m.Scorable()
+	m = m.labelled()
+	m.images = m.images.scorable()
+	return m
+}
+
+// compareGroups finds out whether the images are grouped otherwise than they were, which makes another task.
+func (m *match) compareGroups(b *Baseline, groupsToday int, compared matched) {
+	if b.Groups == 0 || len(compared.Rows) == 0 {
+		return
+	}
+	// A new image can join up some near copies.
+	slack := 1.05
+	fewest, most := float64(b.Groups-(b.Images-len(compared.Rows))), float64(b.Groups)
 	switch {
-	case len(today.Rows[0]) != b.Dimension:
-		return Different
-	case len(moves) == 0:
-		return Unknown
-	case largest <= b.Unit:
-		return Identical
-	case math.Sqrt(squares/float64(len(moves))) <= closeShare*today.spread:
-		return Close
+	case m.ownGroups:
+		fewest = float64(len(compared.ByGroup()))
+		most = fewest
+	case !m.paired:
+		// Another sample has about as many images in a group or, if it is smaller, as many groups.
+		slack = 1.5
+		fewest = float64(b.Groups) * float64(len(compared.Rows)) / float64(b.Images)
 	}
-	return Different
+	m.groups = Pair{most, float64(groupsToday)}
+	m.joined, m.loosened = slack*m.groups.Today < fewest, m.groups.Today > slack*most
+	if m.joined || m.loosened {
+		m.data.Groups = &m.groups
+	}
 }
 
-func (d DataChanges) any() bool { return d.Added+d.Removed+d.Relabelled > 0 }
+// without returns the names that are not among the others, which are sorted.
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, found := slices.BinarySearch(others, name)
+		return found
+	})
+}

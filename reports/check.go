@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,14 +21,16 @@ var outcomes = map[gate.Outcome]outcome{
 func checkPage(c *analysis.CheckResult) page {
 	p := page{
 		Command:  "check",
-		Subject:  []string{counted(c.Samples, "image")},
 		Outcome:  new(outcomes[c.Outcome]),
 		Headline: c.Summary,
 		Stats:    checkStats(c),
 		Notes:    slices.Concat(c.Notes, skippedNotes(c.Skipped)),
 	}
 	if c.Model != nil {
-		p.Subject = slices.Insert(p.Subject, 0, c.Model.Name)
+		p.Subject = append(p.Subject, c.Model.Name)
+	}
+	if c.Samples > 0 {
+		p.Subject = append(p.Subject, counted(c.Samples, "image"))
 	}
 	if len(c.Tests) > 0 {
 		p.Table = &table{Head: []string{"Test", "Result", "Why"}, Text: []int{1, 2}}
@@ -36,14 +39,14 @@ func checkPage(c *analysis.CheckResult) page {
 				p.Table.Marked = append(p.Table.Marked, i)
 			}
 			o := outcomes[test.Outcome]
-			p.Table.add(capitalised(test.Name), o.Sign+" "+strings.ToLower(o.Word), test.Message)
+			p.Table.add(capitalised(string(test.Name)), o.Sign+" "+strings.ToLower(o.Word), test.Message)
 		}
 	}
 	evidence := probeSection(c.Probe)
 	if c.Overall != nil {
 		evidence = changeSection(c)
 	}
-	p.add(evidence, inputSection(nil, nil, c.Skipped), baselineSection(c))
+	p.add(evidence, oldHeadSection(c), inputSection(nil, nil, c.Skipped), baselineSection(c))
 	return p
 }
 
@@ -54,12 +57,46 @@ func checkStats(c *analysis.CheckResult) []stat {
 		}
 		return []stat{probeStat(c.Probe)}
 	}
-	return []stat{
+	stats := []stat{
 		{"Accuracy", percent(c.Overall.Today), percent(c.Overall.Baseline) + " in the baseline"},
 		{"Change, in points", points(c.Overall.Change), "95% interval " + between(c.Overall.Interval, points)},
 		{"Detectable drop, in points", strings.TrimPrefix(points(c.Detectable), "+"), "the smallest, on " + counted(c.Overall.Count, "image")},
 		{"Effective rank", number(c.EffectiveRank.Today), number(c.EffectiveRank.Baseline) + " in the baseline"},
 	}
+	if h := c.OldHead; h != nil {
+		old := []stat{{"Old head", percent(h.Overall.Today), percent(h.Overall.Baseline) + " in the baseline"}}
+		if h.Agreement != nil {
+			old = append(old, stat{"Agreement", percent(*h.Agreement), "the old head changes its answer on " + counted(h.Flips, "image")})
+		}
+		stats = slices.Insert(stats, 2, old...)
+	}
+	return stats
+}
+
+func oldHeadSection(c *analysis.CheckResult) section {
+	s := section{Name: "Old head", Title: "Would a classifier trained on the old features still work?"}
+	h := c.OldHead
+	if h == nil {
+		return s
+	}
+	s.say(oldHeadSentence(h) + " Each image is scored by a head that was trained without it.")
+	if h.Rescaled != nil && c.Space == gate.Different {
+		s.say(fmt.Sprintf("With each of today's dimensions given the baseline's mean and deviation, it scores %s. "+
+			"The correlation of old and new features is then about %.2f, where 1 is no change and 0 is another network.", percent(h.Rescaled.Today), *h.Correlation))
+	}
+	if flips, _ := first(h.Flipped, maxListed); len(flips) > 0 {
+		t := &table{Head: []string{"Image", "Class", "Answer in the baseline", "Answer today"}, Text: []int{1, 2, 3}}
+		for _, flip := range flips {
+			t.add(flip.Image, flip.Class, flip.Baseline, flip.Today)
+		}
+		caption := "Those that it had right, and was surest of, come first."
+		if len(flips) < h.Flips {
+			caption += fmt.Sprintf(" These are %d of %s; report.json has %s.", len(flips), count(h.Flips), count(len(h.Flipped)))
+		}
+		s.show(panel{Title: "Images that get another class", Table: t, Wide: true, Folded: len(flips) > maxClassRows, Caption: caption})
+	}
+	s.show(changesTable(h.Classes, c.Paired))
+	return s
 }
 
 func changeSection(c *analysis.CheckResult) section {
@@ -110,7 +147,7 @@ func baselineSection(c *analysis.CheckResult) section {
 		s.show(panel{Title: "The baseline's model", Facts: known(fact{"Model", m.Name}, fact{"SHA-256", m.SHA256},
 			fact{"Layer", explained(m.Layer, m.LayerRule)}, fact{"Preprocessing", m.Preprocess})})
 	}
-	if c.Outcome != gate.Updated {
+	if c.Outcome != gate.Updated && !c.Updating && c.Samples > 0 {
 		s.show(panel{Title: "Images and features", Facts: known(
 			fact{"Images", count(c.Data.Shared) + " shared with the baseline, " + count(c.Data.Added) + " added, " +
 				count(c.Data.Removed) + " removed, " + count(c.Data.Relabelled) + " relabelled"},

@@ -34,10 +34,11 @@ type junitProblem struct {
 
 // JUnit writes each test of a check as a test case. One that is inconclusive is an error.
 func JUnit(w io.Writer, check *analysis.CheckResult) error {
+	describeCheck(check)
 	suite := junitSuite{Name: "rmtfeat check", Tests: len(check.Tests), Output: Plain(check.Summary)}
 	for _, test := range check.Tests {
 		message := Plain(test.Message)
-		c := junitCase{Class: "rmtfeat", Name: Plain(test.Name), Output: message}
+		c := junitCase{Class: "rmtfeat", Name: Plain(string(test.Name)), Output: message}
 		switch test.Outcome {
 		case gate.Fail:
 			c.Failure = &junitProblem{message, message}

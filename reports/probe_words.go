@@ -22,7 +22,7 @@ func describeProbes(result any) {
 			describeProbe(result.Probe)
 		}
 	case *analysis.CheckResult:
-		describeProbe(result.Probe)
+		describeCheck(result)
 	}
 }
 

@@ -1,131 +1,90 @@
-// Gate validates the check on real features, and prints Markdown tables.
+// Gate measures the false alarms and the power of the check on real features, and prints Markdown tables.
 //
-//	go run ./bench/gate check [flags] FOLDER...
-//	go run ./bench/gate faults MODEL.onnx IMAGES...
+//	go run ./bench/gate samples [flags] FEATURES.npz...
+//	go run ./bench/gate exports [flags] MODEL.onnx IMAGES...
+//	go run ./bench/gate faults  [flags] MODEL.onnx IMAGES...
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/features"
-	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
-	"github.com/rmtfeat/rmtfeat/transfer"
+	"github.com/rmtfeat/rmtfeat/gate"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
+// checkImages is the size of a baseline.
+const checkImages = 1000
+
 var (
-	runs    = flag.Int("runs", 20, "pilots, races or trials for each data set or backbone")
-	only    = flag.String("only", "", "take the backbones whose names match this expression")
-	work    = flag.String("work", "transfer-work", "folder of the references: logistic.py's, and those that this program keeps")
-	verbose = flag.Bool("v", false, "add a row for each backbone")
+	runs = flag.Int("runs", 10, "baselines for each file or folder")
+	size = flag.Int("size", 0, "the side of the model's input, if not its own")
+	only = flag.String("only", "", "take the changes to a model whose names match this expression")
+	work = flag.String("work", "gate-work", "folder of the changed models and the cache")
 
 	ctx = context.Background()
 )
 
-// A dataSet is some backbones' features of the same images.
-type dataSet struct {
-	name      string
-	backbones []backbone
-}
-
-type backbone struct {
-	transfer.Samples
-	name, key string // key has the data set's name too
-}
-
 func main() {
 	log.SetFlags(0)
-	experiments := map[string]func([]dataSet){"check": check}
-	if len(os.Args) < 3 || experiments[os.Args[1]] == nil && os.Args[1] != "faults" {
-		log.Fatal("usage: gate check [flags] FOLDER..., or gate faults MODEL.onnx IMAGES...")
+	experiments := map[string]func(arguments []string){"samples": samples, "exports": exports, "faults": faults}
+	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
+		log.Fatal("usage: gate samples [flags] FEATURES.npz..., or gate exports|faults [flags] MODEL.onnx IMAGES...")
 	}
 	stopOn(flag.CommandLine.Parse(os.Args[2:]))
-	if os.Args[1] == "faults" {
-		faults(flag.Args())
-		return
-	}
-	var sets []dataSet
-	for _, folder := range flag.Args() {
-		sets = append(sets, load(folder))
-	}
-	experiments[os.Args[1]](sets)
+	experiments[os.Args[1]](flag.Args())
 }
 
-// load reads a folder's files, and keeps the images that all of them name.
-func load(folder string) dataSet {
-	d, seen := dataSet{name: filepath.Base(folder)}, map[string]int{}
-	var sets []*features.Set
-	for _, path := range must(filepath.Glob(filepath.Join(folder, "*.npz"))) {
-		set := must(features.Read(path))
-		set.Name, sets = strings.TrimSuffix(filepath.Base(path), ".npz"), append(sets, set)
-		for _, image := range set.Paths {
-			seen[image]++
+// deal returns two samples of equal size that share no group: checkImages each, or half the set if that is less.
+func deal(set *features.Set, seed uint64) (first, second []int) {
+	halves := split.Samples{Labels: set.Labels, Groups: set.Groups}.Folds(2, seed)
+	count := min(checkImages, len(halves[0]), len(halves[1]))
+	for h, half := range halves {
+		within := set.Subset(half)
+		halves[h] = split.Samples{Labels: within.Labels, Groups: within.Groups}.Pilot(count, seed)
+		for j, i := range halves[h] {
+			halves[h][j] = half[i]
 		}
 	}
-	for _, set := range sets {
-		b := backbone{transfer.Samples{Classes: set.Classes}, set.Name, d.name + "/" + set.Name}
-		for i, image := range set.Paths {
-			if seen[image] == len(sets) {
-				b.Rows, b.Labels = append(b.Rows, set.Row(i)), append(b.Labels, set.Labels[i])
-			}
-		}
-		if len(b.Rows) == 0 || len(d.backbones) > 0 && !slices.Equal(b.Labels, d.backbones[0].Labels) {
-			log.Fatalf("%s must name the same images as the other files, in the same order", b.key)
-		}
-		if must(regexp.MatchString(*only, b.name)) {
-			d.backbones = append(d.backbones, b)
+	return halves[0], halves[1]
+}
+
+func newBaseline(set *features.Set, seed uint64) *gate.Baseline {
+	baseline, _, err := gate.NewBaseline(ctx, set, seed, gate.DefaultLimits())
+	stopOn(err)
+	return baseline
+}
+
+// check returns the verdict in the same space, and the outcome that the default limits give, which lack only that test.
+func check(baseline *gate.Baseline, today *features.Set) (sameSpace *gate.Verdict, byDefault gate.Outcome) {
+	limits := gate.DefaultLimits()
+	limits.SameSpace = true
+	sameSpace = must(gate.Check(ctx, baseline, today, limits))
+	others := gate.Verdict{Tests: slices.DeleteFunc(slices.Clone(sameSpace.Tests), func(t gate.Test) bool { return t.Name == gate.SameSpaceTest })}
+	for _, outcome := range []gate.Outcome{gate.Fail, gate.Inconclusive} {
+		if others.First(outcome) != nil {
+			return sameSpace, outcome
 		}
 	}
-	return d
+	return sameSpace, gate.Pass
 }
 
-// remember keeps a reference that is slow to compute in the work folder.
-func remember[T any](key string, compute func() T) T {
-	path := filepath.Join(*work, key+".json")
-	if _, err := os.Stat(path); err != nil {
-		stopOn(atomicfile.WriteBytes(path, must(json.Marshal(compute()))))
-	}
-	return read[T](path)
-}
+// A tally is named sums.
+type tally map[string]float64
 
-func read[T any](path string) (value T) {
-	stopOn(json.Unmarshal(must(os.ReadFile(path)), &value))
-	return value
-}
-
-// A tally is named lists of numbers.
-type tally map[string][]float64
-
-// add appends a value to a list of each tally.
-func add(name string, value float64, tallies ...tally) {
+// count adds one to a sum of each tally, if the condition holds.
+func count(name string, holds bool, tallies ...tally) {
 	for _, t := range tallies {
-		t[name] = append(t[name], value)
+		if holds {
+			t[name]++
+		}
 	}
-}
-
-func (t tally) sum(name string) (sum float64) {
-	for _, value := range t[name] {
-		sum += value
-	}
-	return sum
-}
-
-// percent is 100 times a list's mean.
-func (t tally) percent(name string) float64 { return 100 * t.sum(name) / float64(len(t[name])) }
-
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 func header(columns ...string) {
@@ -141,21 +100,4 @@ func stopOn(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func (b backbone) heldOut(train, test []int) float64 {
-	tested := b.Subset(test)
-	predicted := must(must(transfer.Train(ctx, b.Subset(train), 0)).Predict(tested.Rows))
-	return balanced(tested.Labels, func(i int) float64 { return indicator(predicted[i] == tested.Labels[i]) })
-}
-
-func balanced(labels []int, hit func(i int) float64) (mean float64) {
-	classes := tally{}
-	for i, label := range labels {
-		add(fmt.Sprint(label), hit(i), classes)
-	}
-	for name := range classes {
-		mean += classes.percent(name) / 100 / float64(len(classes))
-	}
-	return mean
 }

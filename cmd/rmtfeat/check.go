@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +30,8 @@ func checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Fail if the features are worse than a baseline's",
 		Long: `Check compares today's features with a baseline that you commit to git. It exits 1 if probe
-accuracy has dropped significantly, overall or in a class, or if the features have collapsed.
+accuracy has dropped significantly, overall or in a class, if the same network has been damaged
+so that a head trained on the old features loses, or if the features have collapsed.
 It exits 2 if it can't tell.`,
 		Example: `  rmtfeat check --baseline baseline.json --update --model model.onnx --data photos/
   rmtfeat check --baseline baseline.json --model model.onnx --data photos/ --junit junit.xml
@@ -47,9 +48,14 @@ It exits 2 if it can't tell.`,
 	flags.Var((*accuracyFlag)(&f.limits.MinAccuracy), "min-accuracy", "fail under this accuracy, such as 0.85 or 85%")
 	flags.Var((*accuracyFlag)(&f.limits.MinClassAccuracy), "min-class-accuracy", "fail if any class is under this accuracy")
 	flags.Float64Var(&f.limits.MinRank, "min-rank", 0, "fail under the effective rank `R`")
-	flags.BoolVar(&f.limits.SameSpace, "same-space", false, "fail if a head or an index built on the old features would break")
+	flags.BoolVar(&f.limits.SameSpace, "same-space", false, "fail whenever a head trained on the old features loses more than the tolerance")
+	flags.BoolVar(&f.limits.Retrain, "retrain", false, "you train a new head for every model, so don't fail for the old one")
+	cmd.MarkFlagsMutuallyExclusive("same-space", "retrain")
 	flags.StringVar(&f.junit, "junit", "", "write the tests as JUnit XML to `FILE`")
 	flags.StringVar(&f.markdown, "markdown", "", "write a job summary as Markdown to `FILE`")
+	protect(cmd, "baseline", baselineFile)
+	protect(cmd, "junit", junitFile)
+	protect(cmd, "markdown", markdownFile)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
 	return cmd
 }
@@ -72,9 +78,12 @@ func (f *checkFlags) run(cmd *cobra.Command) error {
 	case err != nil:
 		return err
 	case result.Outcome == gate.Fail:
+		if advice := checkAdvice(&result.Verdict); advice != "" {
+			printf(cmd.ErrOrStderr(), "%s\n", advice)
+		}
 		return errCheckFailed
 	case result.Outcome == gate.Inconclusive:
-		return fmt.Errorf("the check can't tell. %s", result.Summary)
+		return errors.New(strings.TrimSpace("the check can't tell. " + result.Summary + "\n" + checkAdvice(&result.Verdict)))
 	}
 	return nil
 }
@@ -92,8 +101,11 @@ func (f *checkFlags) check(ctx context.Context) (*analysis.CheckResult, error) {
 		return analysis.Check(ctx, in, baseline, f.limits)
 	}
 	baseline, result, err := analysis.NewBaseline(ctx, in, f.seed, f.limits)
-	if baseline != nil {
-		err = baseline.Write(f.baseline)
+	if baseline == nil {
+		return result, err
 	}
-	return result, err
+	if old, err := gate.ReadBaseline(f.baseline); !errors.Is(err, gate.ErrNoBaseline) {
+		result.Replacing(old)
+	}
+	return result, baseline.Write(f.baseline)
 }

@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// scoreOldHead applies the baseline's heads to today's features, as they are and with each dimension rescaled.
+func (c *check) scoreOldHead() {
+	b, m := c.baseline, c.compared
+	if b.Heads == nil || len(m.Rows[0]) != b.Dimension {
+		return
+	}
+	// The heads know every class of the baseline, of which the compared images may lack some.
+	classes := slices.Sorted(maps.Keys(b.Classes))
+	labels := mapped(m.Labels, func(a int) int {
+		label, _ := slices.BinarySearch(classes, m.Classes[a])
+		return label
+	})
+	was := mapped(m.records, func(r record) int { return r.predicted })
+	score := func(s scaling) (head *OldHead, predicted []int) {
+		predicted, margins := b.Heads.predict(m.Rows, labels, m.records, s)
+		o := c.outcomes(hits(labels, was), hits(labels, predicted))
+		head = &OldHead{Overall: o.change(0), Classes: o.byClass(c.Limits.ClassTolerance, make([]float64, len(m.Classes))), Flipped: []Flip{}}
+		o.before = mapped(m.records, func(r record) float64 { return float64(r.softHit) / 100 })
+		o.after = mapped(margins, func(margin float64) float64 { return float64(b.Heads.softHit(margin)) / 100 })
+		softDrop, p := o.meanDrop()
+		head.Overall.P = p
+		head.Overall.Failed = head.Overall.fails(c.Limits.Tolerance) && softDrop > c.Limits.Tolerance
+		return head, predicted
+	}
+	head, is := score(b.Moments.standardising())
+	c.OldHead, c.oldHeadByClass = head, head.Classes
+	head.Classes = worstFirst(head.Classes)
+	if !c.Paired {
+		return
+	}
+
+	rescaled, _ := score(c.moments.standardising())
+	head.Rescaled, head.Correlation = &rescaled.Overall, new(correlation(b, m, c.moments))
+	c.sameNetwork = isSameNetwork(*head.Correlation, len(m.Rows))
+	c.losesRescaled = head.Overall.Failed && rescaled.Overall.Failed
+	for a, class := range c.oldHeadByClass {
+		c.losesRescaled = c.losesRescaled || class.Failed && rescaled.Classes[a].Failed
+	}
+
+	const maxListed = 1000
+	flipped := indicesWhere(len(is), func(i int) bool { return is[i] != was[i] })
+	slices.SortFunc(flipped, func(i, j int) int {
+		return cmp.Or(cmp.Compare(indicator(was[j] == labels[j]), indicator(was[i] == labels[i])),
+			cmp.Compare(m.records[j].softHit, m.records[i].softHit), cmp.Compare(m.Names[i], m.Names[j]))
+	})
+	head.Flips, head.Agreement = len(flipped), new(1-float64(len(flipped))/float64(len(is)))
+	for _, i := range flipped[:min(maxListed, len(flipped))] {
+		head.Flipped = append(head.Flipped, Flip{m.Names[i], classes[labels[i]], classes[was[i]], classes[is[i]]})
+	}
+}
+
+// Loses says whether the old head drops significantly and beyond the tolerance, overall or in a class.
+func (h *OldHead) Loses() bool { return h != nil && (h.Overall.Failed || anyFailed(h.Classes)) }
+
+// testOldHead fails for a network that was damaged: its features are recognisably the baseline's, the old head loses
+// by more than a rotation or a change of scale explains, and a new head gains nothing.
+func (c *check) testOldHead() {
+	switch {
+	case c.baseline.Heads == nil:
+	case c.OldHead == nil:
+		c.add(OldHeadTest, Pass, OtherSpace)
+	case !c.OldHead.Loses():
+		c.add(OldHeadTest, Pass, "")
+	case !c.Paired:
+		c.add(OldHeadTest, Pass, NoSharedImages)
+	case !c.sameNetwork || !c.losesRescaled || isRotation(c.compared, c.moments):
+		c.add(OldHeadTest, Pass, OtherSpace)
+	case c.newHeadGains():
+		c.add(OldHeadTest, Pass, NewHeadGains)
+	case c.Limits.Retrain:
+		c.add(OldHeadTest, Pass, AlwaysRetrain)
+	case c.classesGone():
+		// Without a class the moments differ, and the rescaled features are not fair to the head.
+		c.add(OldHeadTest, Inconclusive, ClassesGone)
+	default:
+		c.add(OldHeadTest, Fail, NoGain)
+	}
+}
+
+// testSameSpace rests on the old head. Without one, it rests on how far the vectors have moved.
+func (c *check) testSameSpace() {
+	switch {
+	case c.OldHead.Loses():
+		c.add(SameSpaceTest, Fail, OldHeadLoses)
+	case c.unchanged() || c.Space == Close:
+		c.add(SameSpaceTest, Pass, "")
+	case c.OldHead != nil && c.sameNetwork:
+		c.add(SameSpaceTest, Pass, "")
+	case c.Space == Different:
+		// Even a head that had nothing to lose can't read another network's features.
+		c.add(SameSpaceTest, Fail, OtherSpace)
+	case c.OldHead != nil && c.OldHead.Overall.Baseline-1/float64(len(c.Classes)) > MaxDetectableDrop:
+		c.add(SameSpaceTest, Pass, "")
+	default:
+		c.add(SameSpaceTest, Inconclusive, NoSharedImages)
+	}
+}
