@@ -56,7 +56,6 @@ func newMatch(b *Baseline, today, wild images) *match {
 	oldGroups := baselineGroups(paired.records)
 	m.all.Groups = split.Union(len(today.ids), today.Groups, oldGroups)
 	m.shared = paired.labelled()
-	m.paired = 2*m.data.Shared >= b.Images
 
 	// An image of a class that is too small to score is in no baseline, and so is not new.
 	scorable := m.all.scorable()
@@ -66,12 +65,10 @@ func newMatch(b *Baseline, today, wild images) *match {
 		m.data.Added += int(indicator(paired.Labels[rowOf[id]] < 0))
 	}
 
+	m.paired = 2*m.data.Shared >= b.Images || paired.addStandIns(today, missing) == 0
 	m.ownGroups = m.paired && (b.Format > 1 || b.Groups == b.Images)
 	if paired.Groups = m.all.Groups; m.ownGroups {
 		paired.Groups = oldGroups
-	}
-	if !m.paired {
-		paired.addStandIns(today, missing)
 	}
 	m.compared = paired.scorable()
 	m.compareGroups(b, len(today.where(func(i int) bool { return paired.Labels[i] >= 0 }).ByGroup()), paired.labelled())
@@ -89,15 +86,17 @@ func baselineGroups(records []record) []int {
 	return groups
 }
 
-// addStandIns lets new images stand in for the baseline's missing ones of the same class.
-func (m *matched) addStandIns(today images, missing [][]record) {
+// addStandIns lets new images stand in for the baseline's missing ones of the same class, and counts them.
+func (m *matched) addStandIns(today images, missing [][]record) (added int) {
 	for i, label := range m.Labels {
 		a, known := slices.BinarySearch(m.Classes, today.Classes[today.Labels[i]])
 		if label < 0 && known && len(missing[a]) > 0 {
 			m.Labels[i], m.records[i] = a, missing[a][0]
 			missing[a] = missing[a][1:]
+			added++
 		}
 	}
+	return added
 }
 
 func (m matched) labelled() matched {

@@ -24,7 +24,7 @@ func samples(paths []string) {
 	}
 	all := tally{}
 	for _, path := range paths {
-		set, one := must(features.Read(ctx, path)), tally{}
+		set, one := must(features.Read(path)), tally{}
 		level := costlyNoise(set)
 		for seed := range uint64(*runs) {
 			first, second := deal(set, seed)
