@@ -64,6 +64,10 @@ func (s Search) among(ctx context.Context, rows [][]float32) ([][]Neighbor, erro
 		return s.Nearest(ctx, rows, rows)
 	}
 	found, centre := s.emptyLists(len(rows)), mean(rows)
+	skip := s.Skip
+	s.Skip = func(i, j int) bool { // An earlier tree may have found j already.
+		return skip(i, j) || slices.ContainsFunc(found[i], func(n Neighbor) bool { return n.Index == j })
+	}
 	forest := make([][][]int, trees)
 	err := parallel.Try(ctx, trees, func(tree int) (err error) {
 		forest[tree], err = s.leaves(ctx, rows, centre, uint64(tree))

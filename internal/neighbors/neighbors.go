@@ -78,8 +78,7 @@ func (s Search) compare(w *workspace, queries, references *block, found [][]Neig
 		simd.Matrix[float32]{Data: references.values, RowStep: 1, ColStep: references.dimension},
 		simd.Rows[float32]{Data: w.products, Step: width}, false)
 	for row, i := range queries.indices {
-		list, own := found[i], queries.squares[row]
-		bound := s.bound(list)
+		bound, own := s.bound(found[i]), queries.squares[row]
 		squares := references.squares[:width]
 		for column, product := range w.products[row*width:][:width] {
 			square := product + squares[column] + own
@@ -87,11 +86,10 @@ func (s Search) compare(w *workspace, queries, references *block, found [][]Neig
 				continue
 			}
 			if j := references.indices[column]; s.Skip == nil || !s.Skip(i, j) {
-				list = insert(list, Neighbor{j, square})
-				bound = s.bound(list)
+				found[i] = insert(found[i], Neighbor{j, square})
+				bound = s.bound(found[i])
 			}
 		}
-		found[i] = list
 	}
 }
 
@@ -103,11 +101,8 @@ func (s Search) bound(list []Neighbor) float32 {
 	return list[s.K-1].Distance
 }
 
-// insert adds a neighbour to a sorted list, unless it is there already. A full list loses its last.
+// insert adds a neighbour to a sorted list. A full list loses its last.
 func insert(list []Neighbor, neighbor Neighbor) []Neighbor {
-	if slices.ContainsFunc(list, func(other Neighbor) bool { return other.Index == neighbor.Index }) {
-		return list
-	}
 	list = list[:min(len(list)+1, cap(list))]
 	at := len(list) - 1
 	for ; at > 0 && list[at-1].Distance > neighbor.Distance; at-- {
