@@ -85,7 +85,8 @@ func unpinBatch(original *onnx.Model, in, wider input) *onnx.Model {
 		shape, data := g.shapes[n.Outputs[0]], g.data(n)
 		switch {
 		case len(data) == 0 || len(shape) == 0:
-		case n.Op == "Reshape" && len(n.Inputs) == 2:
+		case n.Op == "Reshape" && len(n.Inputs) == 2, g.gathersAll(n):
+			changed.Op, changed.Attrs = "Reshape", nil
 			targets[&changed] = freeAxis(shape, 0)
 			changed.Inputs[1] = m.Weight(targets[&changed])
 			pinned = append(pinned, &changed)
@@ -109,6 +110,20 @@ func unpinBatch(original *onnx.Model, in, wider input) *onnx.Model {
 		}
 	}
 	return m
+}
+
+// gathersAll tells whether a node only gives a list a shape, as PyTorch's newer exporter writes as_strided.
+func (g graph) gathersAll(n *onnx.Node) bool {
+	if n.Op != "Gather" || len(n.Inputs) != 2 || g.Weights[n.Inputs[1]] == nil {
+		return false
+	}
+	indices := g.Weights[n.Inputs[1]].Ints()
+	for i, index := range indices {
+		if i != index {
+			return false
+		}
+	}
+	return slices.Equal(g.shapes[n.Inputs[0]], []int{len(indices)})
 }
 
 // freeAxis returns a Reshape's target that leaves the size of one axis to be inferred.

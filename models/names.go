@@ -148,11 +148,13 @@ var (
 // isNumbered tells whether a module is one of a series of blocks or stages.
 func isNumbered(module string) bool { return endsInNumber(module) && !namesLayer(module) }
 
-// numberedModuleEnds returns the outputs of modules such as layer3 or blocks.5.
-func (g graph) numberedModuleEnds() map[string]bool {
-	ends := map[string]bool{}
+// blockNesting returns, for the output of each module such as layer3 or blocks.5, the length of the shortest such path.
+func (g graph) blockNesting() map[string]int {
+	nesting := map[string]int{}
 	for module, tensor := range g.modules() {
-		ends[tensor] = ends[tensor] || isNumbered(module)
+		if length := strings.Count(module, ".") + 1; isNumbered(module) {
+			nesting[tensor] = min(length, cmp.Or(nesting[tensor], length))
+		}
 	}
-	return ends
+	return nesting
 }

@@ -71,7 +71,7 @@ func (g graph) findStages(features layer) []string {
 
 // blockEnds returns the maps and sequences on the trunk at which branches join, and all those that a node computes.
 func (g graph) blockEnds() (blocks, steps []string) {
-	trunk, isModule := g.trunk(), g.numberedModuleEnds()
+	trunk, nesting := g.trunk(), g.blockNesting()
 	for i, n := range trunk {
 		if g.positions(n.Outputs[0]) < 2 || is(n, reshapes, selections) || is(n, joins) && n.Op == "Concat" && len(g.data(n)) < 2 {
 			continue
@@ -83,8 +83,8 @@ func (g graph) blockEnds() (blocks, steps []string) {
 			continue
 		}
 		end := activated(trunk, i)
-		for j := end; j < len(trunk) && (j == end || is(trunk[j], reshapes)) && !isModule[trunk[end].Outputs[0]]; j++ {
-			if tensor := trunk[j].Outputs[0]; isModule[tensor] && g.positions(tensor) == g.positions(n.Outputs[0]) {
+		for j := end; j < len(trunk) && (j == end || is(trunk[j], reshapes)) && nesting[trunk[end].Outputs[0]] == 0; j++ {
+			if tensor := trunk[j].Outputs[0]; nesting[tensor] > 0 && g.positions(tensor) == g.positions(n.Outputs[0]) {
 				end = j
 			}
 		}
@@ -96,7 +96,7 @@ func (g graph) blockEnds() (blocks, steps []string) {
 // stageEnds returns the last block before each fall in resolution, or the last step where there is no block,
 // and the last step of all if it is a whole layer.
 func (g graph) stageEnds(blocks, steps []string, depth map[string]int) (ends []string) {
-	isModule := g.numberedModuleEnds()
+	nesting := g.blockNesting()
 	for i, step := range steps {
 		last := i+1 == len(steps)
 		if !last && g.positions(steps[i+1]) >= g.positions(step) {
@@ -112,7 +112,8 @@ func (g graph) stageEnds(blocks, steps []string, depth map[string]int) (ends []s
 			}
 		}
 		for _, later := range steps[:i+1] { // A stage may go on after its last join, as in DLA.
-			if atResolution(later) && isModule[later] && depth[later] > depth[end] {
+			outer := nesting[later] > 0 && (nesting[end] == 0 || nesting[later] <= nesting[end])
+			if outer && atResolution(later) && depth[later] > depth[end] {
 				end = later
 			}
 		}
@@ -125,8 +126,8 @@ func (g graph) stageEnds(blocks, steps []string, depth map[string]int) (ends []s
 
 // preferModules keeps the blocks that end a numbered module, since a transformer's block joins twice.
 func (g graph) preferModules(blocks []string) []string {
-	numbered := g.numberedModuleEnds()
-	return slices.DeleteFunc(slices.Clone(blocks), func(tensor string) bool { return !numbered[tensor] })
+	nesting := g.blockNesting()
+	return slices.DeleteFunc(slices.Clone(blocks), func(tensor string) bool { return nesting[tensor] == 0 })
 }
 
 // residualSums returns the sums of two maps or sequences, on the trunk or not.

@@ -32,7 +32,7 @@ func addExtractionFlags(cmd *cobra.Command) *inputFlags {
 	flags, in := cmd.Flags(), &f.in
 	flags.StringArrayVar(&in.Models, "model", nil, "the backbone: an ONNX `FILE`, or a Hugging Face name such as timm/resnet50.a1_in1k")
 	flags.StringVar(&in.Data, "data", "", "the images: a `DIR` with a folder for each class, or a CSV manifest")
-	flags.StringArrayVar(&in.Layers, "layer", nil, "take features from the layer `NAME`, as inspect lists it (default the penultimate)")
+	flags.StringArrayVar(&in.Layers, "layer", nil, "take features from the layer `NAME`, as inspect lists it, or auto for every stage (default the penultimate)")
 	flags.IntVar(&in.Dataset.MaxPerClass, "max-per-class", 0, "use at most `N` images of each class")
 	flags.StringVar(&in.Dataset.Groups, "groups", "", "keep pictures of one object in one fold, by a manifest column or a `PATTERN` on file names")
 	flags.StringVar(&in.Model.Device, "device", "cpu", "with --engine onnxruntime, run on `DEVICE`: cpu, cuda or coreml")
@@ -40,6 +40,7 @@ func addExtractionFlags(cmd *cobra.Command) *inputFlags {
 	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor keep cached features")
 	offer(cmd, "device", "cpu", "cuda", "coreml")
 	offer(cmd, "precision", models.Precisions()...)
+	addDataFlags(cmd, &in.Dataset)
 	addModelFlags(cmd, &in.Model)
 	cmd.Args = f.acceptWildcards
 	return f

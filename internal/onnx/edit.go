@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Clone returns a model that shares nodes and tensors with m, but not the lists of them.
@@ -56,16 +57,41 @@ func (m *Model) Vacate(name string) (string, error) {
 	return renamed, nil
 }
 
-// Standardise removes the imports of other operator sets, and returns the operators that would need them.
+// Standardise rewrites ONNX Runtime's quantised operators in standard ones, and removes the imports of other
+// operator sets. It returns the operators that would still need them.
 func (m *Model) Standardise() (foreign []string) {
+	var ordered []*Node // The old nodes stay in m meanwhile, so that new ones don't take their names.
 	for _, n := range m.Nodes {
-		if n.Domain != "" {
+		if n.Domain == "" {
+			ordered = append(ordered, n)
+			continue
+		}
+		added := len(m.Nodes)
+		if !m.addDequantised(n) {
 			foreign = append(foreign, n.Domain+"."+n.Op)
 		}
+		ordered = append(ordered, m.Nodes[added:]...)
 	}
-	m.foreign = nil
+	m.Nodes, m.foreign = ordered, nil
 	slices.Sort(foreign)
 	return slices.Compact(foreign)
+}
+
+// addDequantised adds an operator such as QLinearAdd as its plain form between conversions. Its inputs are
+// a tensor, a scale and a zero point for each operand, and then the scale and the zero point of the result.
+func (m *Model) addDequantised(n *Node) bool {
+	op, quantised := strings.CutPrefix(n.Op, "QLinear")
+	if !quantised || !slices.Contains([]string{"Add", "Mul", "Sigmoid", "GlobalAveragePool"}, op) ||
+		n.Domain != "com.microsoft" || len(n.Inputs)%3 != 2 || Attr(n, "channels_last", 0) != 0 {
+		return false
+	}
+	var operands []string
+	for inputs := range slices.Chunk(n.Inputs[:len(n.Inputs)-2], 3) {
+		operands = append(operands, m.Add("DequantizeLinear", nil, inputs...))
+	}
+	result := m.Add("QuantizeLinear", nil, m.Add(op, nil, operands...), n.Inputs[len(n.Inputs)-2], n.Inputs[len(n.Inputs)-1])
+	m.Source(result).Outputs = n.Outputs
+	return true
 }
 
 // List adds a constant list of integers and returns its name.

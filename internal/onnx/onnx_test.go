@@ -125,6 +125,36 @@ func TestExternalWeightsStayInsideTheFolder(t *testing.T) {
 	}
 }
 
+func TestLinksIntoOneFolderOfBlobsMayLeadFurther(t *testing.T) {
+	snapshot, blobs, store := t.TempDir(), t.TempDir(), t.TempDir()
+	write(t, filepath.Join(store, "weights"), make([]byte, 8))
+	for link, target := range map[string]string{
+		filepath.Join(blobs, "a"): withExternal(t, t.TempDir(), "w.data"), filepath.Join(blobs, "b"): filepath.Join(store, "weights"),
+		filepath.Join(snapshot, "model.onnx"): filepath.Join(blobs, "a"), filepath.Join(snapshot, "w.data"): filepath.Join(blobs, "b"),
+	} {
+		if err := os.Symlink(target, link); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := Load(filepath.Join(snapshot, "model.onnx")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestNodesAreSortedAndLoopsRefused(t *testing.T) {
+	m := New(17)
+	m.Output(m.Add("Neg", nil, m.Add("Abs", nil, m.Input("x", Float32, 1))), 1)
+	sorted := m.Marshal()
+	m.Nodes[0], m.Nodes[1] = m.Nodes[1], m.Nodes[0]
+	if got, err := Parse(m.Marshal()); err != nil || !bytes.Equal(got.Marshal(), sorted) {
+		t.Errorf("the nodes were not sorted: %v", err)
+	}
+	m.Nodes[1].Inputs = m.Nodes[0].Outputs
+	if _, err := Parse(m.Marshal()); err == nil || !strings.Contains(err.Error(), "its own output") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	m, _ := sample()
 	f.Add(m.Marshal())
