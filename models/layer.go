@@ -78,7 +78,9 @@ func (g graph) findLayer() (layer, error) {
 // mainOutputs returns the output whose name says that it is the main one, or else all.
 func (g graph) mainOutputs() (names []string) {
 	for _, v := range g.Outputs {
-		names = append(names, v.Name)
+		if g.carries[v.Name] {
+			names = append(names, v.Name)
+		}
 	}
 	if len(names) > 0 && isEmbedding(names[0]) && g.isVector(names[0]) && !slices.Contains(names, "image_embeds") {
 		return names[:1]

@@ -66,6 +66,20 @@ func TestTapsAreSpreadOverATransformer(t *testing.T) {
 	}
 }
 
+// BenchmarkTaps shows what the further taps cost, on a ResNet-18 at 224 pixels.
+func BenchmarkTaps(b *testing.B) {
+	for _, layer := range []string{PenultimateLayer, AutoLayer} {
+		b.Run(layer, func(b *testing.B) {
+			stream := must(must(Open(b.Context(), corpus.Fixture(b, "models", "hub", "timm", "resnet18.a1_in1k"), Options{Layer: layer})).NewStream())
+			for img := picture(1); b.Loop(); {
+				if stream.Add(img) {
+					must(stream.Run())
+				}
+			}
+		})
+	}
+}
+
 func TestMillisecondsAreMeasuredUntilClose(t *testing.T) {
 	m := must(Parse("", colours(1, 3, 256, 256), Options{}))
 	if ms, err := m.Milliseconds(t.Context()); err != nil || !(ms > 0) {
