@@ -1,5 +1,5 @@
-# Copy this to .github/workflows/features.yml, set the three paths, and set the repository
-# variables RMTFEAT_URL (a git URL of rmtfeat) and RMTFEAT_REF (a tag or branch of it).
+# Copy this to .github/workflows/features.yml, and fill in the first five values under env. They are
+# written here because a pull request from a fork gets no repository variables.
 name: features
 
 on:
@@ -11,6 +11,8 @@ permissions:
   contents: read
 
 env:
+  RMTFEAT_URL: "" # a git URL of rmtfeat
+  RMTFEAT_REF: "" # a tag or branch of it
   MODEL: models/backbone.onnx
   DATA: data/check
   BASELINE: baseline.json
@@ -25,10 +27,9 @@ jobs:
           lfs: true
 
       - name: Fetch rmtfeat
-        env:
-          URL: ${{ vars.RMTFEAT_URL }}
-          REF: ${{ vars.RMTFEAT_REF }}
-        run: git clone --depth 1 --branch "$REF" "$URL" .rmtfeat-source
+        run: >-
+          git clone --depth 1 --branch "${RMTFEAT_REF:?set it at the top of this workflow}"
+          "${RMTFEAT_URL:?set it at the top of this workflow}" .rmtfeat-source
 
       - uses: actions/setup-go@v5
         with:

@@ -57,10 +57,12 @@ func TestRepositories(t *testing.T) {
 
 func TestWhatMustBeExportedIsRefusedBeforeItsWeightsAreFetched(t *testing.T) {
 	files := fstest.MapFS{
-		"a/swin/config.json":         {Data: []byte(`{"model_type": "swin"}`)},
+		"a/swin/config.json":         {Data: []byte(`{"model_type": "swin", "image_size": 224}`)},
 		"a/swin/model.safetensors":   {},
 		"a/pickle/config.json":       {Data: []byte(`{"model_type": "vit"}`)},
 		"a/pickle/pytorch_model.bin": {},
+		"a/text/config.json":         {Data: []byte(`{"model_type": "bert"}`)},
+		"a/custom/config.json":       {Data: []byte(`{"model_type": "vit", "auto_map": {"AutoModel": "mine.MyViT"}}`)},
 		"a/other/config.json":        {Data: []byte(`{}`)},
 	}
 	hubtest.Serve(t, files, func(next http.Handler) http.Handler {
@@ -71,7 +73,7 @@ func TestWhatMustBeExportedIsRefusedBeforeItsWeightsAreFetched(t *testing.T) {
 			next.ServeHTTP(w, r)
 		})
 	})
-	for name, want := range map[string]string{"hf:a/swin": "a/swin", "a/pickle@v2": "a/pickle@v2", "a/other": ""} {
+	for name, want := range map[string]string{"hf:a/swin": "a/swin", "a/pickle@v2": "a/pickle@v2", "a/text": "", "a/custom": "", "a/other": ""} {
 		_, err := Open(t.Context(), name, Options{Downloads: t.TempDir()})
 		export := &ExportError{}
 		if errors.As(err, &export); err == nil || export.Model != want {

@@ -21,7 +21,7 @@ import (
 // opset is the first that has Gelu.
 const opset = 20
 
-// UnsupportedError is a model that may be sound, but that this package can't build.
+// UnsupportedError is a model that its own library can load, but that this package can't build.
 type UnsupportedError struct {
 	Reason string
 }

@@ -103,11 +103,10 @@ func TestWhatIsNotUnderstoodIsRefusedByName(t *testing.T) {
 		`{"architecture": "efficientnet_b0", "model_args": {"act_layer": "relu"}}`:              "act_layer",
 		`{"architecture": "vit_tiny_patch16_224", "model_args": {"global_pool": "avgmax"}}`:     "global_pool",
 		`{"architecture": "vit_tiny_patch16_224", "model_args": {"pool_include_prefix": true}}`: "pool_include_prefix",
-		`{"model_type": "swin"}`:                                          "swin",
-		`{"model_type": "vit", "architectures": ["MyViT"]}`:               "architectures",
-		`{"model_type": "vit", "auto_map": {"AutoModel": "mine.MyViT"}}`:  "auto_map",
-		`{"model_type": "clip", "vision_config": {"hidden_act": "mish"}}`: "hidden_act",
-		`{"model_type": "resnet", "downsample_in_bottleneck": true}`:      "downsample_in_bottleneck",
+		`{"model_type": "swin", "image_size": 224}`:                                             "swin",
+		`{"model_type": "vit", "architectures": ["MyViT"]}`:                                     "architectures",
+		`{"model_type": "clip", "vision_config": {"hidden_act": "mish"}}`:                       "hidden_act",
+		`{"model_type": "resnet", "downsample_in_bottleneck": true}`:                            "downsample_in_bottleneck",
 	}
 	for _, name := range strings.Fields(`resnetblur50 resnetaa50d resnet50_gn resnetv2_50 resnet33ts densenetblur121d
 		efficientnet_es efficientnet_b0_gn efficientnet_b1_pruned efficientnet_blur_b0 mobilenetv3_rw

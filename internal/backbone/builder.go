@@ -20,7 +20,7 @@ type builder struct {
 }
 
 func (b *builder) fail(format string, args ...any) {
-	b.err = cmp.Or(b.err, unsupported("this %s %s", b.name, fmt.Sprintf(format, args...)))
+	b.err = cmp.Or(b.err, fmt.Errorf("this %s %s", b.name, fmt.Sprintf(format, args...)))
 }
 
 func (b *builder) has(module string) bool { return b.unused[module+".weight"] != nil }

@@ -1,6 +1,7 @@
 package backbone
 
 import (
+	"fmt"
 	"regexp"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
@@ -28,7 +29,7 @@ func renamed(weights map[string]*onnx.Tensor, rules []rename) (map[string]*onnx.
 			}
 			name = pattern.ReplaceAllString(name, rule.replacement)
 			if next[name] != nil {
-				return nil, unsupported("two of its weights would both be %s", name)
+				return nil, fmt.Errorf("two of its weights would both be %s", name)
 			}
 			next[name] = t
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,11 @@ func parseTransformers(args arguments) (*Config, error) {
 	if err := args.read(map[string]any{"model_type": &c.name, "architectures": &classes}); err != nil {
 		return nil, err
 	}
+	for _, name := range []string{"auto_map", "quantization_config"} {
+		if args.sets(name) { // transformers alone couldn't load these either, so they are no UnsupportedError.
+			return nil, fmt.Errorf("its config.json sets %s, so it needs code from outside transformers; export it with torch.onnx.export", name)
+		}
+	}
 	var err error
 	class := strings.Join(classes, ",")
 	switch c.name {
@@ -27,12 +33,15 @@ func parseTransformers(args arguments) (*Config, error) {
 	case "resnet":
 		err = c.readResNet(args)
 	default:
+		if !slices.ContainsFunc([]string{"image_size", "num_channels", "patch_size", "vision_config", "backbone_config"}, args.sets) {
+			return nil, fmt.Errorf("it is a model of the type %q, which takes no images", c.name)
+		}
 		return nil, unsupported("transformers' model_type %q can't be built from its weights alone", c.name)
 	}
 	if class != "" && !transformersClass.MatchString(class) {
 		return nil, args.refuse("architectures")
 	}
-	return c, cmp.Or(err, args.require("auto_map"), args.require("quantization_config"), args.require("pruned_heads", "{}"))
+	return c, cmp.Or(err, args.require("pruned_heads", "{}"))
 }
 
 func (c *Config) readViT(args arguments, class string) error {
