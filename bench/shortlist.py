@@ -21,6 +21,7 @@ CANDIDATES = [
     "timm/mobilenetv3_large_100.ra_in1k",
     "timm/efficientnet_b0.ra_in1k",
     "timm/resnet18.a1_in1k",
+    "timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k",
     "timm/densenet121.ra_in1k",
     "timm/resnet50.a1_in1k",
     "microsoft/resnet-50",
@@ -28,6 +29,7 @@ CANDIDATES = [
     "timm/convnext_tiny.in12k_ft_in1k",
     "facebook/dinov2-small",
     "google/vit-base-patch16-224",
+    "facebook/dinov2-base",
 ]
 LABELS_PER_CLASS = (5, 20)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/rmtfeat/rmtfeat/internal/corpus"
+	"github.com/rmtfeat/rmtfeat/internal/engine"
 	"github.com/rmtfeat/rmtfeat/internal/resample"
 )
 
@@ -69,6 +70,16 @@ func TestPretrainedModelsMatchTheirLibraries(t *testing.T) {
 			t.Fail()
 		}
 	})
+}
+
+func TestBuiltGraphsTakeAnyBatch(t *testing.T) {
+	for _, fixture := range []string{"transformers-siglip", "transformers-dinov2-registers-classifier", "transformers-convnextv2", "timm-mobilenet-headless"} {
+		s := must(load(t.Context(), corpus.Fixture(t, "backbones", "random", fixture), Options{Size: 64}))
+		shapes, err := engine.Shapes(s.graph, [][]int{{5, 3, 64, 64}})
+		if shape := shapes[s.features]; err != nil || len(shape) != 2 || shape[0] != 5 {
+			t.Errorf("%s: got %v, %v", fixture, shape, err)
+		}
+	}
 }
 
 func TestLayersOfBuiltGraphsHaveTimmsNames(t *testing.T) {

@@ -55,6 +55,21 @@ func TestRepositories(t *testing.T) {
 	}
 }
 
+func TestExternalDataMayHaveAnyName(t *testing.T) {
+	local := corpus.Fixture(t, "models", "families", "resnet-default.onnx")
+	files := fstest.MapFS{"a/whole/onnx/resnet-default.onnx.data": {Data: must(os.ReadFile(local + ".data"))}}
+	files["a/whole/onnx/model.onnx"] = &fstest.MapFile{Data: must(os.ReadFile(local))}
+	files["a/half/model.onnx"] = files["a/whole/onnx/model.onnx"]
+	hubtest.Serve(t, files, nil)
+	o := Options{Downloads: t.TempDir()}
+	if open(t, "a/whole", o).Key() != open(t, local, o).Key() {
+		t.Error("the keys differ")
+	}
+	if _, err := Open(t.Context(), "a/half", o); err == nil || !strings.Contains(err.Error(), "resnet-default.onnx.data") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWhatMustBeExportedIsRefusedBeforeItsWeightsAreFetched(t *testing.T) {
 	files := fstest.MapFS{
 		"a/swin/config.json":         {Data: []byte(`{"model_type": "swin", "image_size": 224}`)},

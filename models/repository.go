@@ -78,14 +78,13 @@ func (r *repository) loadWithExternalData(file string) (*onnx.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, data := range r.files {
-		if strings.HasPrefix(data, file) { // as in model.onnx_data
-			if _, err := r.fetch(data); err != nil {
-				return nil, err
-			}
+	return onnx.LoadWith(local, func(location string) (string, error) {
+		data := path.Join(path.Dir(file), location)
+		if !r.has(data) {
+			return "", fmt.Errorf("its weights are in %q, which the repository lacks", location)
 		}
-	}
-	return onnx.Load(local)
+		return r.fetch(data)
+	})
 }
 
 // fetchConfigs returns the local paths of those that exist among the files and the folders' usual configs.

@@ -140,13 +140,13 @@ def load_checkpoint(model: nn.Module, path: Path) -> None:
         sys.exit(f"{path} is not a checkpoint of this model: {len(wrong)} weights differ, such as {wrong[0]}")
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     """Export the model that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", help="OWNER/NAME[@REVISION] on Hugging Face, a folder, or torchvision/NAME[.WEIGHTS]")
     parser.add_argument("out", type=Path, help="the .onnx file to write")
     parser.add_argument("--checkpoint", type=Path, help="your own state dict, in place of the pretrained weights")
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
 
     network = load(args.model, args.checkpoint is None)
     if args.checkpoint:

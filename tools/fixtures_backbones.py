@@ -4,7 +4,7 @@
 
 Under backbones/ it writes, with references as raw little-endian float32:
 
-    random/NAME/       a small model with random weights, saved by its own library
+    random/NAME/       a small model with random weights, saved by its own library or by export.py
     pretrained/NAME/   links to a pretrained model's files in Hugging Face's cache
     processors/NAME/   the config of an image processor
 
@@ -21,6 +21,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import export
 import huggingface_hub
 import numpy as np
 import timm
@@ -207,6 +208,16 @@ def write_random(root: Path, photo: Image.Image) -> None:
             write_reference(folder, pretrained.float(), photo.resize((side, side)))
 
 
+def write_exported(folder: Path, photo: Image.Image) -> None:
+    """Export a checkpoint with a head of its own, wrapped as training scripts save it."""
+    if is_missing(folder):
+        model = randomise_all(timm.create_model("test_resnet", num_classes=5), 64)
+        state = {f"module.{name}": weight for name, weight in model.state_dict().items()}
+        torch.save({"state_dict": state}, folder / "checkpoint.pt")
+        export.main(["timm/test_resnet", str(folder / "model.onnx"), f"--checkpoint={folder / 'checkpoint.pt'}"])
+        write_reference(folder, model, photo.resize(model.pretrained_cfg["input_size"][1:]))
+
+
 def write_pretrained(root: Path, photo: Image.Image) -> None:
     """Link to each pretrained model's files."""
     for name in PRETRAINED:
@@ -254,6 +265,7 @@ def main() -> None:
     with tarfile.open(corpus / "data" / "flowers-fullsize.tar.gz") as archive:
         photo = next(Image.open(file).convert("RGB") for m in archive if (file := archive.extractfile(m)))
     write_random(root / "random", photo)
+    write_exported(root / "random" / "exported-checkpoint", photo)
     write_pretrained(root / "pretrained", photo)
     write_processors(root / "processors", photo)
 

@@ -98,13 +98,11 @@ func (c *Config) Build(files [][]byte, size image.Point) (*Network, error) {
 		return nil, err
 	}
 	features := c.build(b, b.graph.Input("image", onnx.Float32, onnx.Free, onnx.Free, onnx.Free, onnx.Free))
+	output := features
 	if b.has(c.head) {
-		b.graph.Output(b.dense(c.head, features), onnx.Free, onnx.Free)
-	} else {
-		b.graph.Nodes = append(b.graph.Nodes, &onnx.Node{Op: "Identity", Inputs: []string{features}, Outputs: []string{"embedding"}})
-		features = "embedding"
-		b.graph.Output(features, onnx.Free, onnx.Free)
+		output = b.dense(c.head, features)
 	}
+	b.graph.Output(output, onnx.Free, onnx.Free)
 	if len(b.unused) > 0 {
 		b.fail("has the unexpected weight %s", slices.Min(slices.Collect(maps.Keys(b.unused))))
 	}
