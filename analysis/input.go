@@ -55,7 +55,7 @@ type Opened struct {
 	Failed []Failure
 }
 
-// Loaded is a set for each of Models, in order, followed by those of the feature files.
+// Loaded is a set for each of Models, in order.
 type Loaded struct {
 	Opened
 	Sets []*features.Set
@@ -118,9 +118,12 @@ type Single struct {
 // LoadOne returns the one set that the input names, or else [ErrNotOneSet] before it runs any model.
 // If check is set, it first gets the numbers of images, features and classes, and may refuse them.
 func (in Input) LoadOne(ctx context.Context, check func(samples, dimension, classes int) error) (*Single, error) {
-	sets, err := in.ReadFeatures(ctx)
-	if err != nil {
-		return nil, err
+	var sets []*features.Set
+	for _, file := range in.readSets(ctx) {
+		if file.Err != nil {
+			return nil, file.Err
+		}
+		sets = append(sets, file.Set)
 	}
 	if given := len(sets) + len(in.requests()); given > 1 {
 		return nil, fmt.Errorf("%w, not %d", ErrNotOneSet, given)
@@ -145,24 +148,6 @@ func (in Input) LoadOne(ctx context.Context, check func(samples, dimension, clas
 	return &Single{loaded.Sets[0], loaded.Source, loaded.Models[0]}, nil
 }
 
-// Load reads the feature files, and extracts the features of every model.
-func (in Input) Load(ctx context.Context) (*Loaded, error) {
-	read, err := in.ReadFeatures(ctx)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := in.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := in.Extract(ctx, opened)
-	if err != nil {
-		return nil, err
-	}
-	loaded.Sets = append(loaded.Sets, read...)
-	return loaded, nil
-}
-
 // Extract runs opened models on their images, and closes them. Those that fail move from Models to Failed.
 func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
 	loaded := &Loaded{Opened: Opened{Source: opened.Source, Failed: slices.Clip(opened.Failed)}}
@@ -185,17 +170,7 @@ func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
 	return loaded, in.allFailed(&loaded.Opened)
 }
 
-// ReadFeatures returns the sets of the feature files, and those at hand. Any file that is broken is an error.
-func (in Input) ReadFeatures(ctx context.Context) (sets []*features.Set, err error) {
-	for _, file := range in.readSets(ctx) {
-		if file.Err != nil {
-			return nil, file.Err
-		}
-		sets = append(sets, file.Set)
-	}
-	return sets, nil
-}
-
+// readSets returns what became of each feature file, followed by the sets at hand.
 func (in Input) readSets(ctx context.Context) []features.File {
 	files := features.ReadAll(ctx, in.Dataset, in.Features...)
 	for _, set := range in.Sets {

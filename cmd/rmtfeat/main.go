@@ -39,7 +39,7 @@ const gracePeriod = time.Second
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50) // The heap is a few large matrices, which cost nothing to scan.
+		debug.SetGCPercent(20) // The heap is a few large matrices, which cost nothing to scan.
 	}
 	if limit, err := memlimit.FromCgroup(); err == nil && limit < math.MaxInt64 {
 		memory.Limit = int64(limit)
