@@ -8,11 +8,18 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/memory"
 )
 
 // The whole kernel matrix is formed for up to exactLimit samples, in 800 MB. More than fewDims
 // eigenvectors need the full solver and several such matrices, so there the limit is half that.
 const exactLimit, fewDims = 10_000, 200
+
+// negligible is the share of the largest eigenvalue below which one is only rounding.
+const negligible = 1e-10
+
+// ErrFlatKernel means that the centred kernel matrix has no positive eigenvalue.
+var ErrFlatKernel = errors.New("this kernel can't tell the samples apart: try another kernel or bandwidth")
 
 // An Embedding places each sample at its entries in the leading eigenvectors of PKP.
 type Embedding struct {
@@ -25,8 +32,12 @@ type Embedding struct {
 // fewer positive eigenvalues. Past 10,000 samples it uses Nyström's approximation, in time and
 // memory that grow as n does.
 func Embed(ctx context.Context, x mat.Matrix, kernel Kernel, dims int, seed uint64) (*Embedding, error) {
-	if n, _ := x.Dims(); n > exactLimit || n > exactLimit/2 && dims > fewDims {
-		return embedByLandmarks(ctx, x, kernel, dims, max(2048, 2*dims), seed)
+	n, _ := x.Dims()
+	if n > exactLimit || n > exactLimit/2 && dims > fewDims {
+		return embedByLandmarks(ctx, x, kernel, dims, max(minLandmarks, 2*dims), seed)
+	}
+	if err := memory.Check(8*int64(n)*int64(n), "the kernel matrix"); err != nil {
+		return nil, err
 	}
 	k := kernel.Matrix(x)
 	if err := ctx.Err(); err != nil {
@@ -45,11 +56,11 @@ func EmbedMatrix(pkp *mat.SymDense, dims int, seed uint64) (*Embedding, error) {
 	}
 	// An eigenvalue that is zero but for rounding has an arbitrary eigenvector, which k-means would follow.
 	rank := 0
-	for rank < len(values) && values[rank] > 1e-10*values[0] {
+	for rank < len(values) && values[rank] > negligible*values[0] {
 		rank++
 	}
 	if rank == 0 {
-		return nil, errors.New("this kernel can't tell the samples apart: try another kernel or bandwidth")
+		return nil, ErrFlatKernel
 	}
 	return &Embedding{Values: values[:rank], Vectors: vectors.Slice(0, n, 0, rank).(*mat.Dense)}, nil
 }

@@ -162,7 +162,7 @@ func (t *trial) clusterTwins(h *rmt.HoldOut, f *rmt.Fold, kernel Kernel) (err er
 	if t.gaussian, err = kernel.Accuracies(twins, h.Labels, h.Dimension, f.Seed); err != nil || h.Gaussian {
 		return err
 	}
-	if twins, err = f.Mixture.Twins(twinDraws, len(h.Counts)-1, f.Seed); err != nil {
+	if twins, err = f.Mixture.Twins(twinDraws, len(h.Counts)+rmt.ExtraSpikes, f.Seed); err != nil {
 		return err
 	}
 	t.twins, err = kernel.Accuracies(twins, h.Labels, h.Dimension, f.Seed)

@@ -15,6 +15,17 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
+const (
+	// As in scikit-learn, k-means keeps the best of ten runs, and a run ends when a step gains under 1e-4.
+	maxRuns, runTolerance = 10, 1e-4
+	// The best run then goes on until hardly a point moves.
+	finalTolerance = 1e-6
+	// The runs see this many rows, or this many a cluster if that is more.
+	runSamples, runSamplesPerCluster = 10_000, 10
+	// One step of all the runs may take this many multiplications, which is under a second.
+	stepBudget = 2e9
+)
+
 // A Partition assigns each sample to a cluster. Clusters are numbered from 0, largest first.
 type Partition struct {
 	Labels    []int     // each sample's cluster
@@ -53,17 +64,16 @@ func KMeans(x *mat.Dense, k int, seed uint64) (*Partition, error) {
 	if sum := floats.Sum(all.norms); math.IsNaN(sum - sum) {
 		return nil, errors.New("k-means needs finite points")
 	}
-	sample, size := all, min(n, max(10_000, 10*k))
+	sample, size := all, min(n, max(runSamples, runSamplesPerCluster*k))
 	if size < n {
 		sample = newPoints(linalg.PickRows(x, sampleOf(n, size, seed)))
 	}
-	const effort = 2e9 // multiplications that one step of all the runs may take
-	runs := make([]run, int(min(10, 1+effort/float64(size)/float64(k*dims))))
+	runs := make([]run, int(min(maxRuns, 1+stepBudget/float64(size)/float64(k*dims))))
 	parallel.For(len(runs), func(r int) {
-		runs[r] = sample.lloyd(sample.seedCentres(k, rand.New(rand.NewPCG(seed, uint64(r)+1))), 1e-4)
+		runs[r] = sample.lloyd(sample.seedCentres(k, rand.New(rand.NewPCG(seed, uint64(r)+1))), runTolerance)
 	})
 	best := slices.MinFunc(runs, func(a, b run) int { return cmp.Compare(a.inertia(), b.inertia()) })
-	best = all.lloyd(best.centres, 1e-6)
+	best = all.lloyd(best.centres, finalTolerance)
 	best.renumber()
 	return best.Partition, nil
 }

@@ -87,9 +87,11 @@ func (p points) seedCentres(k int, rng *rand.Rand) *mat.Dense {
 // lloyd moves the centres to the means of their points, in place, until a step lowers the inertia
 // by less than the given share. Where steps take seconds, it takes only the first few, which gain the most.
 func (p points) lloyd(centres *mat.Dense, tolerance float64) run {
+	const minSteps, maxSteps = 5, 300 // The most is scikit-learn's.
+	const budget = 100 * stepBudget
 	n := len(p.norms)
 	k, dims := centres.Dims()
-	steps := int(min(300, 5+2e11/float64(n)/float64(k*dims)))
+	steps := int(min(maxSteps, minSteps+budget/float64(n)/float64(k*dims)))
 	r := run{&Partition{make([]int, n), make([]int, k), make([]float64, n)}, centres}
 	sums, counted := mat.NewDense(k, dims, nil), slices.Repeat([]int{-1}, n)
 	previous := math.Inf(1)

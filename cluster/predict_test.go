@@ -24,6 +24,7 @@ func TestPredictionAndTwinMatchSimulation(t *testing.T) {
 	for name, classes := range map[string][]synthetic.Class{
 		"means":                slices.Repeat([]synthetic.Class{{Norm: 2.8, Scale: 1}}, 4),
 		"sizes of covariances": {{Scale: 0.72}, {Scale: 1.28}},
+		"scales":               slices.Repeat([]synthetic.Class{{Norm: 3.4, Scale: 1, ScaleSpread: 0.2}}, 3),
 		"noise":                slices.Repeat([]synthetic.Class{{Scale: 1}}, 3),
 	} {
 		law, k := synthetic.New(p, 1, classes...), len(classes)
@@ -31,7 +32,11 @@ func TestPredictionAndTwinMatchSimulation(t *testing.T) {
 		predict := func(m *rmt.Mixture, draws int, seed uint64) float64 {
 			return stat.Mean(orPanic(Predict(orPanic(orPanic(kernel.Taylor(m)).Spectrum()), k, draws, seed)), nil)
 		}
-		simulated, accuracies := 0.0, map[string]float64{"known": predict(orPanic(rmt.NewMixture(law.Means, law.Covariances(), counts)), 10, 0)}
+		simulated, accuracies := 0.0, map[string]float64{}
+		gaussian := classes[0].ScaleSpread == 0
+		if gaussian {
+			accuracies["known"] = predict(orPanic(rmt.NewMixture(law.Means, law.Covariances(), counts)), 30, 0)
+		}
 		for seed := range uint64(samples) {
 			x, labels := law.Draw(counts, 1, seed)
 			observe := func(x *mat.Dense) float64 {
@@ -39,8 +44,14 @@ func TestPredictionAndTwinMatchSimulation(t *testing.T) {
 			}
 			others, otherLabels := law.Draw(counts, 3, samples+seed)
 			simulated += observe(x) / samples
-			accuracies["estimated"] += predict(orPanic(rmt.Estimate(others, otherLabels, counts)), 2, seed) / samples
-			accuracies["twin"] += observe(orPanic(rmt.Twin(others, otherLabels, counts, seed))) / samples
+			mixture := orPanic(rmt.Estimate(others, otherLabels, counts))
+			if gaussian {
+				accuracies["estimated"] += predict(mixture, 2, seed) / samples
+				accuracies["Gaussian twin"] += observe(orPanic(rmt.Twin(others, otherLabels, counts, seed))) / samples
+			}
+			mixture = mixture.WithScales()
+			accuracies["with scales"] += predict(mixture, 2, seed) / samples
+			accuracies["twin"] += observe(orPanic(mixture.Twins(1, k+rmt.ExtraSpikes, seed))[0]) / samples
 		}
 		for from, accuracy := range accuracies {
 			if math.Abs(accuracy-simulated) > 0.03 {

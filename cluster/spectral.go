@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	mostProposed = 20 // the largest number of clusters that Spectral proposes by itself
-	spareDims    = 10 // how many more eigenvectors than clusters it refines them on
+	maxProposed = 20 // the largest number of clusters that Spectral proposes by itself
+	spareDims   = 10 // how many more eigenvectors than clusters it refines them on
 )
 
 // A Clustering is the outcome of spectral clustering. It has len(Sizes) clusters.
@@ -28,7 +28,7 @@ func Spectral(ctx context.Context, x mat.Matrix, kernel Kernel, k int, seed uint
 	if n, _ := x.Dims(); k < 0 || k > n {
 		return nil, countError(k, n)
 	}
-	embedding, err := Embed(ctx, x, kernel, cmp.Or(k, mostProposed)+spareDims, seed)
+	embedding, err := Embed(ctx, x, kernel, cmp.Or(k, maxProposed)+spareDims, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (e *Embedding) refine(p *Partition) *Partition {
 	}
 	weights := make([]float64, last)
 	for j := range weights {
-		weights[j] = math.Sqrt(max(1-e.Values[last]/e.Values[j], 1e-12))
+		weights[j] = math.Sqrt(max(1-e.Values[last]/e.Values[j], negligible))
 	}
 	// The vectors are weighted in place and then put back, as a copy may take 800 MB.
 	x, centres := e.Vectors.Slice(0, len(p.Labels), 0, last).(*mat.Dense), mat.NewDense(k, last, nil)
@@ -61,7 +61,7 @@ func (e *Embedding) refine(p *Partition) *Partition {
 		floats.Mul(x.RawRowView(i), weights)
 		floats.AddScaled(centres.RawRowView(c), 1/float64(p.Sizes[c]), x.RawRowView(i))
 	}
-	refined := newPoints(x).lloyd(centres, 1e-6).Partition
+	refined := newPoints(x).lloyd(centres, finalTolerance).Partition
 	for i := range p.Labels {
 		floats.Div(x.RawRowView(i), weights)
 	}
@@ -75,12 +75,17 @@ func (e *Embedding) refine(p *Partition) *Partition {
 // one of noise soon adds under ½. So k scores that variance less (k − 1)/2, plus half the
 // logarithm of the eigenvalue gap λ_{k−1}/λ_k.
 func (e *Embedding) Propose(seed uint64) int {
+	const (
+		maxSamples        = 2000 // They give a share of the variance to about 0.01.
+		samplesPerCluster = 5    // Fewer fall into clusters by luck.
+		samplingError     = 1.5  // over the root of the sample size: about three standard errors
+	)
 	n, dims := e.Vectors.Dims()
-	size := min(n, 2000)
+	size := min(n, maxSamples)
 	sample := linalg.PickRows(e.Vectors, sampleOf(n, size, seed))
 	// Halving a Gaussian accounts for 2/π of it, give or take the sampling error.
-	best, highest := 1, 2/math.Pi-0.5+1.5/math.Sqrt(float64(size))
-	for k := 2; k <= min(dims+1, mostProposed, n/5); k++ {
+	best, highest := 1, 2/math.Pi-0.5+samplingError/math.Sqrt(float64(size))
+	for k := 2; k <= min(dims+1, maxProposed, n/samplesPerCluster); k++ {
 		x := sample.Slice(0, size, 0, k-1).(*mat.Dense)
 		partition, err := KMeans(x, k, seed)
 		if err != nil {

@@ -3,6 +3,7 @@ package rmt
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -108,22 +109,21 @@ func (s *Spectrum) Draw(rng *rand.Rand) (*mat.Dense, []int) {
 // draw returns n_a samples of each class: some of those behind estimated moments, or else Gaussian ones.
 // With each come its class and the index of its [term], which for a Gaussian one is that of the class's mean.
 func (m *moments) draw(rng *rand.Rand) (samples *mat.Dense, labels, terms []int) {
-	samples = mat.NewDense(int(floats.Sum(m.counts)), m.means.RawMatrix().Cols, nil)
 	for a, count := range m.counts {
-		order := rng.Perm(m.start[a+1] - m.start[a])
-		for i := range int(count) {
-			row := samples.RawRowView(len(labels))
-			copy(row, m.means.RawRowView(a))
-			labels = append(labels, a)
-			if m.fitted != nil {
-				terms = append(terms, m.start[a]+order[i])
-				floats.AddScaled(row, math.Sqrt(m.fitted[a]), m.factor.RawRowView(m.start[a]+order[i]))
-				continue
-			}
-			terms = append(terms, m.start[len(m.counts)]+a)
-			for _, j := range order {
-				floats.AddScaled(row, rng.NormFloat64(), m.factor.RawRowView(m.start[a]+j))
-			}
+		labels = append(labels, slices.Repeat([]int{a}, int(count))...)
+	}
+	samples = linalg.PickRows(m.means, labels)
+	if m.fitted != nil {
+		terms = m.pickSamples(rng)
+		for i, a := range labels {
+			floats.AddScaled(samples.RawRowView(i), math.Sqrt(m.fitted[a]), m.factor.RawRowView(terms[i]))
+		}
+		return samples, labels, terms
+	}
+	for i, a := range labels {
+		terms = append(terms, m.start[len(m.counts)]+a)
+		for j := m.start[a]; j < m.start[a+1]; j++ {
+			floats.AddScaled(samples.RawRowView(i), rng.NormFloat64(), m.factor.RawRowView(j))
 		}
 	}
 	return samples, labels, terms

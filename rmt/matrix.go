@@ -82,7 +82,7 @@ func rankOf(values []float64) int {
 func evenlySpaced(n, limit int) []int {
 	picked := make([]int, min(n, limit))
 	for i := range picked {
-		picked[i] = i * n / len(picked)
+		picked[i] = (2*i + 1) * n / (2 * len(picked))
 	}
 	return picked
 }

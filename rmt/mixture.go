@@ -36,10 +36,10 @@ type Mixture struct {
 	inner    *mat.Dense // YYᵀ, where an exact step is cheaper on the samples' side; otherwise nil
 	diagonal diagonal
 
-	classDeltas []float64 // the mean δ_i of each class, where there are scales
 	scaleSpread float64
 
 	products func() *products
+	shapes   func() (shapes, error)
 }
 
 // moments holds each covariance as a factor, Σ_a = Y_aᵀY_a, which for few samples is far smaller.
@@ -71,7 +71,7 @@ func NewMixture(means mat.Matrix, covariances []*mat.SymDense, counts []int) (*M
 			return nil, err
 		}
 		m.start[a+1] = m.start[a] + p + 1
-		m.class(a).Copy(root)
+		m.classRows(m.factor, a).Copy(root)
 	}
 	return diagonalise(m)
 }
@@ -168,6 +168,7 @@ func diagonalise(m moments) (*Mixture, error) {
 	}
 	mixture.diagonal = mixture.binnedDiagonal()
 	mixture.products = sync.OnceValue(mixture.newProducts)
+	mixture.shapes = sync.OnceValues(mixture.newShapes)
 	return mixture, nil
 }
 
@@ -213,9 +214,9 @@ func (m *moments) scaleClasses(s *mat.Dense, scale func(a int) float64) {
 	}
 }
 
-// class returns Y_a, without copying it.
-func (m *moments) class(a int) *mat.Dense {
-	return m.factor.Slice(m.start[a], m.start[a+1], 0, m.factor.RawMatrix().Cols).(*mat.Dense)
+// classRows returns class a's rows of a matrix that is laid out as the factor is, without copying them.
+func (m *moments) classRows(rows *mat.Dense, a int) *mat.Dense {
+	return rows.Slice(m.start[a], m.start[a+1], 0, rows.RawMatrix().Cols).(*mat.Dense)
 }
 
 // samples returns the samples behind estimated moments, in order of class.

@@ -56,14 +56,14 @@ func (m *Mixture) WithScales() *Mixture {
 	}
 	deltas, noise := m.sampleDeltas()
 	scaled := *m
-	scaled.scales, scaled.classDeltas = make([]float64, len(deltas)), make([]float64, len(m.counts))
+	scaled.scales = make([]float64, len(deltas))
 	variance := 0.0
 	for a, logs := range scaled.scaleLaws() {
 		class := deltas[m.start[a]:m.start[a+1]]
-		scaled.classDeltas[a] = stat.Mean(class, nil)
+		mean := stat.Mean(class, nil)
 		for i, delta := range class {
 			if delta > 0 {
-				logs[i] = math.Log(delta / scaled.classDeltas[a])
+				logs[i] = math.Log(delta / mean)
 			}
 			logs[i] = max(logs[i], math.Log(minScale))
 		}
@@ -126,19 +126,19 @@ func (m *Mixture) sampleDeltas() (deltas []float64, noise float64) {
 	return deltas, noise / max(pairs, 1)
 }
 
-// poolLargestScales returns the scales with the largest tenth of each class's replaced by their mean. Each of those
-// samples makes an eigenvalue of its own, and the largest alone would otherwise say where the bulk ends.
-func (m *moments) poolLargestScales() []float64 {
-	const pooledShare = 0.1
+// poolLargeScales returns the scales with those above each class's median replaced by their mean. A sample with a very
+// large scale makes an eigenvalue of its own, which is among the leading directions already. Counted in the bulk too, it
+// would put the edge above spikes that simulation still shows.
+func (m *moments) poolLargeScales() []float64 {
 	if m.scales == nil {
 		return nil
 	}
 	pooled := slices.Clone(m.scales)
 	for a, law := range m.scaleLaws() {
-		largest := slices.Sorted(slices.Values(law))[int((1-pooledShare)*float64(len(law)-1)):]
-		mean := stat.Mean(largest, nil)
+		large := slices.Sorted(slices.Values(law))[len(law)/2:]
+		mean := stat.Mean(large, nil)
 		for i, tau := range law {
-			if tau >= largest[0] {
+			if tau >= large[0] {
 				pooled[m.start[a]+i] = mean
 			}
 		}

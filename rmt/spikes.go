@@ -140,7 +140,7 @@ func newSpikeSearch(leading moments, others diagonal) (*spikeSearch, float64, er
 		return nil, 0, err
 	}
 	leading.unstack(linalg.Mul(stacked, vectors))
-	leading.scales = leading.poolLargestScales()
+	leading.scales = leading.poolLargeScales()
 	s := &spikeSearch{leading: leading, bulk: others}
 	s.terms, s.rows = leading.terms()
 	s.bulk.d = append(leading.diagonals(), others.d...)
@@ -257,7 +257,10 @@ func (s *spikeSearch) crossing(j int, edge aboveBulk) (aboveBulk, error) {
 		if x > edge.x {
 			var ok bool
 			if at, ok = s.bulk.solveAbove(x, nil); !ok {
-				break
+				// Near the edge, a step from δ = 0 can overshoot the pole at the largest scale.
+				if at, ok = s.bulk.solveAbove(x, edge.delta); !ok {
+					break
+				}
 			}
 		}
 		e, derivative := s.eigenvalue(j, at)

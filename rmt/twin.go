@@ -61,19 +61,18 @@ func (m *Mixture) Twins(draws, leading int, seed uint64) ([]*mat.Dense, error) {
 		counts = append(counts, int(m.counts[a]))
 	}
 	rest := linalg.ScaleRows(mat.DenseCopyOf(m.factor), func(i int) float64 { return math.Sqrt(m.fitted[labels[i]]) })
-	if leading = min(leading, len(m.values)); leading > 0 {
-		cholesky, err := linalg.NewCholesky(linalg.Gram(1, columns(rest, 0, leading).T()), negligible*m.p*m.values[0])
-		if err != nil {
+	var coordinates *mat.Dense
+	if leading > 0 {
+		coordinates = mat.DenseCopyOf(columns(rest, 0, min(leading, len(m.values))))
+		if err := m.removeExplained(rest, coordinates, 1); err != nil {
 			return nil, err
 		}
-		basis := cholesky.Whiten(columns(rest, 0, leading))
-		linalg.AddMul(rest, -1, basis, linalg.Mul(basis.T(), rest))
 	}
 	kept := m.samples()
 	kept.Sub(kept, rest)
 	linalg.ScaleRows(rest, func(i int) float64 { return 1 / math.Sqrt(m.scaleOf(i)) })
 	for a := range counts {
-		linalg.CentreRows(rest.Slice(m.start[a], m.start[a+1], 0, len(m.values)).(*mat.Dense), nil)
+		linalg.CentreRows(m.classRows(rest, a), nil)
 	}
 
 	twins := make([]*mat.Dense, draws)
@@ -82,17 +81,40 @@ func (m *Mixture) Twins(draws, leading int, seed uint64) ([]*mat.Dense, error) {
 		if err != nil {
 			return nil, err
 		}
-		rng, first := rand.New(rand.NewPCG(seed+uint64(draw), math.MaxUint64)), 0 // Twin has the low streams.
-		for a, count := range counts {
-			for i, sample := range rng.Perm(int(m.fitted[a]))[:count] {
-				row, source := twin.RawRowView(first+i), m.start[a]+sample
-				floats.AddScaledTo(row, kept.RawRowView(source), math.Sqrt(m.scaleOf(source)), row)
+		sources := m.pickSamples(rand.New(rand.NewPCG(seed+uint64(draw), math.MaxUint64))) // Twin has the low streams.
+		linalg.ScaleRows(twin, func(i int) float64 { return math.Sqrt(m.scaleOf(sources[i])) })
+		if leading > 0 {
+			// The fit has a share q of a sample's chance correlation with the rest in it already.
+			q := floats.Sum(m.counts) / floats.Sum(m.fitted)
+			if err := m.removeExplained(twin, linalg.PickRows(coordinates, sources), 1-math.Sqrt(1-q)); err != nil {
+				return nil, err
 			}
-			first += count
 		}
+		twin.Add(twin, linalg.PickRows(kept, sources))
 		twins[draw] = twin
 	}
 	return twins, nil
+}
+
+// removeExplained takes from y a share of its least-squares fit on some of the mixture's coordinates.
+func (m *Mixture) removeExplained(y, coordinates *mat.Dense, share float64) error {
+	cholesky, err := linalg.NewCholesky(linalg.Gram(1, coordinates.T()), negligible*m.p*m.values[0])
+	if err != nil {
+		return err
+	}
+	basis := cholesky.Whiten(coordinates)
+	linalg.AddMul(y, -share, basis, linalg.Mul(basis.T(), y))
+	return nil
+}
+
+// pickSamples chooses n_a of each class's rows of the factor.
+func (m *moments) pickSamples(rng *rand.Rand) (rows []int) {
+	for a, count := range m.counts {
+		for _, i := range rng.Perm(m.start[a+1] - m.start[a])[:int(count)] {
+			rows = append(rows, m.start[a]+i)
+		}
+	}
+	return rows
 }
 
 // rotationRows returns n rows of a uniformly random rotation of order size that leaves the vector of ones in place.

@@ -47,28 +47,29 @@ func (t *Taylor) Spectrum() (*Spectrum, error) {
 
 // widen returns the moments of the widened features in the leading directions, and the factor on each
 // class's variance in the others.
-func (t *Taylor) widen() (moments, []float64, error) {
+func (t *Taylor) widen() (wide moments, bulkScale []float64, err error) {
 	m := t.mixture
 	k, dims := len(m.counts), m.leadingSize()
-	shapes, err := power(centreBoth(m.products().second, m.counts), 0.5)
+	shapes, err := m.shapes()
 	if err != nil {
 		return moments{}, nil, err
 	}
-	wide := m.moments
-	wide.means, wide.factor = mat.NewDense(k, dims+k+1, nil), mat.NewDense(m.start[k], dims+k+1, nil)
+	last := dims + shapes.means.RawMatrix().Cols // The coordinate of the norm.
+	wide = m.moments
+	wide.means, wide.factor = mat.NewDense(k, last+1, nil), mat.NewDense(m.start[k], last+1, nil)
 	columns(wide.means, 0, dims).Scale(math.Sqrt(t.Slope), columns(m.centredMeans(), 0, dims))
 	columns(wide.factor, 0, dims).Scale(math.Sqrt(t.Slope), columns(m.factor, 0, dims))
-	columns(wide.means, dims, dims+k).Scale(math.Sqrt(t.squareWeight), shapes)
+	columns(wide.means, dims, last).Scale(math.Sqrt(t.squareWeight), shapes.means)
 
-	bulkScale := floats.ScaleTo(make([]float64, k), t.Slope, ones(k))
+	bulkScale = floats.ScaleTo(make([]float64, k), t.Slope, ones(k))
 	if m.fitted == nil {
 		weight := math.Sqrt(t.normWeight * m.p)
 		for a, norm := range m.classNorms() {
-			wide.means.Set(a, dims+k, weight*norm)
-			wide.factor.Set(m.start[a+1]-1, dims+k, weight*t.Psi[a])
+			wide.means.Set(a, last, weight*norm)
+			wide.factor.Set(m.start[a+1]-1, last, weight*t.Psi[a])
 		}
-	} else if err := t.widenSamples(&wide, bulkScale); err != nil {
-		return moments{}, nil, err
+	} else {
+		t.widenSamples(&wide, shapes.deviations, bulkScale)
 	}
 	linalg.CentreRows(wide.means, m.counts)
 	return wide, bulkScale, nil
@@ -77,25 +78,21 @@ func (t *Taylor) widen() (moments, []float64, error) {
 // widenSamples gives each sample behind estimated moments its own extra coordinates. That keeps two terms
 // which vanish as p grows, but not on real features:
 //
-//   - the shape coordinates vary within a class, as the projection of xxᵀ on the classes' second moments does;
+//   - the shape coordinates vary within a class, by the given deviations;
 //   - f is expanded around each sample's own mean distance τ + u_i. For a Gaussian kernel that is exact in u.
-func (t *Taylor) widenSamples(wide *moments, bulkScale []float64) error {
-	m, products := t.mixture, t.mixture.products()
-	k, dims := len(m.counts), m.leadingSize()
-	deviations, err := t.shapeDeviations()
-	if err != nil {
-		return err
-	}
+func (t *Taylor) widenSamples(wide *moments, deviations *mat.Dense, bulkScale []float64) {
+	m, norms := t.mixture, t.mixture.products().norms
+	dims, last := m.leadingSize(), wide.means.RawMatrix().Cols-1
 	wide.scales = slices.Clone(m.scales)
 	for a, fitted := range m.fitted {
 		meanSquare := 0.0
 		for i := m.start[a]; i < m.start[a+1]; i++ {
 			row := wide.factor.RawRowView(i)
 			floats.AddScaledTo(row, wide.means.RawRowView(a), math.Sqrt(fitted), row)
-			floats.AddScaled(row[dims:dims+k], math.Sqrt(t.squareWeight), deviations.RawRowView(i))
-			gain, u := t.local(products.norms[i] - t.Tau/2)
+			floats.AddScaled(row[dims:last], math.Sqrt(t.squareWeight), deviations.RawRowView(i))
+			gain, u := t.local(norms[i] - t.Tau/2)
 			floats.Scale(gain, row)
-			row[dims+k] = math.Sqrt(t.normWeight*m.p) * u
+			row[last] = math.Sqrt(t.normWeight*m.p) * u
 			meanSquare += gain * gain * m.scaleOf(i) / fitted
 			if wide.scales != nil {
 				wide.scales[i] *= gain * gain
@@ -107,7 +104,6 @@ func (t *Taylor) widenSamples(wide *moments, bulkScale []float64) error {
 		bulkScale[a] *= meanSquare
 		wide.factorSamples(a)
 	}
-	return nil
 }
 
 // local returns f′(τ + u)/f′(τ) and (f(τ + u) − f(τ))/f′(τ), which for a small u are 1 and u.
@@ -116,24 +112,4 @@ func (t *Taylor) local(u float64) (gain, offset float64) {
 		return 1, u
 	}
 	return t.slopeAt(t.Tau+u) / t.Derivatives[1], (t.f(t.Tau+u) - t.Derivatives[0]) / t.Derivatives[1]
-}
-
-// shapeDeviations returns each sample's shape coordinates less its class's.
-func (t *Taylor) shapeDeviations() (*mat.Dense, error) {
-	m, products := t.mixture, t.mixture.products()
-	// The basis is the sample second moments themselves, noise and all, so that no coordinate is blown up.
-	basis, forms := mat.DenseCopyOf(products.second), mat.DenseCopyOf(products.forms)
-	for a, fitted := range m.fitted {
-		basis.Set(a, a, basis.At(a, a)*(1-1/fitted)+products.self[a])
-		for i := m.start[a]; i < m.start[a+1]; i++ {
-			row := forms.RawRowView(i)
-			floats.Sub(row, products.second.RawRowView(a))
-			floats.AddConst(-floats.Dot(row, m.counts)/floats.Sum(m.counts), row)
-		}
-	}
-	inverseRoot, err := power(centreBoth(basis, m.counts), -0.5)
-	if err != nil {
-		return nil, err
-	}
-	return linalg.Mul(forms, linalg.Full(inverseRoot)), nil
 }

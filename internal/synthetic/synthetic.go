@@ -1,4 +1,4 @@
-// Package synthetic draws Gaussian mixtures whose true moments are known, for tests and validation.
+// Package synthetic draws mixtures whose true moments are known, for tests and validation.
 package synthetic
 
 import (
@@ -19,6 +19,9 @@ type Class struct {
 	Scale       float64
 	Correlation float64
 	Tilt        float64
+	// ScaleSpread is the standard deviation of log τ, where √τ multiplies a sample's distance from the mean
+	// and τ has mean 1. At 0 the class is Gaussian.
+	ScaleSpread float64
 }
 
 // A Mixture is a list of classes with their means.
@@ -73,10 +76,14 @@ func (m *Mixture) Draw(counts []int, times int, seed uint64) (*mat.Dense, []int)
 	for a, class := range m.classes {
 		for range times * counts[a] {
 			labels = append(labels, a)
+			root := 1.0
+			if s := class.ScaleSpread; s > 0 {
+				root = math.Exp((s*rng.NormFloat64() - s*s/2) / 2)
+			}
 			noise := rng.NormFloat64()
 			for j, mean := range m.Means.RawRowView(a) {
 				noise = class.Correlation*noise + math.Sqrt(1-class.Correlation*class.Correlation)*rng.NormFloat64()
-				values = append(values, mean+class.deviation(j, p)*noise)
+				values = append(values, mean+root*class.deviation(j, p)*noise)
 			}
 		}
 	}
