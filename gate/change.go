@@ -79,11 +79,11 @@ func headsAtLeast(heads, n float64) float64 {
 	return mathext.RegIncBeta(heads, n-heads+1, 0.5)
 }
 
-// meanDrop returns the balanced mean of before less after, with the one-sided p-value of a normal test.
+// meanChange returns the balanced mean of after less before, with the p-value of a normal test for a drop.
 // It suits outcomes that are not just 0 and 1.
-func (o outcomes) meanDrop() (drop, p float64) {
+func (o outcomes) meanChange() (change, p float64) {
 	e := o.BalancedMean(o.differences())
-	return -e.Mean, distuv.UnitNormal.CDF(e.Mean / math.Sqrt(o.inflation*e.Variance))
+	return e.Mean, distuv.UnitNormal.CDF(e.Mean / math.Sqrt(o.inflation*e.Variance))
 }
 
 func (c Change) dropsMoreThan(tolerance float64) bool { return -c.Change-c.Allowance > tolerance+1e-12 }

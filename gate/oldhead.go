@@ -25,9 +25,8 @@ func (c *check) scoreOldHead() {
 		head = &OldHead{Overall: o.change(0), Classes: o.byClass(c.Limits.ClassTolerance, make([]float64, len(m.Classes))), Flipped: []Flip{}}
 		o.before = mapped(m.records, func(r record) float64 { return float64(r.softHit) / 100 })
 		o.after = mapped(margins, func(margin float64) float64 { return float64(b.Heads.softHit(margin)) / 100 })
-		softDrop, p := o.meanDrop()
-		head.Overall.P = p
-		head.Overall.Failed = head.Overall.fails(c.Limits.Tolerance) && softDrop > c.Limits.Tolerance
+		head.SmoothedChange, head.Overall.P = o.meanChange()
+		head.Overall.Failed = head.smoothedLoss(c.Limits.Tolerance) && head.Overall.dropsMoreThan(c.Limits.Tolerance)
 		return head, predicted
 	}
 	head, is := score(b.Moments.standardising())
@@ -40,7 +39,7 @@ func (c *check) scoreOldHead() {
 	rescaled, _ := score(c.moments.standardising())
 	head.Rescaled, head.Correlation = &rescaled.Overall, new(correlation(b, m, c.moments))
 	c.sameNetwork = isSameNetwork(*head.Correlation, len(m.Rows))
-	c.losesRescaled = head.Overall.Failed && rescaled.Overall.Failed
+	c.losesRescaled = head.isHarmed(c.Limits.Tolerance) && rescaled.smoothedLoss(c.Limits.Tolerance)
 	for a, class := range c.oldHeadByClass {
 		c.losesRescaled = c.losesRescaled || class.Failed && rescaled.Classes[a].Failed
 	}
@@ -60,6 +59,16 @@ func (c *check) scoreOldHead() {
 // Loses says whether the old head drops significantly and beyond the tolerance, overall or in a class.
 func (h *OldHead) Loses() bool { return h != nil && (h.Overall.Failed || anyFailed(h.Classes)) }
 
+func (h *OldHead) smoothedLoss(tolerance float64) bool {
+	return -h.SmoothedChange > tolerance && h.Overall.P < alpha
+}
+
+// isHarmed is true of a head that loses, and also of one whose smoothed accuracy does while its plain accuracy fell
+// and is too noisy to rule out a drop beyond the tolerance.
+func (h *OldHead) isHarmed(tolerance float64) bool {
+	return h.Loses() || h.smoothedLoss(tolerance) && h.Overall.Change < 0 && -h.Overall.Interval[0] > tolerance
+}
+
 // testOldHead fails for a network that was damaged: its features are recognisably the baseline's, the old head loses
 // by more than a rotation or a change of scale explains, and a new head gains nothing.
 func (c *check) testOldHead() {
@@ -67,7 +76,7 @@ func (c *check) testOldHead() {
 	case c.baseline.Heads == nil:
 	case c.OldHead == nil:
 		c.add(OldHeadTest, Pass, OtherSpace)
-	case !c.OldHead.Loses():
+	case !c.OldHead.isHarmed(c.Limits.Tolerance):
 		c.add(OldHeadTest, Pass, "")
 	case !c.Paired:
 		c.add(OldHeadTest, Pass, NoSharedImages)

@@ -152,6 +152,9 @@ type Change struct {
 type OldHead struct {
 	Overall Change   `json:"overall"`
 	Classes []Change `json:"classes"` // the worst first
+	// SmoothedChange is the change in a hit that passes smoothly from 0 to 1 across the boundary between classes.
+	// It is less noisy than that of the accuracy, and Overall.P tests it.
+	SmoothedChange float64 `json:"smoothed_change"`
 
 	// The other fields need the baseline's own images.
 

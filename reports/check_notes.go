@@ -46,7 +46,7 @@ func spaceNote(c *analysis.CheckResult) string {
 	case c.Space != gate.Different:
 		return ""
 	case c.OldHead != nil && !c.OldHead.Loses():
-		return "The vectors have moved. The old head loses nothing significant, but an index of the old vectors should be built again."
+		return "The vectors have moved, so an index of the old vectors should be built again."
 	case c.OldHead != nil:
 		return "The vectors have moved, so a head or an index built on the old features won't work as well with these."
 	}

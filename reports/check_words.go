@@ -253,7 +253,11 @@ func oldHeadMessage(c *analysis.CheckResult, test gate.Test) string {
 	if c.OldHead == nil {
 		return "The old head can't read features of another width, so only a new head counts."
 	}
-	return joinSentences(oldHeadSentence(c.OldHead), map[gate.Reason]string{
+	smoothed := ""
+	if test.Reason != "" && !c.OldHead.Loses() {
+		smoothed = "Counting how narrowly each image is right or wrong, it lost " + words.Points(-c.OldHead.SmoothedChange) + "."
+	}
+	return joinSentences(oldHeadSentence(c.OldHead), smoothed, map[gate.Reason]string{
 		gate.NoGain:         "The features are still the same network's, and a new head gains nothing, so the change has only damaged them.",
 		gate.OtherSpace:     "The features are rotated, rescaled or another network's, so only a new head counts.",
 		gate.NewHeadGains:   "A new head does better than it did.",

@@ -98,17 +98,30 @@ func (v variant) extract(model, data string, images int) *features.Set {
 
 var original = variant{preprocess: "imagenet"}
 
-// faults checks each variant of a model against the model's baseline, on about 1,000 images of each folder.
+// faults checks each variant of a model against the model's baselines, on about 1,000 images of each folder.
+// The baselines differ in their folds.
 func faults(arguments []string) {
 	model, folders := arguments[0], arguments[1:]
-	header("data", "change", "by default", "in the same space", "new head", "old head", "its p", "agreement", "correlation")
+	header("data", "change", "baselines", "failed", "in the same space", "new head", "old head", "agreement", "correlation")
 	for _, data := range folders {
-		baseline := newBaseline(original.extract(model, data, checkImages), 0)
+		set := original.extract(model, data, checkImages)
+		var baselines []*gate.Baseline
+		for seed := range uint64(*runs) {
+			baselines = append(baselines, newBaseline(set, seed))
+		}
 		for _, variant := range chosen(slices.Concat(harmful, harmless)) {
-			v, outcome := check(baseline, variant.extract(model, data, checkImages))
-			h := v.OldHead
-			fmt.Printf("| %s | %s | %s | %s | %+.1f | %+.1f | %.1g | %.1f%% | %.2f |\n", filepath.Base(data), variant.name, outcome, v.Outcome,
-				100*v.Overall.Change, 100*h.Overall.Change, h.Overall.P, 100**h.Agreement, *h.Correlation)
+			changed, t, n := variant.extract(model, data, checkImages), tally{}, float64(*runs)
+			for _, baseline := range baselines {
+				v, outcome := check(baseline, changed)
+				count("default", outcome == gate.Fail, t)
+				count("same space", v.Outcome == gate.Fail, t)
+				t["new"] += 100 * v.Overall.Change / n
+				t["old"] += 100 * v.OldHead.Overall.Change / n
+				t["agreement"] += 100 * *v.OldHead.Agreement / n
+				t["correlation"] += *v.OldHead.Correlation / n
+			}
+			fmt.Printf("| %s | %s | %d | %.0f | %.0f | %+.1f | %+.1f | %.1f%% | %.2f |\n", filepath.Base(data), variant.name, *runs,
+				t["default"], t["same space"], t["new"], t["old"], t["agreement"], t["correlation"])
 		}
 	}
 }
