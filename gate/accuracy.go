@@ -47,7 +47,7 @@ func (c *check) compareProbe(p *transfer.Probe) comparison {
 	for a, class := range plain {
 		switch {
 		case !class.Failed || result.classes[a].Failed:
-		case c.sameNetwork && c.oldHeadByClass[a].Failed && !isRotation(m, c.moments):
+		case c.sameNetwork && c.oldHeadByClass[a].Failed && !c.rotated:
 			// The old head was trained before the class lost its images, so their loss is not why it fails.
 			result.classes[a] = class
 		case !c.sameNetwork || c.oldHeadByClass[a].Failed:

@@ -49,6 +49,7 @@ type check struct {
 	// scoreOldHead sets these.
 	oldHeadByClass []Change // in the order of the compared classes
 	sameNetwork    bool     // The features are recognisably those of the baseline's network.
+	rotated        bool     // They are the baseline's but for a rotation, a shift and a scale.
 	losesRescaled  bool     // The old head loses, and does so on the rescaled features too.
 }
 

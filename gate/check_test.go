@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -63,7 +64,7 @@ func TestVerdicts(t *testing.T) {
 	for _, b := range []*Baseline{format1Of(t, s), baselineOf(t, s)} {
 		for _, trial := range trials {
 			v := trial.run(t, b)
-			if !slices.IsSortedFunc(v.Classes, func(a, b Change) int { return int(math.Copysign(indicator(a.Change != b.Change), a.Change-b.Change)) }) {
+			if !slices.IsSortedFunc(v.Classes, func(a, b Change) int { return cmp.Compare(a.Change, b.Change) }) {
 				t.Errorf("%s: the worst class isn't first", trial.name)
 			}
 		}
@@ -126,6 +127,12 @@ func TestOldHead(t *testing.T) {
 	}
 	near(t, "the agreement", *h.Agreement, 1-float64(h.Flips)/1000, 1e-9)
 	near(t, "the old head's accuracy in the baseline", h.Overall.Baseline, b.Accuracy, 0.02)
+}
+
+func TestOneBrokenClassAmongManyIsNoRotation(t *testing.T) {
+	s := named(mixture(1, 60, 6, even(60, 20)...), "")
+	broken := s.mapRows(func(i int, row []float32) []float32 { return either(i < 20, s.Rows[50*(i%20)+20], row) }).noisy(0.001)
+	trial{"thinned too", broken.keep(func(i int) bool { return i >= 5 }), nil, Fail, Different, "old head: fail"}.run(t, baselineOf(t, s))
 }
 
 func TestLargeDimensionsHideNothing(t *testing.T) {

@@ -39,6 +39,7 @@ func (c *check) scoreOldHead() {
 	rescaled, _ := score(c.moments.standardising())
 	head.Rescaled, head.Correlation = &rescaled.Overall, new(correlation(b, m, c.moments))
 	c.sameNetwork = isSameNetwork(*head.Correlation, len(m.Rows))
+	c.rotated = isRotation(m, c.moments)
 	c.losesRescaled = head.isHarmed(c.Limits.Tolerance) && rescaled.smoothedLoss(c.Limits.Tolerance)
 	for a, class := range c.oldHeadByClass {
 		c.losesRescaled = c.losesRescaled || class.Failed && rescaled.Classes[a].Failed
@@ -80,7 +81,7 @@ func (c *check) testOldHead() {
 		c.add(OldHeadTest, Pass, "")
 	case !c.Paired:
 		c.add(OldHeadTest, Pass, NoSharedImages)
-	case !c.sameNetwork || !c.losesRescaled || isRotation(c.compared, c.moments):
+	case !c.sameNetwork || !c.losesRescaled || c.rotated:
 		c.add(OldHeadTest, Pass, OtherSpace)
 	case c.newHeadGains():
 		c.add(OldHeadTest, Pass, NewHeadGains)

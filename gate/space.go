@@ -111,12 +111,18 @@ func relativeRadii(rows [][]float32, mean vector) []float64 {
 	return radii
 }
 
-// isRotation says whether the images have kept their relative distances from the mean, as they do under a rotation
-// by any angle, a shift and a change of scale. A fault in a network changes them about as much as they differ.
+// isRotation says whether the images of every class have kept their relative distances from the mean, as they do under
+// a rotation by any angle, a shift and a change of scale. A fault in a network changes them about as much as they differ.
 func isRotation(m matched, today *moments) bool {
-	const leastCorrelation = 0.99
+	const (
+		largestChange = 0.2 // of the distances' deviation
+		rounding      = 0.001
+	)
 	was := mapped(m.records, func(r record) float64 { return float64(r.radius) })
-	return stat.Correlation(was, relativeRadii(m.Rows, today.Mean), nil) >= leastCorrelation
+	floats.Scale(1/rootMeanSquare(was), was)
+	limit := largestChange*stat.StdDev(was, nil) + rounding
+	changes := floats.SubTo(was, was, relativeRadii(m.Rows, today.Mean))
+	return !slices.ContainsFunc(m.ByClass(), func(class []int) bool { return rootMeanSquare(pick(changes, class)) > limit })
 }
 
 // repeatedVectors returns the samples whose vector equals that of a sample in another group.

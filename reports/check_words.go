@@ -48,6 +48,9 @@ func checkSummary(c *analysis.CheckResult) []string {
 		case first.Name == gate.NormalisationTest:
 			return []string{first.Message}
 		}
+		if first.Name == gate.AccuracyTest && fallenClasses(c.Classes) != "" {
+			return []string{first.Message, causeSentence(c), "Class " + fallenClasses(c.Classes) + "."}
+		}
 		return []string{first.Message, causeSentence(c)}
 	}
 	if c.Overall == nil {
@@ -78,6 +81,8 @@ func sameFeaturesCause(c *analysis.CheckResult) string {
 		return ""
 	case c.Data.Removed > 0:
 		return ", as images were removed"
+	case c.BaselineFormat == 1 && c.Data.Groups != nil:
+		return ", as the images are now grouped otherwise"
 	case c.BaselineFormat == 1:
 		return ", as an earlier release scored the baseline, on other folds"
 	}
