@@ -4,7 +4,8 @@
 //
 //   - resolve (graph.go, ops_*.go): each node becomes a few primitive operations of known shape. Each
 //     primitive has one plain implementation, which folds constants and is the reference for the fast one.
-//   - fuse (fuse.go): normalisations, residuals and activations join the product before them.
+//   - prune (prune.go): rows that nothing reads are left out.
+//   - fuse (fuse*.go): normalisations, residuals and activations join a product, and attention becomes one operation.
 //   - plan (plan.go, fast_*.go): each operation becomes a step over the kernels of package simd. Tensors are
 //     strided views with their channels together, so transposes, slices and most concatenations are free.
 //   - place (memory.go): buffers whose lives don't overlap share memory.
@@ -23,7 +24,7 @@ import (
 )
 
 // Version changes whenever the engine's results may.
-const Version = "1"
+const Version = "2"
 
 // Limits, checked before anything is allocated.
 const (
@@ -100,10 +101,15 @@ func Compile(m *onnx.Model, inputs [][]int, options Options) (program *Program, 
 	if err != nil {
 		return nil, err
 	}
-	output := g.lookup(m.Outputs[0].Name)
-	net := network{g.inputs, fuse(output), output}
+	net := g.optimise()
 	if options.Int16 {
 		return net.planGuarded(), nil
 	}
 	return net.plan(nil), nil
+}
+
+func (g *graph) optimise() network {
+	output := g.lookup(g.model.Outputs[0].Name)
+	g.prune(output)
+	return network{g.inputs, g.fuse(output), output}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestCheckNamesEveryMissingOperator(t *testing.T) {
-	g := newGrower(0, 1, 3, 8, 8)
+	g := newRandomNetwork(0, 1, 3, 8, 8)
 	relu := g.Add("Relu", nil, "x")
 	g.Output(g.Add("LSTM", nil, g.Add("Conv", nil, relu)))
 	g.Nodes[1].Domain = "com.example"
@@ -23,18 +23,18 @@ func TestCheckNamesEveryMissingOperator(t *testing.T) {
 }
 
 func TestCompileExplainsWhatIsWrong(t *testing.T) {
-	for want, build := range map[string]func(g *grower) string{
-		"don't fit an input":      func(g *grower) string { return g.Add("Conv", nil, "x", g.weights(1, 4, 5, 1, 1)) },
-		"smaller than its window": func(g *grower) string { return g.Add("Conv", nil, "x", g.weights(1, 4, 3, 9, 9)) },
-		"don't fit together":      func(g *grower) string { return g.Add("Conv", nil, "x") },
-		"depends on the image":    func(g *grower) string { return g.Add("Reshape", nil, "x", "x") },
-		"limit of 1073741824":     func(g *grower) string { return g.Add("Expand", nil, "x", g.ints(1<<40, 3, 8, 8)) },
-		"over the limit of 4096": func(g *grower) string {
+	for want, build := range map[string]func(g *randomNetwork) string{
+		"don't fit an input":      func(g *randomNetwork) string { return g.Add("Conv", nil, "x", g.weights(1, 4, 5, 1, 1)) },
+		"smaller than its window": func(g *randomNetwork) string { return g.Add("Conv", nil, "x", g.weights(1, 4, 3, 9, 9)) },
+		"don't fit together":      func(g *randomNetwork) string { return g.Add("Conv", nil, "x") },
+		"depends on the image":    func(g *randomNetwork) string { return g.Add("Reshape", nil, "x", "x") },
+		"limit of 1073741824":     func(g *randomNetwork) string { return g.Add("Expand", nil, "x", g.ints(1<<40, 3, 8, 8)) },
+		"over the limit of 4096": func(g *randomNetwork) string {
 			large := g.Add("Expand", nil, "x", g.ints(1<<22, 3, 8, 8))
 			return g.Add("Add", nil, g.Add("Relu", nil, large), g.Add("Tanh", nil, large))
 		},
 	} {
-		g := newGrower(0, 1, 3, 8, 8)
+		g := newRandomNetwork(0, 1, 3, 8, 8)
 		g.Output(build(g))
 		if _, err := Compile(g.Model, [][]int{g.input}, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -42,8 +42,24 @@ func TestCompileExplainsWhatIsWrong(t *testing.T) {
 	}
 }
 
+// brokenPrimitive stands for a bug in the engine.
+type brokenPrimitive struct{}
+
+func (brokenPrimitive) plain(out []float64, _ [][]float64) { out[len(out)] = 0 }
+
+func TestABugKeepsItsStackAndSparesTheModel(t *testing.T) {
+	operators["Broken"] = func(n *node) *value { return n.derive(brokenPrimitive{}, n.in[0].dims, n.in[0]) }
+	defer delete(operators, "Broken")
+	g := newRandomNetwork(0, 1, 3, 8, 8)
+	g.Output(g.Add("Add", nil, "x", g.Add("Broken", nil, g.weights(1, 8))))
+	_, err := Compile(g.Model, [][]int{g.input}, Options{})
+	if err == nil || !strings.Contains(err.Error(), "no fault of the model") || !strings.Contains(err.Error(), "brokenPrimitive.plain") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDenseBlocksAreFusedAndNeverCopied(t *testing.T) {
-	g := newGrower(0, 1, 16, 8, 8)
+	g := newRandomNetwork(0, 1, 16, 8, 8)
 	parts := []string{g.Add("Conv", nil, "x", g.weights(16, 16, 16, 1, 1))}
 	for c := 16; c <= 48; c += 16 {
 		x := g.Add("Concat", onnx.Attrs{"axis": 1}, parts...)
@@ -60,8 +76,8 @@ func TestDenseBlocksAreFusedAndNeverCopied(t *testing.T) {
 // FuzzCompile checks that whatever compiles also runs.
 func FuzzCompile(f *testing.F) {
 	for seed := range 40 {
-		g := newGrower(seed, 1, 2, 4, 4)
-		g.Output(g.grow(g.grow("x")))
+		g := newRandomNetwork(seed, 1, 2, 4, 4)
+		g.Output(g.addRandomLayer(g.addRandomLayer("x")))
 		if data := g.Marshal(); len(data) < 2000 {
 			f.Add(data)
 		}
@@ -78,7 +94,11 @@ func FuzzCompile(f *testing.F) {
 				return
 			}
 		}
-		if program, err := Compile(m, dims, Options{}); err == nil && program.scratchSize < 1<<20 {
+		program, err := Compile(m, dims, Options{})
+		if err != nil && strings.Contains(err.Error(), "internal error") {
+			t.Fatal(err)
+		}
+		if err == nil && program.scratchSize < 1<<20 {
 			program.NewStream().Run([][]float32{make([]float32, 32)}, make([]float32, program.OutputSize()))
 			if want, ok := shapes[m.Outputs[0].Name]; ok && !slices.Equal(program.OutputDims(), want) {
 				t.Errorf("got the shape %v, want %v", program.OutputDims(), want)

@@ -13,7 +13,7 @@ type pixels struct {
 // asPixels reads t with the given axis as its channels, if its strides allow that.
 func asPixels(t tensor, axis int) (pixels, bool) {
 	channels := t.dims[axis]
-	m, ok := matrixOf(tensor{t.transpose(lastly(len(t.dims), axis)), t.buffer}, channels)
+	m, ok := matrixOf(tensor{t.transpose(moveAxesLast(len(t.dims), axis)), t.buffer}, channels)
 	count := product(t.dims) / channels
 	step := t.size / count
 	return pixels{t, count, channels, step}, ok && t.constant == nil && step*count == t.size && (count == 1 || m.strides[0] == step)
@@ -22,14 +22,14 @@ func asPixels(t tensor, axis int) (pixels, bool) {
 func (p *planner) pixelsOf(t tensor, axis int) pixels {
 	px, ok := asPixels(t, axis)
 	if !ok {
-		px, _ = asPixels(p.repack(t, lastly(len(t.dims), axis)), axis)
+		px, _ = asPixels(p.repack(t, moveAxesLast(len(t.dims), axis)), axis)
 	}
 	return px
 }
 
 // pixelResult is result for a step that writes pixels.
 func (p *planner) pixelResult(v *value, axis int, spare ...tensor) pixels {
-	order := lastly(v.rank(), axis)
+	order := moveAxesLast(v.rank(), axis)
 	px, ok := asPixels(p.result(v, order, spare...), axis)
 	if !ok {
 		px, _ = asPixels(p.allocate(packed(v.dims, order)), axis)
@@ -141,14 +141,15 @@ func (b *bands) stageImage(s *Stream, i int, image rows, y, lines int) {
 	left := min(b.x.before, b.width)
 	inside := min(b.x.in, b.width-left)
 	for line := range b.y.reach(lines) {
-		to, at := staged.From(line*b.width, 0), y*b.y.stride+line-b.y.before
-		if at < 0 || at >= b.y.in || inside == 0 {
+		switch to, at := staged.From(line*b.width, 0), y*b.y.stride+line-b.y.before; {
+		case b.y.kernel == 1 && line%b.y.stride != 0: // no window reads it
+		case at < 0 || at >= b.y.in || inside == 0:
 			fill(to.Data[:b.width*b.step], b.fill)
-			continue
+		default:
+			fill(to.Data[:left*b.step], b.fill)
+			b.stage(inside, to.From(left, 0), image.From(at*b.x.in, 0), s.spare)
+			fill(to.Data[(left+inside)*b.step:b.width*b.step], b.fill)
 		}
-		fill(to.Data[:left*b.step], b.fill)
-		b.stage(inside, to.From(left, 0), image.From(at*b.x.in, 0), s.spare)
-		fill(to.Data[(left+inside)*b.step:b.width*b.step], b.fill)
 	}
 }
 

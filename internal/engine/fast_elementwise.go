@@ -62,7 +62,7 @@ func (c curve) fast(p *planner, v *value) (tensor, bool) {
 }
 
 func (a affine) fast(p *planner, v *value) (tensor, bool) {
-	x, order := p.tensor(v.inputs[0]), lastly(v.rank(), a.axis)
+	x, order := p.tensor(v.inputs[0]), moveAxesLast(v.rank(), a.axis)
 	z := p.result(v, order, x)
 	// The coefficients are a third operand, which says where along the axis each matrix starts.
 	coefficients := layout{v.dims, with(make([]int, v.rank()), a.axis, 1), 0}

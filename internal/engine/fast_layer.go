@@ -44,6 +44,11 @@ func (l layer) suitsInt16() bool {
 
 func (l layer) fast(p *planner, v *value) (tensor, bool) {
 	lp := &layerPlan{layer: l, in: p.pixelsOf(p.tensor(v.inputs[0]), l.after.axis), quantized: slices.Contains(p.quantized, v)}
+	if l.activation != nil {
+		activation := *l.activation
+		activation.Approximate = len(p.quantized) > 0
+		lp.activation = &activation
+	}
 	var spare []tensor
 	winograd := l.suitsWinograd()
 	if len(v.inputs) > 1 {
@@ -158,6 +163,10 @@ func (l *layerPlan) normalise() stage {
 		return nil
 	}
 	return func(m int, to, from rows, _ []float32) {
+		if l.standardise != nil {
+			simd.Standardise.Apply(m, l.in.channels, to, from, float32(l.standardise.epsilon))
+			from = to
+		}
 		simd.Affine(m, l.in.channels, to, from, l.before.scale, l.before.shift, l.before.lo, l.before.hi)
 	}
 }

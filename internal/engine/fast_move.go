@@ -15,7 +15,7 @@ func (p *planner) reserve(v *value) {
 	whole, ok := p.reserved[v]
 	if !ok {
 		if whole, ok = p.reservedRun(v); !ok {
-			whole = p.allocate(packed(v.dims, lastly(4, 1)))
+			whole = p.allocate(packed(v.dims, moveAxesLast(4, 1)))
 		}
 		whole.shared, p.reserved[v] = true, whole
 	}

@@ -33,17 +33,6 @@ func (a affine) then(b affine) affine {
 	return both
 }
 
-// layer is a convolution or a matrix product with constant weights, and what has been fused with it:
-// activation(limits(after(product(before(x))) + addend)). Its inputs are x and perhaps the addend.
-type layer struct {
-	convolution // a matrix product is one with a 1×1 window
-	weights     *contents
-	packed      *packedWeights
-	before      *affine
-	after       affine // on the axis of the channels; its limits apply after the addend
-	activation  *simd.Curve
-}
-
 // schedule returns the values that output needs at run time, each after its inputs, and counts their uses.
 func schedule(output *value) (order []*value) {
 	seen := map[*value]bool{}
@@ -65,8 +54,8 @@ func schedule(output *value) (order []*value) {
 }
 
 // fuse rewrites values to take over the work of their inputs, and returns the schedule that is left.
-func fuse(output *value) []*value {
-	for _, rule := range []func(*value){scalarsToCurve, joinCurves, toAffine, toLayer, extendLayer} {
+func (g *graph) fuse(output *value) []*value {
+	for _, rule := range []func(*value){scalarsToCurve, joinCurves, toAttention, toAffine, toLayer, g.extendLayer} {
 		for _, v := range schedule(output) {
 			rule(v)
 		}
@@ -185,71 +174,5 @@ func toAffine(v *value) {
 		if outer, ok := onAxis(v, inner.axis); ok {
 			v.does, v.inputs = inner.then(outer), v.inputs[0].inputs
 		}
-	}
-}
-
-func toLayer(v *value) {
-	if len(v.inputs) != 2 || !v.inputs[1].constant || !v.inputs[1].kind.IsFloat() || v.count() == 0 || v.inputs[0].count() == 0 {
-		return
-	}
-	x, w := v.inputs[0], v.inputs[1]
-	switch does := v.does.(type) {
-	case matrixProduct:
-		if w.rank() == 2 {
-			weights, rows := *w.fold(), v.count()/does.n
-			weights.layout, _ = weights.transpose([]int{1, 0}).reshape([]int{does.n, does.k, 1, 1})
-			c := convolution{window: pointwise(rows), groups: 1, inChannels: does.k, outChannels: does.n}
-			v.does, v.inputs = layer{convolution: c, weights: &weights, packed: &packedWeights{}, after: identity(v.rank()-1, does.n)}, []*value{x}
-		}
-	case convolution:
-		if does.transposed && does.groups > 1 {
-			return
-		}
-		l := layer{convolution: does, weights: w.fold(), packed: &packedWeights{}, after: identity(1, v.dims[1])}
-		x = l.takeOver(x)
-		v.does, v.inputs = l, []*value{x}
-	}
-}
-
-// takeOver absorbs the padding and the normalisation that lead to x, and returns what the layer then reads.
-func (l *layer) takeOver(x *value) *value {
-	for !l.transposed {
-		r, ok := only[*resampling](x)
-		if !ok || r.zeros == nil || r.axis < 2 {
-			break
-		}
-		s := []*sweep{&l.y, &l.x}[r.axis-2]
-		s.in, s.before, s.after, x = r.size, s.before+r.zeros[0], s.after+r.zeros[1], x.inputs[0]
-	}
-	if a, ok := only[affine](x); ok && a.axis == 1 && !a.unlimited() && l.pointwise() && !l.transposed && !l.depthwise() {
-		if _, belongsEarlier := only[layer](x.inputs[0]); !belongsEarlier {
-			l.before, x = &a, x.inputs[0]
-		}
-	}
-	return x
-}
-
-// extendLayer lets a layer that v reads do v's work too.
-func extendLayer(v *value) {
-	for i, input := range v.inputs {
-		l, ok := only[layer](input)
-		if !ok || l.activation != nil || !l.after.unlimited() {
-			continue
-		}
-		inputs, hasAddend := input.inputs, len(input.inputs) > 1
-		next, isAffine := onAxis(v, l.after.axis)
-		c, isCurve := v.does.(curve)
-		switch {
-		case isAffine && (!hasAddend || isCurve && c.InScale == 1):
-			l.after = l.after.then(next)
-		case isCurve:
-			l.activation = &c.Curve
-		case v.does == arithmetic(simd.Add) && !hasAddend && !l.transposed && !l.depthwise() && !v.inputs[1-i].constant:
-			inputs = []*value{inputs[0], v.inputs[1-i]}
-		default:
-			continue
-		}
-		v.does, v.inputs = l, inputs
-		return
 	}
 }

@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
 // graph is a model with each tensor resolved to a value.
@@ -30,17 +32,40 @@ func refuse(format string, args ...any) {
 	panic(failure{unsupported("the Go engine can't run " + fmt.Sprintf(format, args...))})
 }
 
-// catch turns a failure into an error, and likewise the stray index that a malformed node leads to.
+// catch turns a failure into an error. Any other panic is a bug of ours, and its error keeps the stack.
 func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = errorOf(parallel.Recovered(cause))
+	}
+}
+
+func errorOf(cause *parallel.PanicError) error {
+	if failed, ok := cause.Value.(failure); ok {
+		return failed.error
+	}
+	return fmt.Errorf("internal error in the Go engine, which is no fault of the model: %w", cause)
+}
+
+// catchMalformed is catch for the reading of one node. The operators index its inputs, their shapes and its
+// attributes without checking each, so a stray index there is most likely the node's fault.
+func catchMalformed(err *error) {
 	switch cause := recover().(type) {
 	case nil:
-	case failure:
-		*err = cause.error
 	case runtime.Error:
-		*err = fmt.Errorf("its inputs or attributes don't fit together (%w)", cause)
+		*err = malformed{parallel.Recovered(cause)}
 	default:
-		panic(cause)
+		*err = errorOf(parallel.Recovered(cause))
 	}
+}
+
+// malformed says where the engine stumbled over a node, and unwraps to the whole stack.
+type malformed struct{ cause *parallel.PanicError }
+
+func (m malformed) Unwrap() error { return m.cause }
+
+func (m malformed) Error() string {
+	place := regexp.MustCompile(`ops_\w+\.go:\d+`).Find(m.cause.Stack)
+	return fmt.Sprintf("its inputs or attributes don't fit together; if other runtimes accept it, report this as a bug (%s: %v)", place, m.cause.Value)
 }
 
 // resolve builds the graph for inputs of the given shapes, or else with the given contents.
@@ -81,7 +106,7 @@ func (g *graph) lookup(name string) *value {
 }
 
 func (g *graph) add(source *onnx.Node) (err error) {
-	defer catch(&err)
+	defer catchMalformed(&err)
 	n := &node{Node: source, graph: g, opset: g.model.Opset}
 	for _, name := range source.Inputs {
 		n.in = append(n.in, g.lookup(name))

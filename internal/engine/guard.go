@@ -18,7 +18,7 @@ const int16Tolerance = 3e-3
 // planGuarded returns a program with as many layers in int16 as the tolerance allows.
 func (n network) planGuarded() *Program {
 	layers := slices.DeleteFunc(slices.Clone(n.order), func(v *value) bool {
-		l, ok := v.does.(layer)
+		l, ok := v.does.(interface{ suitsInt16() bool })
 		return !ok || !l.suitsInt16() || !simd.HasInt16()
 	})
 	exact := n.plan(nil)

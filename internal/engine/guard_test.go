@@ -11,9 +11,9 @@ import (
 
 // withOutliers returns a chain of layers. Before each of those named, one channel is a million times the
 // others, and the layer all but ignores it: rounding by the norm leaves nothing of the rest.
-func withOutliers(input onnx.DataType, layers int, harmed ...int) *grower {
+func withOutliers(input onnx.DataType, layers int, harmed ...int) *randomNetwork {
 	const channels = 64
-	g := newGrower(1, 1, 3, 8, 8)
+	g := newRandomNetwork(1, 1, 3, 8, 8)
 	g.Inputs[0].Type = input
 	x := g.Add("Conv", nil, g.Add("Cast", onnx.Attrs{"to": int(onnx.Float32)}, "x"), g.weights(3, channels, 3, 1, 1))
 	for i := range layers {

@@ -30,8 +30,8 @@ func span(from, to int) []int {
 	return all
 }
 
-// lastly returns the axes of a rank in order, with some moved to the end.
-func lastly(rank int, axes ...int) []int {
+// moveAxesLast returns the axes of a rank in order, with some moved to the end.
+func moveAxesLast(rank int, axes ...int) []int {
 	return append(slices.DeleteFunc(span(0, rank), func(a int) bool { return slices.Contains(axes, a) }), axes...)
 }
 

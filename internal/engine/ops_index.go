@@ -14,8 +14,7 @@ func (g *graph) slice(x *value, axis, start, count, step int) *value {
 	if count <= 1 {
 		step = 1
 	}
-	does := view(func(l layout) (layout, bool) { return l.slice(axis, start, count, step), true })
-	return g.derive(does, with(x.dims, axis, count), x)
+	return g.derive(slicing{axis, start, count, step}, with(x.dims, axis, count), x)
 }
 
 func (n *node) sliceNode() *value {

@@ -57,7 +57,7 @@ func (n *node) gemm() *value {
 		if transposed == 0 || x.rank() < 2 {
 			return x
 		}
-		return n.transpose(x, lastly(x.rank(), x.rank()-2)...)
+		return n.transpose(x, moveAxesLast(x.rank(), x.rank()-2)...)
 	}
 	scaled := func(x *value, by string) *value {
 		if n.float(by, 1) == 1 {

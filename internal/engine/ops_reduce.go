@@ -42,7 +42,7 @@ func (g *graph) reduce(r reduction, x *value, chosen ...int) *value {
 	for _, a := range chosen {
 		dims[a] = 1
 	}
-	matrix := g.reshape(g.transpose(x, lastly(x.rank(), slices.Sorted(slices.Values(chosen))...)...), product(dims), size)
+	matrix := g.reshape(g.transpose(x, moveAxesLast(x.rank(), slices.Sorted(slices.Values(chosen))...)...), product(dims), size)
 	return g.reshape(g.derive(r, matrix.dims[:1], matrix), dims...)
 }
 
@@ -54,7 +54,7 @@ func reduceNode(r reduction) func(*node) *value {
 		}
 		result := n.reduce(r, x, chosen...)
 		if n.int("keepdims", 1) == 0 {
-			return n.reshape(result, pick(x.dims, lastly(x.rank(), chosen...)[:x.rank()-len(chosen)])...)
+			return n.reshape(result, pick(x.dims, moveAxesLast(x.rank(), chosen...)[:x.rank()-len(chosen)])...)
 		}
 		return result
 	}

@@ -6,12 +6,25 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
+// The views.
+type (
+	reshaping     []int // to these dimensions
+	transposition []int // to this order of axes
+	broadcasting  []int // to these dimensions
+	slicing       struct{ axis, start, count, step int }
+)
+
+func (dims reshaping) of(l layout) (layout, bool)      { return l.reshape(dims) }
+func (order transposition) of(l layout) (layout, bool) { return l.transpose(order), true }
+func (dims broadcasting) of(l layout) (layout, bool)   { return l.broadcast(dims), true }
+func (s slicing) of(l layout) (layout, bool)           { return l.slice(s.axis, s.start, s.count, s.step), true }
+
 func (g *graph) reshape(x *value, dims ...int) *value {
 	require(product(checked(dims)) == x.count(), "a tensor of shape %v can't take the shape %v", x.dims, dims)
 	if slices.Equal(dims, x.dims) {
 		return x
 	}
-	return g.derive(view(func(l layout) (layout, bool) { return l.reshape(dims) }), dims, x)
+	return g.derive(reshaping(dims), dims, x)
 }
 
 func (g *graph) transpose(x *value, order ...int) *value {
@@ -19,7 +32,7 @@ func (g *graph) transpose(x *value, order ...int) *value {
 	if slices.IsSorted(order) {
 		return x
 	}
-	return g.derive(view(func(l layout) (layout, bool) { return l.transpose(order), true }), pick(x.dims, order), x)
+	return g.derive(transposition(order), pick(x.dims, order), x)
 }
 
 func (g *graph) broadcast(x *value, dims []int) *value {
@@ -27,7 +40,7 @@ func (g *graph) broadcast(x *value, dims []int) *value {
 		return x
 	}
 	require(slices.Equal(commonShape(x.dims, dims), dims), "a tensor of shape %v can't spread to %v", x.dims, dims)
-	return g.derive(view(func(l layout) (layout, bool) { return l.broadcast(dims), true }), dims, x)
+	return g.derive(broadcasting(dims), dims, x)
 }
 
 // along returns a vector shaped to match one axis of a tensor of the given rank.
@@ -62,7 +75,7 @@ func (n *node) squeeze() *value {
 	if len(gone) == 0 {
 		return n.reshape(x, slices.DeleteFunc(slices.Clone(x.dims), func(d int) bool { return d == 1 })...)
 	}
-	return n.reshape(x, pick(x.dims, lastly(x.rank(), gone...)[:x.rank()-len(gone)])...)
+	return n.reshape(x, pick(x.dims, moveAxesLast(x.rank(), gone...)[:x.rank()-len(gone)])...)
 }
 
 func (n *node) unsqueeze() *value {

@@ -70,10 +70,10 @@ func (p *planner) compute(v *value) tensor {
 	}
 	if does, ok := v.does.(view); ok {
 		t := p.tensor(v.inputs[0])
-		if _, ok := does(t.layout); !ok {
+		if _, ok := does.of(t.layout); !ok {
 			t = p.repack(t, span(0, len(t.dims)))
 		}
-		t.layout, _ = does(t.layout)
+		t.layout, _ = does.of(t.layout)
 		return t
 	}
 	if does, ok := v.does.(fastPrimitive); ok {

@@ -33,15 +33,16 @@ func (p *Program) OutputSize() int { return p.output.size }
 
 // Stream is the memory in which one goroutine runs a program.
 type Stream struct {
-	program  *Program
-	memory   [][]float32 // by buffer
-	scratch  []float32   // holds the input of a product
-	spare    []float32   // holds a few rows on their way there
-	wide     []float64
-	operands [][]float64
-	windows  simd.Windows[float32]
-	winograd *simd.Winograd
-	sparse   simd.Sparse
+	program   *Program
+	memory    [][]float32 // by buffer
+	scratch   []float32   // holds the input of a product
+	spare     []float32   // holds a few rows on their way there
+	wide      []float64
+	operands  [][]float64
+	windows   simd.Windows[float32]
+	winograd  *simd.Winograd
+	sparse    simd.Sparse
+	attention simd.Attention
 }
 
 // NewStream allocates all that Run needs.

@@ -10,15 +10,15 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
-// grower builds a random network of the pieces that the engine fuses, reorders or computes in place.
-type grower struct {
+// randomNetwork builds a random network of the pieces that the engine fuses, reorders or computes in place.
+type randomNetwork struct {
 	*onnx.Model
 	*rand.Rand
 	input  []int
 	images []string // every tensor so far that is an image
 }
 
-func (g *grower) noise(n int, scale float64) []float32 {
+func (g *randomNetwork) noise(n int, scale float64) []float32 {
 	values := make([]float32, n)
 	for i := range values {
 		values[i] = float32(scale * g.NormFloat64())
@@ -26,36 +26,36 @@ func (g *grower) noise(n int, scale float64) []float32 {
 	return values
 }
 
-func (g *grower) weights(fanIn int, dims ...int) string {
+func (g *randomNetwork) weights(fanIn int, dims ...int) string {
 	return g.Weight(onnx.Floats(g.noise(product(dims), 1/math.Sqrt(float64(fanIn))), dims...))
 }
 
-func (g *grower) ints(values ...int) string { return g.Weight(onnx.Ints(values, len(values))) }
-func (g *grower) number(x float32) string   { return g.Weight(onnx.Floats([]float32{x})) }
-func (g *grower) oneOf(values ...int) int   { return values[g.IntN(len(values))] }
+func (g *randomNetwork) ints(values ...int) string { return g.Weight(onnx.Ints(values, len(values))) }
+func (g *randomNetwork) number(x float32) string   { return g.Weight(onnx.Floats([]float32{x})) }
+func (g *randomNetwork) oneOf(values ...int) int   { return values[g.IntN(len(values))] }
 
-func (g *grower) dims(name string) []int {
+func (g *randomNetwork) dims(name string) []int {
 	shapes, _ := Shapes(g.Model, [][]int{g.input})
 	return shapes[name]
 }
 
 // like returns a tensor so far with the same dimensions from an axis on.
-func (g *grower) like(x string, from int) string {
+func (g *randomNetwork) like(x string, from int) string {
 	shapes, _ := Shapes(g.Model, [][]int{g.input})
 	all := slices.DeleteFunc(append(slices.Clone(g.images), x), func(y string) bool { return !slices.Equal(shapes[y][from:], shapes[x][from:]) })
 	return all[g.IntN(len(all))]
 }
 
-func (g *grower) window(d []int) (attrs onnx.Attrs, kernel int) {
-	kernel, stride := g.oneOf(1, 2, 3, 3, 3), g.oneOf(1, 1, 1, 2)
+func (g *randomNetwork) window(d []int) (attrs onnx.Attrs, kernel int) {
+	kernel, stride := g.oneOf(1, 2, 3, 3, 3, 3, 5), g.oneOf(1, 1, 1, 2)
 	pads := slices.Repeat([]int{kernel / 2}, 4)
-	if min(d[2], d[3]) > 3 && g.IntN(4) == 0 {
+	if min(d[2], d[3]) > kernel && g.IntN(4) == 0 {
 		pads = []int{0, g.IntN(kernel), g.IntN(kernel), 0}
 	}
 	return onnx.Attrs{"kernel_shape": []int{kernel, kernel}, "strides": []int{stride, stride}, "pads": pads}, kernel
 }
 
-func (g *grower) conv(x string, d []int) string {
+func (g *randomNetwork) conv(x string, d []int) string {
 	attrs, k := g.window(d)
 	out, groups := g.oneOf(d[1], d[1], 3, 16, 20, 40, 65), 1
 	if g.IntN(4) == 0 {
@@ -63,14 +63,14 @@ func (g *grower) conv(x string, d []int) string {
 		out = groups * g.oneOf(1, 1, 2)
 	}
 	if g.IntN(5) == 0 {
-		x = g.Add("Pad", nil, x, g.ints(0, 0, 2, 2, 0, 0, 1, 2))
+		x = g.Add("Pad", nil, x, g.ints(0, 0, 2, 2, 0, 0, k-1, k-1))
 		attrs["dilations"] = []int{g.oneOf(1, 2), g.oneOf(1, 2)}
 	}
 	attrs["group"] = groups
 	return g.Add("Conv", attrs, x, g.weights(d[1]/groups*k*k, out, d[1]/groups, k, k), g.weights(4, out))
 }
 
-func (g *grower) activation(x string) string {
+func (g *randomNetwork) activation(x string) string {
 	switch g.IntN(5) {
 	case 0:
 		return g.Add("Mul", nil, x, g.Add([]string{"Sigmoid", "HardSigmoid"}[g.IntN(2)], nil, x))
@@ -83,10 +83,14 @@ func (g *grower) activation(x string) string {
 	return g.Add([]string{"Relu", "Relu", "LeakyRelu", "Tanh", "HardSwish", "Elu"}[g.IntN(6)], nil, x)
 }
 
-func (g *grower) tokens(x string, d []int) string {
+func (g *randomNetwork) tokens(image string, d []int) string {
 	c := d[1]
-	x = g.Add("Transpose", onnx.Attrs{"perm": []int{0, 2, 1}}, g.Add("Reshape", nil, x, g.ints(0, c, -1)))
+	x := g.Add("Transpose", onnx.Attrs{"perm": []int{0, 2, 1}}, g.Add("Reshape", nil, image, g.ints(0, c, -1)))
 	y := g.Add("Add", nil, g.Add("MatMul", nil, x, g.weights(c, c, c)), g.weights(4, c))
+	if g.IntN(3) == 0 { // as in ConvNeXt
+		y = g.Add("MatMul", nil, g.Add("Transpose", onnx.Attrs{"perm": []int{0, 2, 3, 1}}, image), g.weights(c, c, c))
+		return g.Add("Add", nil, g.Add("Mul", nil, g.Add("Transpose", onnx.Attrs{"perm": []int{0, 3, 1, 2}}, y), g.weights(1, c, 1, 1)), image)
+	}
 	if g.IntN(2) == 0 {
 		scores := g.Add("Div", nil, g.Add("MatMul", nil, y, g.Add("Transpose", onnx.Attrs{"perm": []int{0, 2, 1}}, x)), g.number(float32(c)))
 		y = g.Add("MatMul", nil, g.Add("Softmax", nil, scores), y)
@@ -95,7 +99,7 @@ func (g *grower) tokens(x string, d []int) string {
 	return g.Add("Reshape", nil, g.Add("Transpose", onnx.Attrs{"perm": []int{0, 2, 1}}, y), g.ints(d...))
 }
 
-func (g *grower) grow(x string) string {
+func (g *randomNetwork) addRandomLayer(x string) string {
 	d := g.dims(x)
 	c, small := d[1], d[2]*d[3] < 60
 	switch kind := g.IntN(22); {
@@ -130,7 +134,7 @@ func (g *grower) grow(x string) string {
 }
 
 // checkAgainstPlain compiles the network on each instruction set, and runs it on several samples at once and alone.
-func (g *grower) checkAgainstPlain(t *testing.T, output string, samples int) {
+func (g *randomNetwork) checkAgainstPlain(t *testing.T, output string, samples int) {
 	t.Helper()
 	g.Output(output)
 	size := product(g.input)
@@ -161,8 +165,8 @@ func (g *grower) checkAgainstPlain(t *testing.T, output string, samples int) {
 	})
 }
 
-func newGrower(seed int, input ...int) *grower {
-	g := &grower{Model: onnx.New(20), Rand: rand.New(rand.NewPCG(uint64(seed), 0)), input: input}
+func newRandomNetwork(seed int, input ...int) *randomNetwork {
+	g := &randomNetwork{Model: onnx.New(20), Rand: rand.New(rand.NewPCG(uint64(seed), 0)), input: input}
 	g.images = []string{g.Input("x", onnx.Float32, input...)}
 	return g
 }
@@ -173,7 +177,7 @@ func TestRandomNetworksMatchThePlainOperators(t *testing.T) {
 		networks = 20
 	}
 	for seed := range networks {
-		g := newGrower(seed, 1+seed%5/4, 1+seed*7%34, 1+seed%13, 2+seed%7)
+		g := newRandomNetwork(seed, 1+seed%5/4, 1+seed*7%34, 1+seed%13, 2+seed%7)
 		x := "x"
 		for i := range 12 {
 			if i == seed%24 { // a heavy layer, after which samples run together
@@ -182,7 +186,7 @@ func TestRandomNetworksMatchThePlainOperators(t *testing.T) {
 				wide = g.Add("Conv", nil, wide, g.weights(512, 512, 512, 1, 1))
 				x = g.Add("Add", nil, x, g.Add("Conv", nil, wide, g.weights(512, c, 512, 1, 1)))
 			} else {
-				x = g.grow(x)
+				x = g.addRandomLayer(x)
 			}
 			g.images = append(g.images, x)
 		}
@@ -192,9 +196,65 @@ func TestRandomNetworksMatchThePlainOperators(t *testing.T) {
 	}
 }
 
+// block adds a transformer's block, with attention spelled as exporters variously do.
+func (g *randomNetwork) block(x string, tokens, heads, depth int) string {
+	c := heads * depth
+	norm := func(x string) string { return g.Add("LayerNormalization", nil, x, g.weights(1, c), g.weights(4, c)) }
+	linear := func(x string, in, out int) string {
+		return g.Add("Add", nil, g.Add("MatMul", nil, x, g.weights(in, in, out)), g.weights(4, out))
+	}
+	normal, scale := norm(x), float32(1/math.Sqrt(float64(depth)))
+	split := func(order ...int) string {
+		return g.Add("Transpose", onnx.Attrs{"perm": order}, g.Add("Reshape", nil, linear(normal, c, c), g.ints(0, tokens, heads, depth)))
+	}
+	q, k, v := split(0, 2, 1, 3), split(0, 2, 3, 1), split(0, 2, 1, 3)
+	scores := g.Add("Mul", nil, g.Add("MatMul", nil, q, k), g.number(scale))
+	if g.IntN(2) == 0 {
+		scores = g.Add("MatMul", nil, g.Add("Mul", nil, q, g.number(-scale)), g.Add("Div", nil, k, g.number(2)))
+	}
+	mixed := g.Add("Transpose", onnx.Attrs{"perm": []int{0, 2, 1, 3}}, g.Add("MatMul", nil, g.Add("Softmax", nil, scores), v))
+	x = g.Add("Add", nil, x, linear(g.Add("Reshape", nil, mixed, g.ints(0, tokens, c)), c, c))
+	return g.Add("Add", nil, x, linear(g.Add("Gelu", nil, linear(norm(x), c, 2*c)), 2*c, c))
+}
+
+func TestTransformersMatchThePlainOperators(t *testing.T) {
+	for seed, shape := range [][3]int{{50, 2, 32}, {33, 1, 35}, {17, 3, 6}, {5, 2, 32}, {70, 2, 33}, {1, 2, 32}} {
+		tokens, heads, depth := shape[0], shape[1], shape[2]
+		g := newRandomNetwork(seed, 1+seed%2, tokens, heads*depth)
+		x := g.block(g.block("x", tokens, heads, depth), tokens, heads, depth)
+		token := func(i int) string { return g.Add("Slice", nil, x, g.ints(i), g.ints(i+1), g.ints(1)) }
+		switch seed % 3 {
+		case 0:
+			x = token(tokens / 2)
+		case 1:
+			x = g.Add("Sub", nil, token(0), token(tokens-1))
+		}
+		g.checkAgainstPlain(t, x, 2)
+	}
+}
+
+func TestABlockFusesAndOnlyItsClassTokenGoesThroughTheEnd(t *testing.T) {
+	g := newRandomNetwork(0, 1, 40, 64)
+	g.Output(g.Add("Gather", onnx.Attrs{"axis": 1}, g.block("x", 40, 2, 32), g.Weight(onnx.Ints([]int{0}))))
+	graph, _ := resolve(g.Model, [][]int{g.input}, nil)
+	var rows []int
+	attentions := 0
+	for _, v := range graph.optimise().order {
+		switch v.does.(type) {
+		case layer:
+			rows = append(rows, v.dims[1])
+		case attention:
+			attentions++
+		}
+	}
+	if attentions != int(truth(simd.Vectorised(40))) || !slices.Equal(rows, []int{40, 40, 40, 1, 1, 1}) {
+		t.Errorf("got %d attentions, and layers of %v rows", attentions, rows)
+	}
+}
+
 func TestImagesOfManyBandsMatchThePlainOperators(t *testing.T) {
 	for seed := range 8 {
-		g := newGrower(seed, 1, 16+16*(seed%2), 45, 31)
+		g := newRandomNetwork(seed, 1, 16+16*(seed%2), 45, 31)
 		g.checkAgainstPlain(t, g.activation(g.conv("x", g.input)), 2)
 	}
 }

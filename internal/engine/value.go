@@ -20,7 +20,9 @@ type value struct {
 }
 
 // A view picks or rearranges elements without touching them. It fails only on a layout that isn't row-major.
-type view func(layout) (layout, bool)
+type view interface {
+	of(l layout) (layout, bool)
+}
 
 // A primitive computes a row-major result from row-major inputs, as plainly as possible.
 type primitive interface {
@@ -49,10 +51,10 @@ func (v *value) fold() *contents {
 	switch does := v.does.(type) {
 	case view:
 		source := *v.inputs[0].fold()
-		if _, ok := does(source.layout); !ok {
+		if _, ok := does.of(source.layout); !ok {
 			source = source.compact()
 		}
-		source.layout, _ = does(source.layout)
+		source.layout, _ = does.of(source.layout)
 		c = &source
 	case primitive:
 		in := make([][]float64, len(v.inputs))

@@ -85,6 +85,7 @@ type Curve struct {
 	InScale, InShift, OutScale, OutShift float64
 	Lo, Hi                               float64
 	Gated                                bool
+	Approximate                          bool // lets Apply compute SiLU and GELU to within 1e-4, which is faster
 }
 
 // NewCurve returns a shape as it is. For Clamp that is the identity.
@@ -121,9 +122,20 @@ func (c *Curve) Apply(m, n int, z, x Rows[float32]) {
 		eachElement(m, n, z, x, func(x float32, _, _ int) float32 { return float32(c.Of(float64(x))) })
 		return
 	}
-	kernel := active.curves[c.Shape][0]
-	if c.Gated {
-		kernel = active.curves[c.Shape][1]
+	c.kernel().run(m, n, z, x, Rows[float32]{}, Rows[float32]{}, c)
+}
+
+func (c *Curve) kernel() elementwiseKernel {
+	is := func(shape Shape, inScale, outScale, outShift float64) bool {
+		return c.Shape == shape && math.Abs(c.InScale-inScale)+math.Abs(c.InShift)+math.Abs(c.OutScale-outScale)+math.Abs(c.OutShift-outShift) < 1e-6
 	}
-	kernel.run(m, n, z, x, Rows[float32]{}, Rows[float32]{}, c)
+	switch approximate := c.Approximate && HasInt16(); {
+	case !c.Gated:
+		return active.curves[c.Shape][0]
+	case approximate && is(Sigmoid, 1, 1, 0):
+		return active.approximateSiLU
+	case approximate && is(Erf, 1/math.Sqrt2, 0.5, 0.5):
+		return active.approximateGELU
+	}
+	return active.curves[c.Shape][1]
 }

@@ -66,6 +66,40 @@ func TestSlide(t *testing.T) {
 	})
 }
 
+func TestSlideAlongALine(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		w := []LineWindow{{3, 1, false}, {3, 2, false}, {5, 1, false}, {5, 2, false}, {7, 1, false}, {3, 2, true}}[random.IntN(6)]
+		m, n, inputs, lines, before := 1+random.IntN(33), Lanes()+random.IntN(30), 1+random.IntN(70), 1+random.IntN(3), random.IntN(w.Width)
+		line := NewLine(w, n, inputs, m, before)
+		if line == nil {
+			return
+		}
+		a, c := noiseRows[float32](t, random, lines*inputs, n), noiseRows[float32](t, random, m, n)
+		weights, finish := noiseRows[float32](t, random, lines*w.Width, n), Finish[float32]{Bias: noise[float32](t, random, n), Lo: -3, Hi: 4}
+		expect(t, m, n, c, 1e-5, func() { line.Slide(c, a, lines, weights, &finish) }, func(i, j int) float64 {
+			sum := float64(finish.Bias[j])
+			for tap := range lines * w.Width {
+				switch x := i*w.Stride - before + tap%w.Width; {
+				case x < 0 || x >= inputs:
+				case w.Maximum:
+					sum = max(sum, a.at(tap/w.Width*inputs+x, j))
+				default:
+					sum += a.at(tap/w.Width*inputs+x, j) * weights.at(tap, j)
+				}
+			}
+			return min(max(sum, -3), 4)
+		})
+	})
+}
+
+func TestCopy(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		m, n := 1+random.IntN(40), 1+random.IntN(40)
+		z, x := noiseRows[float32](t, random, m, n), noiseMatrix[float32](t, random, m, n)
+		expect(t, m, n, z, 0, func() { Copy(m, n, z, x) }, x.at)
+	})
+}
+
 func TestElementwiseInPlace(t *testing.T) {
 	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
 		m, n := 1+random.IntN(4), 1+random.IntN(70)
@@ -75,13 +109,32 @@ func TestElementwiseInPlace(t *testing.T) {
 			expect(t, m, n, x, 1e-6, func() { op.Apply(m, n, x, x, y) }, func(i, j int) float64 { return op.Of(x.at(i, j), y.at(i, j)) })
 		}
 		for shape := range Erf + 1 {
-			x, c := fresh(), Curve{shape, float64(int(1) << random.IntN(3)), 0.25, 0.5, 1, -0.125, 3, random.IntN(2) == 0}
+			x, c := fresh(), Curve{shape, float64(int(1) << random.IntN(3)), 0.25, 0.5, 1, -0.125, 3, random.IntN(2) == 0, true}
 			expect(t, m, n, x, 2e-6, func() { c.Apply(m, n, x, x) }, func(i, j int) float64 { return c.Of(x.at(i, j)) })
 		}
 		x, scale, shift := fresh(), noise[float32](t, random, n), noise[float32](t, random, n)
 		expect(t, m, n, x, 1e-6, func() { Affine(m, n, x, x, scale, shift, 0, 2) }, func(i, j int) float64 {
 			return min(max(x.at(i, j)*float64(scale[j])+float64(shift[j]), 0), 2)
 		})
+	})
+}
+
+func TestApproximateCurvesAreWithinTheirBound(t *testing.T) {
+	EachSet(func(name string) {
+		for _, c := range []Curve{{Shape: Sigmoid, InScale: 1, OutScale: 1}, {Shape: Erf, InScale: 1 / math.Sqrt2, OutScale: 0.5, OutShift: 0.5}} {
+			c.Gated, c.Approximate = true, true
+			x := []float32{float32(math.NaN()), 1e30, -1e5}
+			for v := float32(-100); v < 100; v += 1. / 64 {
+				x = append(x, v)
+			}
+			z := make([]float32, len(x))
+			c.Apply(1, len(x), Rows[float32]{Data: z}, Rows[float32]{Data: x})
+			for i, got := range z {
+				if want := c.Of(float64(x[i])); math.Abs(float64(got)-want) > 1e-4 || math.IsNaN(float64(got)) != (i == 0) {
+					t.Fatalf("%s, shape %d at %v: got %v, want %v", name, c.Shape, x[i], got, want)
+				}
+			}
+		}
 	})
 }
 

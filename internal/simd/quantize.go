@@ -79,13 +79,15 @@ func QuantizeWeights(exact []Packed[float32]) []Packed[float32] {
 		all[i] = shape
 		all[i].data = data[i*size:] // with the later matrices, so that each prefetches the next
 	}
-	parallel.For(len(all)*len(shape.panels), func(job int) {
-		i, panel := job/len(shape.panels), shape.panels[job%len(shape.panels)]
-		for _, pass := range shape.passes {
-			quantizeBlock(all[i].block(pass, panel), &exact[i], pass, panel)
-		}
-	})
+	panels := len(shape.panels)
+	parallel.For(len(all)*panels, func(job int) { quantizePanel(&all[job/panels], &exact[job/panels], shape.panels[job%panels]) })
 	return all
+}
+
+func quantizePanel(quantized, exact *Packed[float32], panel panel) {
+	for _, pass := range quantized.passes {
+		quantizeBlock(quantized.block(pass, panel), exact, pass, panel)
+	}
 }
 
 // quantizeBlock writes the pairs of one panel and pass, and then their columns' scales.
@@ -102,6 +104,7 @@ func quantizeBlock(block Rows[float32], exact *Packed[float32], pass pass, panel
 		clear(high.Data[:n])
 	}
 	scales := Rows[float32]{Data: block.From(m, 0).Data[:n]}
+	clear(scales.Data)
 	Mul.Apply(1, 2*m*n, squares, low, low)
 	Add.Apply(2*m, n, scales, squares, scales)
 	for j, sumSquares := range scales.Data {

@@ -26,16 +26,21 @@ type kernelSet struct {
 	sparse32, sparse16 sparseKernel
 
 	windowSum, windowMax windowKernel
+	lines                map[LineWindow]lineKernel
+	lineTile             int // the outputs that a lineKernel computes at once
 
 	winogradInput  func(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
 	winogradOutput func(planes, scratch, bias *float32, pixels, addends *uintptr, planeStep, last, ahead, addendAhead int, lo, hi float32)
 
-	binary             []elementwiseKernel
-	curves             [][2]elementwiseKernel // by Shape, then plain or gated
-	affine, roundPairs elementwiseKernel
+	binary                           []elementwiseKernel
+	curves                           [][2]elementwiseKernel // by Shape, then plain or gated
+	affine, roundPairs               elementwiseKernel
+	approximateSiLU, approximateGELU elementwiseKernel
 
 	rows  []rowKernel
 	widen func(z *float32, x *byte, numVectors int)
+
+	transpose func(z, x *float32, zRow, xRow, numBlocks int)
 
 	dotAxpy dotAxpyKernel
 }

@@ -5,16 +5,25 @@
 package simd
 
 var avx2 = kernelSet{
-	name:           "avx2",
-	bytes:          32,
-	tile32:         []tileKernel[float32]{tile32x1AVX2, tile32x2AVX2},
-	tile64:         []tileKernel[float64]{tile64x1AVX2, tile64x2AVX2},
-	tile16:         []tileKernel[float32]{tile16x1AVX2, tile16x2AVX2},
-	findNonzeros:   findNonzerosAVX2,
-	sparse32:       sparse32AVX2,
-	sparse16:       sparse16AVX2,
-	windowSum:      windowSumAVX2,
-	windowMax:      windowMaxAVX2,
+	name:         "avx2",
+	bytes:        32,
+	tile32:       []tileKernel[float32]{tile32x1AVX2, tile32x2AVX2},
+	tile64:       []tileKernel[float64]{tile64x1AVX2, tile64x2AVX2},
+	tile16:       []tileKernel[float32]{tile16x1AVX2, tile16x2AVX2},
+	findNonzeros: findNonzerosAVX2,
+	sparse32:     sparse32AVX2,
+	sparse16:     sparse16AVX2,
+	windowSum:    windowSumAVX2,
+	windowMax:    windowMaxAVX2,
+	lineTile:     7,
+	lines: map[LineWindow]lineKernel{
+		{3, 1, false}: lineSum3By1AVX2,
+		{3, 2, false}: lineSum3By2AVX2,
+		{5, 1, false}: lineSum5By1AVX2,
+		{5, 2, false}: lineSum5By2AVX2,
+		{7, 1, false}: lineSum7By1AVX2,
+		{3, 2, true}:  lineMax3By2AVX2,
+	},
 	winogradInput:  winogradInputAVX2,
 	winogradOutput: winogradOutputAVX2,
 	binary: []elementwiseKernel{
@@ -31,7 +40,9 @@ var avx2 = kernelSet{
 		Tanh:    {curveTanhAVX2, gatedTanhAVX2},
 		Erf:     {curveErfAVX2, gatedErfAVX2},
 	},
-	affine: affineAVX2,
+	affine:          affineAVX2,
+	approximateSiLU: approximateSiLUAVX2,
+	approximateGELU: approximateGELUAVX2,
 	rows: []rowKernel{
 		Mean:        rowMeanAVX2,
 		SumSquares:  rowSumSquaresAVX2,
@@ -40,6 +51,7 @@ var avx2 = kernelSet{
 	},
 	widen:      widenAVX2,
 	roundPairs: roundPairsAVX2,
+	transpose:  transposeAVX2,
 	dotAxpy:    dotAxpyAVX2,
 }
 
@@ -75,6 +87,24 @@ func windowSumAVX2(c, a, weights, bias *float32, rows, taps *int, numRows, numTa
 
 //go:noescape
 func windowMaxAVX2(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
+
+//go:noescape
+func lineSum3By1AVX2(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum3By2AVX2(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum5By1AVX2(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum5By2AVX2(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum7By1AVX2(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineMax3By2AVX2(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
 
 //go:noescape
 func winogradInputAVX2(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
@@ -134,6 +164,12 @@ func gatedErfAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int
 func affineAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
+func approximateSiLUAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+
+//go:noescape
+func approximateGELUAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+
+//go:noescape
 func rowMeanAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
@@ -150,6 +186,9 @@ func widenAVX2(z *float32, x *byte, numVectors int)
 
 //go:noescape
 func roundPairsAVX2(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+
+//go:noescape
+func transposeAVX2(z, x *float32, zRow, xRow, numBlocks int)
 
 //go:noescape
 func dotAxpyAVX2(lanes, y, a, x, weights *float64, step, numVectors int)

@@ -2177,6 +2177,1326 @@ done3:
 	VZEROUPPER
 	RET
 
+// func lineSum3By1AVX2(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·lineSum3By1AVX2(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Y7
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y8
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y9
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y7, Y10, Y0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y7, Y10, Y2
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y7, Y10, Y3
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y2
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y7, Y10, Y5
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y4
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y7, Y10, Y6
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y5
+	VFMADD231PS Y8, Y10, Y6
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y6
+
+outside13:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Y7
+	VBROADCASTSS hi+124(FP), Y8
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored14
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored14
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored14
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored14
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored14
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored14
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored14
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored14:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more15
+	JMP  done2
+
+more15:
+	ADDQ $+32, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum3By2AVX2(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·lineSum3By2AVX2(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Y7
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y8
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y9
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y7, Y10, Y0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y0
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y0
+	VFMADD231PS Y7, Y10, Y1
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y1
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y1
+	VFMADD231PS Y7, Y10, Y2
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y2
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y2
+	VFMADD231PS Y7, Y10, Y3
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y3
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y3
+	VFMADD231PS Y7, Y10, Y4
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y4
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y4
+	VFMADD231PS Y7, Y10, Y5
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y5
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y5
+	VFMADD231PS Y7, Y10, Y6
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y6
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Y10
+	VFMADD231PS Y9, Y10, Y6
+
+outside19:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Y7
+	VBROADCASTSS hi+124(FP), Y8
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored20
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored20
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored20
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored20
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored20
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored20
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored20
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored20:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more21
+	JMP  done2
+
+more21:
+	ADDQ $+32, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum5By1AVX2(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·lineSum5By1AVX2(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Y7
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y8
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y9
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y10
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y11
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y7, Y12, Y0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y7, Y12, Y1
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+	VFMADD231PS Y7, Y12, Y2
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y7, Y12, Y3
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y7, Y12, Y4
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y7, Y12, Y5
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+	VFMADD231PS Y7, Y12, Y6
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+
+outside15:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Y7
+	VBROADCASTSS hi+124(FP), Y8
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored16
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored16
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored16
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored16
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored16
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored16
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored16
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored16:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more17
+	JMP  done2
+
+more17:
+	ADDQ $+32, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum5By2AVX2(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·lineSum5By2AVX2(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Y7
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y8
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y9
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y10
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y11
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y7, Y12, Y0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y9, Y12, Y0
+	VFMADD231PS Y7, Y12, Y1
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y8, Y12, Y1
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y7, Y12, Y2
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y8, Y12, Y2
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y7, Y12, Y3
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y8, Y12, Y3
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y7, Y12, Y4
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y8, Y12, Y4
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y7, Y12, Y5
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y8, Y12, Y5
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y7, Y12, Y6
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y8, Y12, Y6
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+outside19:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32768, BX
+	JZ          outside20
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y6
+
+outside20:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+65536, BX
+	JZ          outside21
+	VMOVUPS     (CX)(SI*1), Y12
+	VFMADD231PS Y11, Y12, Y6
+
+outside21:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Y7
+	VBROADCASTSS hi+124(FP), Y8
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored22
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored22
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored22
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored22
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored22
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored22
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored22
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored22:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more23
+	JMP  done2
+
+more23:
+	ADDQ $+32, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum7By1AVX2(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·lineSum7By1AVX2(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Y7
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y8
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y9
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y10
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y11
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y12
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Y13
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y7, Y14, Y0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y8, Y14, Y0
+	VFMADD231PS Y7, Y14, Y1
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y9, Y14, Y0
+	VFMADD231PS Y8, Y14, Y1
+	VFMADD231PS Y7, Y14, Y2
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y10, Y14, Y0
+	VFMADD231PS Y9, Y14, Y1
+	VFMADD231PS Y8, Y14, Y2
+	VFMADD231PS Y7, Y14, Y3
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y11, Y14, Y0
+	VFMADD231PS Y10, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+	VFMADD231PS Y8, Y14, Y3
+	VFMADD231PS Y7, Y14, Y4
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+	VFMADD231PS Y8, Y14, Y4
+	VFMADD231PS Y7, Y14, Y5
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y0
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+	VFMADD231PS Y8, Y14, Y5
+	VFMADD231PS Y7, Y14, Y6
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+	VFMADD231PS Y8, Y14, Y6
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y6
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Y14
+	VFMADD231PS Y13, Y14, Y6
+
+outside17:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Y7
+	VBROADCASTSS hi+124(FP), Y8
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored18
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored18
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored18
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored18
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored18
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored18
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored18
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored18:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more19
+	JMP  done2
+
+more19:
+	ADDQ $+32, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineMax3By2AVX2(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX
+TEXT ·lineMax3By2AVX2(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	MOVQ    R8, CX
+	TESTQ   $+1, BX
+	JZ      outside5
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y0, Y0
+
+outside5:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+2, BX
+	JZ      outside6
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y0, Y0
+
+outside6:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+4, BX
+	JZ      outside7
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y0, Y0
+	VMAXPS  Y10, Y1, Y1
+
+outside7:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+8, BX
+	JZ      outside8
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y1, Y1
+
+outside8:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+16, BX
+	JZ      outside9
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y1, Y1
+	VMAXPS  Y10, Y2, Y2
+
+outside9:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+32, BX
+	JZ      outside10
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y2, Y2
+
+outside10:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+64, BX
+	JZ      outside11
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y2, Y2
+	VMAXPS  Y10, Y3, Y3
+
+outside11:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+128, BX
+	JZ      outside12
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y3, Y3
+
+outside12:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+256, BX
+	JZ      outside13
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y3, Y3
+	VMAXPS  Y10, Y4, Y4
+
+outside13:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+512, BX
+	JZ      outside14
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y4, Y4
+
+outside14:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+1024, BX
+	JZ      outside15
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y4, Y4
+	VMAXPS  Y10, Y5, Y5
+
+outside15:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+2048, BX
+	JZ      outside16
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y5, Y5
+
+outside16:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+4096, BX
+	JZ      outside17
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y5, Y5
+	VMAXPS  Y10, Y6, Y6
+
+outside17:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+8192, BX
+	JZ      outside18
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y6, Y6
+
+outside18:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+16384, BX
+	JZ      outside19
+	VMOVUPS (CX)(SI*1), Y10
+	VMAXPS  Y10, Y6, Y6
+
+outside19:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Y7
+	VBROADCASTSS hi+124(FP), Y8
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored20
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored20
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored20
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored20
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored20
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored20
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored20
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored20:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more21
+	JMP  done2
+
+more21:
+	ADDQ $+32, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
 // func winogradInputAVX2(planes *float32, scratch *float32, pixels *uintptr, planeStep int, last int, ahead int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·winogradInputAVX2(SB), NOSPLIT, $0-48
@@ -4549,6 +5869,210 @@ vector2:
 	VZEROUPPER
 	RET
 
+// func approximateSiLUAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·approximateSiLUAVX2(SB), NOSPLIT, $0-104
+	VBROADCASTSS bitsbfb8aa3b<>+0(SB), Y0
+	VBROADCASTSS bits3f7ffb0e<>+0(SB), Y1
+	VBROADCASTSS bits3f317169<>+0(SB), Y2
+	VBROADCASTSS bits3e78767c<>+0(SB), Y3
+	VBROADCASTSS bits3d64b6af<>+0(SB), Y4
+	VBROADCASTSS bits4b40007f<>+0(SB), Y5
+	VBROADCASTSS bits3f800000<>+0(SB), Y6
+	MOVQ         z+0(FP), AX
+	MOVQ         x+8(FP), BX
+	MOVQ         y+16(FP), CX
+	MOVQ         w+24(FP), DX
+	MOVQ         last+72(FP), SI
+	MOVQ         numRows+64(FP), R8
+
+numRows1:
+	VMOVUPS     (BX)(SI*1), Y8
+	VMOVAPS     Y8, Y9
+	VMAXPS      widec2200000<>+0(SB), Y9, Y9
+	VMINPS      wide42200000<>+0(SB), Y9, Y9
+	VMOVAPS     Y0, Y10
+	VMOVAPS     Y5, Y11
+	VFMADD231PS Y10, Y9, Y11
+	VSUBPS      Y11, Y5, Y12
+	VFMADD231PS Y10, Y9, Y12
+	VMOVAPS     Y4, Y10
+	VFMADD213PS Y3, Y12, Y10
+	VFMADD213PS Y2, Y12, Y10
+	VFMADD213PS Y1, Y12, Y10
+	VPSLLD      $0x17, Y11, Y11
+	VFMADD213PS Y6, Y11, Y10
+	VDIVPS      Y10, Y8, Y8
+	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
+
+vector2:
+	VMOVUPS     (BX)(DI*1), Y7
+	VMOVAPS     Y7, Y9
+	VMAXPS      widec2200000<>+0(SB), Y9, Y9
+	VMINPS      wide42200000<>+0(SB), Y9, Y9
+	VMOVAPS     Y0, Y10
+	VMOVAPS     Y5, Y11
+	VFMADD231PS Y10, Y9, Y11
+	VSUBPS      Y11, Y5, Y12
+	VFMADD231PS Y10, Y9, Y12
+	VMOVAPS     Y4, Y10
+	VFMADD213PS Y3, Y12, Y10
+	VFMADD213PS Y2, Y12, Y10
+	VFMADD213PS Y1, Y12, Y10
+	VPSLLD      $0x17, Y11, Y11
+	VFMADD213PS Y6, Y11, Y10
+	VDIVPS      Y10, Y7, Y7
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     Y7, (AX)(DI*1)
+	ADDQ        $+32, DI
+	CMPQ        DI, SI
+	JL          vector2
+	VMOVUPS     Y8, (AX)(SI*1)
+	ADDQ        zRow+32(FP), AX
+	ADDQ        xRow+40(FP), BX
+	ADDQ        yRow+48(FP), CX
+	ADDQ        wRow+56(FP), DX
+	DECQ        R8
+	JNZ         numRows1
+	VZEROUPPER
+	RET
+
+DATA bitsbfb8aa3b<>+0(SB)/4, $0xbfb8aa3b
+GLOBL bitsbfb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f7ffb0e<>+0(SB)/4, $0x3f7ffb0e
+GLOBL bits3f7ffb0e<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f317169<>+0(SB)/4, $0x3f317169
+GLOBL bits3f317169<>(SB), RODATA|NOPTR, $4
+
+DATA bits3e78767c<>+0(SB)/4, $0x3e78767c
+GLOBL bits3e78767c<>(SB), RODATA|NOPTR, $4
+
+DATA bits3d64b6af<>+0(SB)/4, $0x3d64b6af
+GLOBL bits3d64b6af<>(SB), RODATA|NOPTR, $4
+
+DATA widec2200000<>+0(SB)/8, $0xc2200000c2200000
+DATA widec2200000<>+8(SB)/8, $0xc2200000c2200000
+DATA widec2200000<>+16(SB)/8, $0xc2200000c2200000
+DATA widec2200000<>+24(SB)/8, $0xc2200000c2200000
+GLOBL widec2200000<>(SB), RODATA|NOPTR, $32
+
+DATA wide42200000<>+0(SB)/8, $0x4220000042200000
+DATA wide42200000<>+8(SB)/8, $0x4220000042200000
+DATA wide42200000<>+16(SB)/8, $0x4220000042200000
+DATA wide42200000<>+24(SB)/8, $0x4220000042200000
+GLOBL wide42200000<>(SB), RODATA|NOPTR, $32
+
+// func approximateGELUAVX2(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·approximateGELUAVX2(SB), NOSPLIT, $0-104
+	VBROADCASTSS bitsc01345b3<>+0(SB), Y0
+	VBROADCASTSS bitsbddac803<>+0(SB), Y1
+	VBROADCASTSS bits3a86c85e<>+0(SB), Y2
+	VBROADCASTSS bits3f7ffb0e<>+0(SB), Y3
+	VBROADCASTSS bits3f317169<>+0(SB), Y4
+	VBROADCASTSS bits3e78767c<>+0(SB), Y5
+	VBROADCASTSS bits3d64b6af<>+0(SB), Y6
+	VBROADCASTSS bits4b40007f<>+0(SB), Y7
+	VBROADCASTSS bits3f800000<>+0(SB), Y8
+	MOVQ         z+0(FP), AX
+	MOVQ         x+8(FP), BX
+	MOVQ         y+16(FP), CX
+	MOVQ         w+24(FP), DX
+	MOVQ         last+72(FP), SI
+	MOVQ         numRows+64(FP), R8
+
+numRows1:
+	VMOVUPS     (BX)(SI*1), Y10
+	VMOVAPS     Y10, Y11
+	VMAXPS      widec1000000<>+0(SB), Y11, Y11
+	VMINPS      wide41000000<>+0(SB), Y11, Y11
+	VMULPS      Y11, Y11, Y14
+	VMOVAPS     Y2, Y12
+	VFMADD213PS Y1, Y14, Y12
+	VFMADD213PS Y0, Y14, Y12
+	VMOVAPS     Y7, Y13
+	VFMADD231PS Y12, Y11, Y13
+	VSUBPS      Y13, Y7, Y14
+	VFMADD231PS Y12, Y11, Y14
+	VMOVAPS     Y6, Y12
+	VFMADD213PS Y5, Y14, Y12
+	VFMADD213PS Y4, Y14, Y12
+	VFMADD213PS Y3, Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VFMADD213PS Y8, Y13, Y12
+	VDIVPS      Y12, Y10, Y10
+	MOVQ        $+0, DI
+	MOVQ        BX, R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	ADDQ        xRow+40(FP), R9
+	PREFETCHT1  (R9)(SI*1)
+
+vector2:
+	VMOVUPS     (BX)(DI*1), Y9
+	VMOVAPS     Y9, Y11
+	VMAXPS      widec1000000<>+0(SB), Y11, Y11
+	VMINPS      wide41000000<>+0(SB), Y11, Y11
+	VMULPS      Y11, Y11, Y14
+	VMOVAPS     Y2, Y12
+	VFMADD213PS Y1, Y14, Y12
+	VFMADD213PS Y0, Y14, Y12
+	VMOVAPS     Y7, Y13
+	VFMADD231PS Y12, Y11, Y13
+	VSUBPS      Y13, Y7, Y14
+	VFMADD231PS Y12, Y11, Y14
+	VMOVAPS     Y6, Y12
+	VFMADD213PS Y5, Y14, Y12
+	VFMADD213PS Y4, Y14, Y12
+	VFMADD213PS Y3, Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VFMADD213PS Y8, Y13, Y12
+	VDIVPS      Y12, Y9, Y9
+	PREFETCHT1  (R9)(DI*1)
+	VMOVUPS     Y9, (AX)(DI*1)
+	ADDQ        $+32, DI
+	CMPQ        DI, SI
+	JL          vector2
+	VMOVUPS     Y10, (AX)(SI*1)
+	ADDQ        zRow+32(FP), AX
+	ADDQ        xRow+40(FP), BX
+	ADDQ        yRow+48(FP), CX
+	ADDQ        wRow+56(FP), DX
+	DECQ        R8
+	JNZ         numRows1
+	VZEROUPPER
+	RET
+
+DATA bitsc01345b3<>+0(SB)/4, $0xc01345b3
+GLOBL bitsc01345b3<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbddac803<>+0(SB)/4, $0xbddac803
+GLOBL bitsbddac803<>(SB), RODATA|NOPTR, $4
+
+DATA bits3a86c85e<>+0(SB)/4, $0x3a86c85e
+GLOBL bits3a86c85e<>(SB), RODATA|NOPTR, $4
+
+DATA widec1000000<>+0(SB)/8, $0xc1000000c1000000
+DATA widec1000000<>+8(SB)/8, $0xc1000000c1000000
+DATA widec1000000<>+16(SB)/8, $0xc1000000c1000000
+DATA widec1000000<>+24(SB)/8, $0xc1000000c1000000
+GLOBL widec1000000<>(SB), RODATA|NOPTR, $32
+
+DATA wide41000000<>+0(SB)/8, $0x4100000041000000
+DATA wide41000000<>+8(SB)/8, $0x4100000041000000
+DATA wide41000000<>+16(SB)/8, $0x4100000041000000
+DATA wide41000000<>+24(SB)/8, $0x4100000041000000
+GLOBL wide41000000<>(SB), RODATA|NOPTR, $32
+
 // func rowMeanAVX2(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·rowMeanAVX2(SB), NOSPLIT, $0-64
@@ -4925,6 +6449,53 @@ GLOBL bits4b400000<>(SB), RODATA|NOPTR, $4
 
 DATA bitsffff<>+0(SB)/4, $0x0000ffff
 GLOBL bitsffff<>(SB), RODATA|NOPTR, $4
+
+// func transposeAVX2(z *float32, x *float32, zRow int, xRow int, numBlocks int)
+// Requires: AVX
+TEXT ·transposeAVX2(SB), NOSPLIT, $0-40
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), BX
+	MOVQ numBlocks+32(FP), DX
+
+numBlocks1:
+	MOVQ        BX, CX
+	VMOVUPS     (CX), X0
+	ADDQ        xRow+24(FP), CX
+	VMOVUPS     (CX), X1
+	ADDQ        xRow+24(FP), CX
+	VMOVUPS     (CX), X2
+	ADDQ        xRow+24(FP), CX
+	VMOVUPS     (CX), X3
+	ADDQ        xRow+24(FP), CX
+	VINSERTF128 $0x01, (CX), Y0, Y0
+	ADDQ        xRow+24(FP), CX
+	VINSERTF128 $0x01, (CX), Y1, Y1
+	ADDQ        xRow+24(FP), CX
+	VINSERTF128 $0x01, (CX), Y2, Y2
+	ADDQ        xRow+24(FP), CX
+	VINSERTF128 $0x01, (CX), Y3, Y3
+	ADDQ        xRow+24(FP), CX
+	VUNPCKLPS   Y2, Y0, Y4
+	VUNPCKHPS   Y2, Y0, Y5
+	VUNPCKLPS   Y3, Y1, Y6
+	VUNPCKHPS   Y3, Y1, Y7
+	VUNPCKLPS   Y6, Y4, Y0
+	VUNPCKHPS   Y6, Y4, Y1
+	VUNPCKLPS   Y7, Y5, Y2
+	VUNPCKHPS   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	ADDQ        zRow+16(FP), AX
+	VMOVUPS     Y1, (AX)
+	ADDQ        zRow+16(FP), AX
+	VMOVUPS     Y2, (AX)
+	ADDQ        zRow+16(FP), AX
+	VMOVUPS     Y3, (AX)
+	ADDQ        zRow+16(FP), AX
+	ADDQ        $+16, BX
+	DECQ        DX
+	JNZ         numBlocks1
+	VZEROUPPER
+	RET
 
 // func dotAxpyAVX2(lanes *float64, y *float64, a *float64, x *float64, weights *float64, step int, numVectors int)
 // Requires: AVX, FMA3

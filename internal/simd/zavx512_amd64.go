@@ -5,16 +5,25 @@
 package simd
 
 var avx512 = kernelSet{
-	name:           "avx512",
-	bytes:          64,
-	tile32:         []tileKernel[float32]{tile32x1AVX512, tile32x2AVX512, tile32x3AVX512, tile32x4AVX512},
-	tile64:         []tileKernel[float64]{tile64x1AVX512, tile64x2AVX512, tile64x3AVX512, tile64x4AVX512},
-	tile16:         []tileKernel[float32]{tile16x1AVX512, tile16x2AVX512, tile16x3AVX512, tile16x4AVX512},
-	findNonzeros:   findNonzerosAVX512,
-	sparse32:       sparse32AVX512,
-	sparse16:       sparse16AVX512,
-	windowSum:      windowSumAVX512,
-	windowMax:      windowMaxAVX512,
+	name:         "avx512",
+	bytes:        64,
+	tile32:       []tileKernel[float32]{tile32x1AVX512, tile32x2AVX512, tile32x3AVX512, tile32x4AVX512},
+	tile64:       []tileKernel[float64]{tile64x1AVX512, tile64x2AVX512, tile64x3AVX512, tile64x4AVX512},
+	tile16:       []tileKernel[float32]{tile16x1AVX512, tile16x2AVX512, tile16x3AVX512, tile16x4AVX512},
+	findNonzeros: findNonzerosAVX512,
+	sparse32:     sparse32AVX512,
+	sparse16:     sparse16AVX512,
+	windowSum:    windowSumAVX512,
+	windowMax:    windowMaxAVX512,
+	lineTile:     14,
+	lines: map[LineWindow]lineKernel{
+		{3, 1, false}: lineSum3By1AVX512,
+		{3, 2, false}: lineSum3By2AVX512,
+		{5, 1, false}: lineSum5By1AVX512,
+		{5, 2, false}: lineSum5By2AVX512,
+		{7, 1, false}: lineSum7By1AVX512,
+		{3, 2, true}:  lineMax3By2AVX512,
+	},
 	winogradInput:  winogradInputAVX512,
 	winogradOutput: winogradOutputAVX512,
 	binary: []elementwiseKernel{
@@ -31,7 +40,9 @@ var avx512 = kernelSet{
 		Tanh:    {curveTanhAVX512, gatedTanhAVX512},
 		Erf:     {curveErfAVX512, gatedErfAVX512},
 	},
-	affine: affineAVX512,
+	affine:          affineAVX512,
+	approximateSiLU: approximateSiLUAVX512,
+	approximateGELU: approximateGELUAVX512,
 	rows: []rowKernel{
 		Mean:        rowMeanAVX512,
 		SumSquares:  rowSumSquaresAVX512,
@@ -40,6 +51,7 @@ var avx512 = kernelSet{
 	},
 	widen:      widenAVX512,
 	roundPairs: roundPairsAVX512,
+	transpose:  transposeAVX512,
 	dotAxpy:    dotAxpyAVX512,
 }
 
@@ -93,6 +105,24 @@ func windowSumAVX512(c, a, weights, bias *float32, rows, taps *int, numRows, num
 
 //go:noescape
 func windowMaxAVX512(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
+
+//go:noescape
+func lineSum3By1AVX512(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum3By2AVX512(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum5By1AVX512(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum5By2AVX512(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum7By1AVX512(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineMax3By2AVX512(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
 
 //go:noescape
 func winogradInputAVX512(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)
@@ -152,6 +182,12 @@ func gatedErfAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last i
 func affineAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
 
 //go:noescape
+func approximateSiLUAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+
+//go:noescape
+func approximateGELUAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+
+//go:noescape
 func rowMeanAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
 
 //go:noescape
@@ -168,6 +204,9 @@ func widenAVX512(z *float32, x *byte, numVectors int)
 
 //go:noescape
 func roundPairsAVX512(z, x, y, w *float32, zRow, xRow, yRow, wRow, numRows, last int, inScale, inShift, outScale, outShift, lo, hi float32)
+
+//go:noescape
+func transposeAVX512(z, x *float32, zRow, xRow, numBlocks int)
 
 //go:noescape
 func dotAxpyAVX512(lanes, y, a, x, weights *float64, step, numVectors int)

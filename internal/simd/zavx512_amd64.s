@@ -4481,6 +4481,2180 @@ done3:
 	VZEROUPPER
 	RET
 
+// func lineSum3By1AVX512(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, AVX512F
+TEXT ·lineSum3By1AVX512(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Z14
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z15
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z16
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z14, Z17, Z0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z15, Z17, Z5
+	VFMADD231PS Z14, Z17, Z6
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z15, Z17, Z9
+	VFMADD231PS Z14, Z17, Z10
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z14, Z17, Z11
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	VFMADD231PS Z15, Z17, Z11
+	VFMADD231PS Z14, Z17, Z12
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z11
+	VFMADD231PS Z15, Z17, Z12
+	VFMADD231PS Z14, Z17, Z13
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z12
+	VFMADD231PS Z15, Z17, Z13
+
+outside19:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32768, BX
+	JZ          outside20
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z13
+
+outside20:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Z14
+	VBROADCASTSS hi+124(FP), Z15
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored21
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored21
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored21
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored21
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored21
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored21
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored21
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+128, BX
+	JZ           stored21
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+256, BX
+	JZ           stored21
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+512, BX
+	JZ           stored21
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+1024, BX
+	JZ           stored21
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2048, BX
+	JZ           stored21
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4096, BX
+	JZ           stored21
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8192, BX
+	JZ           stored21
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored21:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more22
+	JMP  done2
+
+more22:
+	ADDQ $+64, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum3By2AVX512(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, AVX512F
+TEXT ·lineSum3By2AVX512(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Z14
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z15
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z16
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z14, Z17, Z0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z0
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z0
+	VFMADD231PS Z14, Z17, Z1
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z1
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z1
+	VFMADD231PS Z14, Z17, Z2
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z2
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z2
+	VFMADD231PS Z14, Z17, Z3
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z3
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z3
+	VFMADD231PS Z14, Z17, Z4
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z4
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z4
+	VFMADD231PS Z14, Z17, Z5
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z5
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z5
+	VFMADD231PS Z14, Z17, Z6
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z6
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z6
+	VFMADD231PS Z14, Z17, Z7
+
+outside19:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32768, BX
+	JZ          outside20
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z7
+
+outside20:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+65536, BX
+	JZ          outside21
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z7
+	VFMADD231PS Z14, Z17, Z8
+
+outside21:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+131072, BX
+	JZ          outside22
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z8
+
+outside22:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+262144, BX
+	JZ          outside23
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z8
+	VFMADD231PS Z14, Z17, Z9
+
+outside23:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+524288, BX
+	JZ          outside24
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z9
+
+outside24:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1048576, BX
+	JZ          outside25
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z9
+	VFMADD231PS Z14, Z17, Z10
+
+outside25:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2097152, BX
+	JZ          outside26
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z10
+
+outside26:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4194304, BX
+	JZ          outside27
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z10
+	VFMADD231PS Z14, Z17, Z11
+
+outside27:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8388608, BX
+	JZ          outside28
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z11
+
+outside28:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16777216, BX
+	JZ          outside29
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z11
+	VFMADD231PS Z14, Z17, Z12
+
+outside29:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+33554432, BX
+	JZ          outside30
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z12
+
+outside30:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+67108864, BX
+	JZ          outside31
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z12
+	VFMADD231PS Z14, Z17, Z13
+
+outside31:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+134217728, BX
+	JZ          outside32
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z15, Z17, Z13
+
+outside32:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+268435456, BX
+	JZ          outside33
+	VMOVUPS     (CX)(SI*1), Z17
+	VFMADD231PS Z16, Z17, Z13
+
+outside33:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Z14
+	VBROADCASTSS hi+124(FP), Z15
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored34
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored34
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored34
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored34
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored34
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored34
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored34
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+128, BX
+	JZ           stored34
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+256, BX
+	JZ           stored34
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+512, BX
+	JZ           stored34
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+1024, BX
+	JZ           stored34
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2048, BX
+	JZ           stored34
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4096, BX
+	JZ           stored34
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8192, BX
+	JZ           stored34
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored34:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more35
+	JMP  done2
+
+more35:
+	ADDQ $+64, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum5By1AVX512(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, AVX512F
+TEXT ·lineSum5By1AVX512(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Z14
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z15
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z16
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z17
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z18
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z14, Z19, Z0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z15, Z19, Z0
+	VFMADD231PS Z14, Z19, Z1
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z16, Z19, Z0
+	VFMADD231PS Z15, Z19, Z1
+	VFMADD231PS Z14, Z19, Z2
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z15, Z19, Z2
+	VFMADD231PS Z14, Z19, Z3
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z15, Z19, Z3
+	VFMADD231PS Z14, Z19, Z4
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z15, Z19, Z4
+	VFMADD231PS Z14, Z19, Z5
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z15, Z19, Z5
+	VFMADD231PS Z14, Z19, Z6
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z15, Z19, Z6
+	VFMADD231PS Z14, Z19, Z7
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z16, Z19, Z6
+	VFMADD231PS Z15, Z19, Z7
+	VFMADD231PS Z14, Z19, Z8
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z15, Z19, Z8
+	VFMADD231PS Z14, Z19, Z9
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z6
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z15, Z19, Z9
+	VFMADD231PS Z14, Z19, Z10
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z15, Z19, Z10
+	VFMADD231PS Z14, Z19, Z11
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z15, Z19, Z11
+	VFMADD231PS Z14, Z19, Z12
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+	VFMADD231PS Z15, Z19, Z12
+	VFMADD231PS Z14, Z19, Z13
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z16, Z19, Z12
+	VFMADD231PS Z15, Z19, Z13
+
+outside19:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32768, BX
+	JZ          outside20
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	VFMADD231PS Z17, Z19, Z12
+	VFMADD231PS Z16, Z19, Z13
+
+outside20:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+65536, BX
+	JZ          outside21
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z12
+	VFMADD231PS Z17, Z19, Z13
+
+outside21:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+131072, BX
+	JZ          outside22
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z13
+
+outside22:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Z14
+	VBROADCASTSS hi+124(FP), Z15
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored23
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored23
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored23
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored23
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored23
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored23
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored23
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+128, BX
+	JZ           stored23
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+256, BX
+	JZ           stored23
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+512, BX
+	JZ           stored23
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+1024, BX
+	JZ           stored23
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2048, BX
+	JZ           stored23
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4096, BX
+	JZ           stored23
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8192, BX
+	JZ           stored23
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored23:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more24
+	JMP  done2
+
+more24:
+	ADDQ $+64, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum5By2AVX512(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, AVX512F
+TEXT ·lineSum5By2AVX512(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Z14
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z15
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z16
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z17
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z18
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z14, Z19, Z0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z15, Z19, Z0
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z16, Z19, Z0
+	VFMADD231PS Z14, Z19, Z1
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z0
+	VFMADD231PS Z15, Z19, Z1
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z0
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z14, Z19, Z2
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z15, Z19, Z2
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z1
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z14, Z19, Z3
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z15, Z19, Z3
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z2
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z14, Z19, Z4
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z15, Z19, Z4
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z3
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z14, Z19, Z5
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z15, Z19, Z5
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z4
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z14, Z19, Z6
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z15, Z19, Z6
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z5
+	VFMADD231PS Z16, Z19, Z6
+	VFMADD231PS Z14, Z19, Z7
+
+outside19:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32768, BX
+	JZ          outside20
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z15, Z19, Z7
+
+outside20:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+65536, BX
+	JZ          outside21
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z6
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z14, Z19, Z8
+
+outside21:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+131072, BX
+	JZ          outside22
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z15, Z19, Z8
+
+outside22:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+262144, BX
+	JZ          outside23
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z7
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z14, Z19, Z9
+
+outside23:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+524288, BX
+	JZ          outside24
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z15, Z19, Z9
+
+outside24:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1048576, BX
+	JZ          outside25
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z8
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z14, Z19, Z10
+
+outside25:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2097152, BX
+	JZ          outside26
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z15, Z19, Z10
+
+outside26:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4194304, BX
+	JZ          outside27
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z9
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z14, Z19, Z11
+
+outside27:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8388608, BX
+	JZ          outside28
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z15, Z19, Z11
+
+outside28:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16777216, BX
+	JZ          outside29
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z10
+	VFMADD231PS Z16, Z19, Z11
+	VFMADD231PS Z14, Z19, Z12
+
+outside29:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+33554432, BX
+	JZ          outside30
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z15, Z19, Z12
+
+outside30:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+67108864, BX
+	JZ          outside31
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z11
+	VFMADD231PS Z16, Z19, Z12
+	VFMADD231PS Z14, Z19, Z13
+
+outside31:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+134217728, BX
+	JZ          outside32
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z12
+	VFMADD231PS Z15, Z19, Z13
+
+outside32:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+268435456, BX
+	JZ          outside33
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z12
+	VFMADD231PS Z16, Z19, Z13
+
+outside33:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+536870912, BX
+	JZ          outside34
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z17, Z19, Z13
+
+outside34:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1073741824, BX
+	JZ          outside35
+	VMOVUPS     (CX)(SI*1), Z19
+	VFMADD231PS Z18, Z19, Z13
+
+outside35:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Z14
+	VBROADCASTSS hi+124(FP), Z15
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored36
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored36
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored36
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored36
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored36
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored36
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored36
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+128, BX
+	JZ           stored36
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+256, BX
+	JZ           stored36
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+512, BX
+	JZ           stored36
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+1024, BX
+	JZ           stored36
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2048, BX
+	JZ           stored36
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4096, BX
+	JZ           stored36
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8192, BX
+	JZ           stored36
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored36:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more37
+	JMP  done2
+
+more37:
+	ADDQ $+64, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineSum7By1AVX512(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, AVX512F
+TEXT ·lineSum7By1AVX512(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	VMOVUPS     (R9)(SI*1), Z14
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z15
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z16
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z17
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z18
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z19
+	ADDQ        weightsStep+104(FP), R9
+	VMOVUPS     (R9)(SI*1), Z20
+	ADDQ        weightsStep+104(FP), R9
+	MOVQ        R8, CX
+	TESTQ       $+1, BX
+	JZ          outside5
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z14, Z21, Z0
+
+outside5:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2, BX
+	JZ          outside6
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z15, Z21, Z0
+	VFMADD231PS Z14, Z21, Z1
+
+outside6:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4, BX
+	JZ          outside7
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VFMADD231PS Z15, Z21, Z1
+	VFMADD231PS Z14, Z21, Z2
+
+outside7:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8, BX
+	JZ          outside8
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z17, Z21, Z0
+	VFMADD231PS Z16, Z21, Z1
+	VFMADD231PS Z15, Z21, Z2
+	VFMADD231PS Z14, Z21, Z3
+
+outside8:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16, BX
+	JZ          outside9
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z18, Z21, Z0
+	VFMADD231PS Z17, Z21, Z1
+	VFMADD231PS Z16, Z21, Z2
+	VFMADD231PS Z15, Z21, Z3
+	VFMADD231PS Z14, Z21, Z4
+
+outside9:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32, BX
+	JZ          outside10
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z19, Z21, Z0
+	VFMADD231PS Z18, Z21, Z1
+	VFMADD231PS Z17, Z21, Z2
+	VFMADD231PS Z16, Z21, Z3
+	VFMADD231PS Z15, Z21, Z4
+	VFMADD231PS Z14, Z21, Z5
+
+outside10:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+64, BX
+	JZ          outside11
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z0
+	VFMADD231PS Z19, Z21, Z1
+	VFMADD231PS Z18, Z21, Z2
+	VFMADD231PS Z17, Z21, Z3
+	VFMADD231PS Z16, Z21, Z4
+	VFMADD231PS Z15, Z21, Z5
+	VFMADD231PS Z14, Z21, Z6
+
+outside11:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+128, BX
+	JZ          outside12
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z1
+	VFMADD231PS Z19, Z21, Z2
+	VFMADD231PS Z18, Z21, Z3
+	VFMADD231PS Z17, Z21, Z4
+	VFMADD231PS Z16, Z21, Z5
+	VFMADD231PS Z15, Z21, Z6
+	VFMADD231PS Z14, Z21, Z7
+
+outside12:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+256, BX
+	JZ          outside13
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z2
+	VFMADD231PS Z19, Z21, Z3
+	VFMADD231PS Z18, Z21, Z4
+	VFMADD231PS Z17, Z21, Z5
+	VFMADD231PS Z16, Z21, Z6
+	VFMADD231PS Z15, Z21, Z7
+	VFMADD231PS Z14, Z21, Z8
+
+outside13:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+512, BX
+	JZ          outside14
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z3
+	VFMADD231PS Z19, Z21, Z4
+	VFMADD231PS Z18, Z21, Z5
+	VFMADD231PS Z17, Z21, Z6
+	VFMADD231PS Z16, Z21, Z7
+	VFMADD231PS Z15, Z21, Z8
+	VFMADD231PS Z14, Z21, Z9
+
+outside14:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+1024, BX
+	JZ          outside15
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z4
+	VFMADD231PS Z19, Z21, Z5
+	VFMADD231PS Z18, Z21, Z6
+	VFMADD231PS Z17, Z21, Z7
+	VFMADD231PS Z16, Z21, Z8
+	VFMADD231PS Z15, Z21, Z9
+	VFMADD231PS Z14, Z21, Z10
+
+outside15:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+2048, BX
+	JZ          outside16
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z5
+	VFMADD231PS Z19, Z21, Z6
+	VFMADD231PS Z18, Z21, Z7
+	VFMADD231PS Z17, Z21, Z8
+	VFMADD231PS Z16, Z21, Z9
+	VFMADD231PS Z15, Z21, Z10
+	VFMADD231PS Z14, Z21, Z11
+
+outside16:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+4096, BX
+	JZ          outside17
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z6
+	VFMADD231PS Z19, Z21, Z7
+	VFMADD231PS Z18, Z21, Z8
+	VFMADD231PS Z17, Z21, Z9
+	VFMADD231PS Z16, Z21, Z10
+	VFMADD231PS Z15, Z21, Z11
+	VFMADD231PS Z14, Z21, Z12
+
+outside17:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+8192, BX
+	JZ          outside18
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z7
+	VFMADD231PS Z19, Z21, Z8
+	VFMADD231PS Z18, Z21, Z9
+	VFMADD231PS Z17, Z21, Z10
+	VFMADD231PS Z16, Z21, Z11
+	VFMADD231PS Z15, Z21, Z12
+	VFMADD231PS Z14, Z21, Z13
+
+outside18:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+16384, BX
+	JZ          outside19
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z8
+	VFMADD231PS Z19, Z21, Z9
+	VFMADD231PS Z18, Z21, Z10
+	VFMADD231PS Z17, Z21, Z11
+	VFMADD231PS Z16, Z21, Z12
+	VFMADD231PS Z15, Z21, Z13
+
+outside19:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+32768, BX
+	JZ          outside20
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z9
+	VFMADD231PS Z19, Z21, Z10
+	VFMADD231PS Z18, Z21, Z11
+	VFMADD231PS Z17, Z21, Z12
+	VFMADD231PS Z16, Z21, Z13
+
+outside20:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+65536, BX
+	JZ          outside21
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z10
+	VFMADD231PS Z19, Z21, Z11
+	VFMADD231PS Z18, Z21, Z12
+	VFMADD231PS Z17, Z21, Z13
+
+outside21:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+131072, BX
+	JZ          outside22
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z11
+	VFMADD231PS Z19, Z21, Z12
+	VFMADD231PS Z18, Z21, Z13
+
+outside22:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+262144, BX
+	JZ          outside23
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z12
+	VFMADD231PS Z19, Z21, Z13
+
+outside23:
+	ADDQ        aStep+64(FP), CX
+	TESTQ       $+524288, BX
+	JZ          outside24
+	VMOVUPS     (CX)(SI*1), Z21
+	VFMADD231PS Z20, Z21, Z13
+
+outside24:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Z14
+	VBROADCASTSS hi+124(FP), Z15
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored25
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored25
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored25
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored25
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored25
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored25
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored25
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+128, BX
+	JZ           stored25
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+256, BX
+	JZ           stored25
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+512, BX
+	JZ           stored25
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+1024, BX
+	JZ           stored25
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2048, BX
+	JZ           stored25
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4096, BX
+	JZ           stored25
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8192, BX
+	JZ           stored25
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored25:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more26
+	JMP  done2
+
+more26:
+	ADDQ $+64, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
+// func lineMax3By2AVX512(c *float32, a *float32, weights *float32, bias *float32, masks *uint64, start int, numTiles int, windowRows int, aStep int, aRow int, aTile int, cStep int, cTile int, weightsStep int, last int, lo float32, hi float32)
+// Requires: AVX, AVX512F
+TEXT ·lineMax3By2AVX512(SB), NOSPLIT, $0-128
+	MOVQ masks+32(FP), AX
+	MOVQ numTiles+48(FP), DX
+
+numTiles1:
+	MOVQ $+0, SI
+
+vector3:
+	MOVQ    bias+24(FP), DI
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    (AX), BX
+	MOVQ    a+8(FP), R8
+	MOVQ    weights+16(FP), R9
+	ADDQ    start+40(FP), R8
+	MOVQ    windowRows+56(FP), R10
+
+windowRows4:
+	MOVQ    R8, CX
+	TESTQ   $+1, BX
+	JZ      outside5
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z0, Z0
+
+outside5:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+2, BX
+	JZ      outside6
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z0, Z0
+
+outside6:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+4, BX
+	JZ      outside7
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z0, Z0
+	VMAXPS  Z17, Z1, Z1
+
+outside7:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+8, BX
+	JZ      outside8
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z1, Z1
+
+outside8:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+16, BX
+	JZ      outside9
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z1, Z1
+	VMAXPS  Z17, Z2, Z2
+
+outside9:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+32, BX
+	JZ      outside10
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z2, Z2
+
+outside10:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+64, BX
+	JZ      outside11
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z2, Z2
+	VMAXPS  Z17, Z3, Z3
+
+outside11:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+128, BX
+	JZ      outside12
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z3, Z3
+
+outside12:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+256, BX
+	JZ      outside13
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z3, Z3
+	VMAXPS  Z17, Z4, Z4
+
+outside13:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+512, BX
+	JZ      outside14
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z4, Z4
+
+outside14:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+1024, BX
+	JZ      outside15
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z4, Z4
+	VMAXPS  Z17, Z5, Z5
+
+outside15:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+2048, BX
+	JZ      outside16
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z5, Z5
+
+outside16:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+4096, BX
+	JZ      outside17
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z5, Z5
+	VMAXPS  Z17, Z6, Z6
+
+outside17:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+8192, BX
+	JZ      outside18
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z6, Z6
+
+outside18:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+16384, BX
+	JZ      outside19
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z6, Z6
+	VMAXPS  Z17, Z7, Z7
+
+outside19:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+32768, BX
+	JZ      outside20
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z7, Z7
+
+outside20:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+65536, BX
+	JZ      outside21
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z7, Z7
+	VMAXPS  Z17, Z8, Z8
+
+outside21:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+131072, BX
+	JZ      outside22
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z8, Z8
+
+outside22:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+262144, BX
+	JZ      outside23
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z8, Z8
+	VMAXPS  Z17, Z9, Z9
+
+outside23:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+524288, BX
+	JZ      outside24
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z9, Z9
+
+outside24:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+1048576, BX
+	JZ      outside25
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z9, Z9
+	VMAXPS  Z17, Z10, Z10
+
+outside25:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+2097152, BX
+	JZ      outside26
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z10, Z10
+
+outside26:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+4194304, BX
+	JZ      outside27
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z10, Z10
+	VMAXPS  Z17, Z11, Z11
+
+outside27:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+8388608, BX
+	JZ      outside28
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z11, Z11
+
+outside28:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+16777216, BX
+	JZ      outside29
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z11, Z11
+	VMAXPS  Z17, Z12, Z12
+
+outside29:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+33554432, BX
+	JZ      outside30
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z12, Z12
+
+outside30:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+67108864, BX
+	JZ      outside31
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z12, Z12
+	VMAXPS  Z17, Z13, Z13
+
+outside31:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+134217728, BX
+	JZ      outside32
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z13, Z13
+
+outside32:
+	ADDQ    aStep+64(FP), CX
+	TESTQ   $+268435456, BX
+	JZ      outside33
+	VMOVUPS (CX)(SI*1), Z17
+	VMAXPS  Z17, Z13, Z13
+
+outside33:
+	ADDQ         aStep+64(FP), CX
+	ADDQ         aRow+72(FP), R8
+	DECQ         R10
+	JNZ          windowRows4
+	VBROADCASTSS lo+120(FP), Z14
+	VBROADCASTSS hi+124(FP), Z15
+	MOVQ         8(AX), BX
+	MOVQ         c+0(FP), CX
+	TESTQ        $+1, BX
+	JZ           stored34
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2, BX
+	JZ           stored34
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4, BX
+	JZ           stored34
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8, BX
+	JZ           stored34
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+16, BX
+	JZ           stored34
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+32, BX
+	JZ           stored34
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+64, BX
+	JZ           stored34
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+128, BX
+	JZ           stored34
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+256, BX
+	JZ           stored34
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+512, BX
+	JZ           stored34
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+1024, BX
+	JZ           stored34
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+2048, BX
+	JZ           stored34
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+4096, BX
+	JZ           stored34
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+	TESTQ        $+8192, BX
+	JZ           stored34
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, (CX)(SI*1)
+	ADDQ         cStep+88(FP), CX
+
+stored34:
+	MOVQ last+112(FP), DI
+	CMPQ SI, DI
+	JL   more35
+	JMP  done2
+
+more35:
+	ADDQ $+64, SI
+	CMPQ SI, DI
+	JL   vector3
+	MOVQ DI, SI
+	JMP  vector3
+
+done2:
+	ADDQ $+16, AX
+	MOVQ start+40(FP), SI
+	ADDQ aTile+80(FP), SI
+	MOVQ SI, start+40(FP)
+	MOVQ c+0(FP), SI
+	ADDQ cTile+96(FP), SI
+	MOVQ SI, c+0(FP)
+	DECQ DX
+	JNZ  numTiles1
+	VZEROUPPER
+	RET
+
 // func winogradInputAVX512(planes *float32, scratch *float32, pixels *uintptr, planeStep int, last int, ahead int)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·winogradInputAVX512(SB), NOSPLIT, $0-48
@@ -6915,6 +9089,203 @@ vector2:
 	VZEROUPPER
 	RET
 
+// func approximateSiLUAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·approximateSiLUAVX512(SB), NOSPLIT, $0-104
+	VBROADCASTSS bitsbfb8aa3b<>+0(SB), Z0
+	VBROADCASTSS bits3f7ffb0e<>+0(SB), Z1
+	VBROADCASTSS bits3f317169<>+0(SB), Z2
+	VBROADCASTSS bits3e78767c<>+0(SB), Z3
+	VBROADCASTSS bits3d64b6af<>+0(SB), Z4
+	VBROADCASTSS bits4b40007f<>+0(SB), Z5
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	MOVQ         z+0(FP), AX
+	MOVQ         x+8(FP), BX
+	MOVQ         y+16(FP), CX
+	MOVQ         w+24(FP), DX
+	MOVQ         last+72(FP), SI
+	MOVQ         numRows+64(FP), R8
+
+numRows1:
+	VMOVUPS      (BX)(SI*1), Z8
+	VMOVAPS      Z8, Z9
+	VBROADCASTSS bitsc2200000<>+0(SB), Z13
+	VMAXPS       Z13, Z9, Z9
+	VBROADCASTSS bits42200000<>+0(SB), Z13
+	VMINPS       Z13, Z9, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z5, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VSUBPS       Z11, Z5, Z12
+	VFMADD231PS  Z10, Z9, Z12
+	VMOVAPS      Z4, Z10
+	VFMADD213PS  Z3, Z12, Z10
+	VFMADD213PS  Z2, Z12, Z10
+	VFMADD213PS  Z1, Z12, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VFMADD213PS  Z6, Z11, Z10
+	VDIVPS       Z10, Z8, Z8
+	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
+
+vector2:
+	VMOVUPS      (BX)(DI*1), Z7
+	VMOVAPS      Z7, Z9
+	VBROADCASTSS bitsc2200000<>+0(SB), Z13
+	VMAXPS       Z13, Z9, Z9
+	VBROADCASTSS bits42200000<>+0(SB), Z13
+	VMINPS       Z13, Z9, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z5, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VSUBPS       Z11, Z5, Z12
+	VFMADD231PS  Z10, Z9, Z12
+	VMOVAPS      Z4, Z10
+	VFMADD213PS  Z3, Z12, Z10
+	VFMADD213PS  Z2, Z12, Z10
+	VFMADD213PS  Z1, Z12, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VFMADD213PS  Z6, Z11, Z10
+	VDIVPS       Z10, Z7, Z7
+	PREFETCHT1   (R9)(DI*1)
+	VMOVUPS      Z7, (AX)(DI*1)
+	ADDQ         $+64, DI
+	CMPQ         DI, SI
+	JL           vector2
+	VMOVUPS      Z8, (AX)(SI*1)
+	ADDQ         zRow+32(FP), AX
+	ADDQ         xRow+40(FP), BX
+	ADDQ         yRow+48(FP), CX
+	ADDQ         wRow+56(FP), DX
+	DECQ         R8
+	JNZ          numRows1
+	VZEROUPPER
+	RET
+
+DATA bitsbfb8aa3b<>+0(SB)/4, $0xbfb8aa3b
+GLOBL bitsbfb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f7ffb0e<>+0(SB)/4, $0x3f7ffb0e
+GLOBL bits3f7ffb0e<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f317169<>+0(SB)/4, $0x3f317169
+GLOBL bits3f317169<>(SB), RODATA|NOPTR, $4
+
+DATA bits3e78767c<>+0(SB)/4, $0x3e78767c
+GLOBL bits3e78767c<>(SB), RODATA|NOPTR, $4
+
+DATA bits3d64b6af<>+0(SB)/4, $0x3d64b6af
+GLOBL bits3d64b6af<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc2200000<>+0(SB)/4, $0xc2200000
+GLOBL bitsc2200000<>(SB), RODATA|NOPTR, $4
+
+DATA bits42200000<>+0(SB)/4, $0x42200000
+GLOBL bits42200000<>(SB), RODATA|NOPTR, $4
+
+// func approximateGELUAVX512(z *float32, x *float32, y *float32, w *float32, zRow int, xRow int, yRow int, wRow int, numRows int, last int, inScale float32, inShift float32, outScale float32, outShift float32, lo float32, hi float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·approximateGELUAVX512(SB), NOSPLIT, $0-104
+	VBROADCASTSS bitsc01345b3<>+0(SB), Z0
+	VBROADCASTSS bitsbddac803<>+0(SB), Z1
+	VBROADCASTSS bits3a86c85e<>+0(SB), Z2
+	VBROADCASTSS bits3f7ffb0e<>+0(SB), Z3
+	VBROADCASTSS bits3f317169<>+0(SB), Z4
+	VBROADCASTSS bits3e78767c<>+0(SB), Z5
+	VBROADCASTSS bits3d64b6af<>+0(SB), Z6
+	VBROADCASTSS bits4b40007f<>+0(SB), Z7
+	VBROADCASTSS bits3f800000<>+0(SB), Z8
+	MOVQ         z+0(FP), AX
+	MOVQ         x+8(FP), BX
+	MOVQ         y+16(FP), CX
+	MOVQ         w+24(FP), DX
+	MOVQ         last+72(FP), SI
+	MOVQ         numRows+64(FP), R8
+
+numRows1:
+	VMOVUPS      (BX)(SI*1), Z10
+	VMOVAPS      Z10, Z11
+	VBROADCASTSS bitsc1000000<>+0(SB), Z15
+	VMAXPS       Z15, Z11, Z11
+	VBROADCASTSS bits41000000<>+0(SB), Z15
+	VMINPS       Z15, Z11, Z11
+	VMULPS       Z11, Z11, Z14
+	VMOVAPS      Z2, Z12
+	VFMADD213PS  Z1, Z14, Z12
+	VFMADD213PS  Z0, Z14, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VSUBPS       Z13, Z7, Z14
+	VFMADD231PS  Z12, Z11, Z14
+	VMOVAPS      Z6, Z12
+	VFMADD213PS  Z5, Z14, Z12
+	VFMADD213PS  Z4, Z14, Z12
+	VFMADD213PS  Z3, Z14, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z8, Z13, Z12
+	VDIVPS       Z12, Z10, Z10
+	MOVQ         $+0, DI
+	MOVQ         BX, R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	ADDQ         xRow+40(FP), R9
+	PREFETCHT1   (R9)(SI*1)
+
+vector2:
+	VMOVUPS      (BX)(DI*1), Z9
+	VMOVAPS      Z9, Z11
+	VBROADCASTSS bitsc1000000<>+0(SB), Z15
+	VMAXPS       Z15, Z11, Z11
+	VBROADCASTSS bits41000000<>+0(SB), Z15
+	VMINPS       Z15, Z11, Z11
+	VMULPS       Z11, Z11, Z14
+	VMOVAPS      Z2, Z12
+	VFMADD213PS  Z1, Z14, Z12
+	VFMADD213PS  Z0, Z14, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z12, Z11, Z13
+	VSUBPS       Z13, Z7, Z14
+	VFMADD231PS  Z12, Z11, Z14
+	VMOVAPS      Z6, Z12
+	VFMADD213PS  Z5, Z14, Z12
+	VFMADD213PS  Z4, Z14, Z12
+	VFMADD213PS  Z3, Z14, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z8, Z13, Z12
+	VDIVPS       Z12, Z9, Z9
+	PREFETCHT1   (R9)(DI*1)
+	VMOVUPS      Z9, (AX)(DI*1)
+	ADDQ         $+64, DI
+	CMPQ         DI, SI
+	JL           vector2
+	VMOVUPS      Z10, (AX)(SI*1)
+	ADDQ         zRow+32(FP), AX
+	ADDQ         xRow+40(FP), BX
+	ADDQ         yRow+48(FP), CX
+	ADDQ         wRow+56(FP), DX
+	DECQ         R8
+	JNZ          numRows1
+	VZEROUPPER
+	RET
+
+DATA bitsc01345b3<>+0(SB)/4, $0xc01345b3
+GLOBL bitsc01345b3<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbddac803<>+0(SB)/4, $0xbddac803
+GLOBL bitsbddac803<>(SB), RODATA|NOPTR, $4
+
+DATA bits3a86c85e<>+0(SB)/4, $0x3a86c85e
+GLOBL bits3a86c85e<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc1000000<>+0(SB)/4, $0xc1000000
+GLOBL bitsc1000000<>(SB), RODATA|NOPTR, $4
+
 // func rowMeanAVX512(z *float32, x *float32, fresh *float32, zRow int, xRow int, numRows int, last int, inverseCount float32, epsilon float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·rowMeanAVX512(SB), NOSPLIT, $0-64
@@ -7317,6 +9688,69 @@ GLOBL bits4b400000<>(SB), RODATA|NOPTR, $4
 
 DATA bitsffff<>+0(SB)/4, $0x0000ffff
 GLOBL bitsffff<>(SB), RODATA|NOPTR, $4
+
+// func transposeAVX512(z *float32, x *float32, zRow int, xRow int, numBlocks int)
+// Requires: AVX, AVX512F
+TEXT ·transposeAVX512(SB), NOSPLIT, $0-40
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), BX
+	MOVQ numBlocks+32(FP), DX
+
+numBlocks1:
+	MOVQ         BX, CX
+	VMOVUPS      (CX), X0
+	ADDQ         xRow+24(FP), CX
+	VMOVUPS      (CX), X1
+	ADDQ         xRow+24(FP), CX
+	VMOVUPS      (CX), X2
+	ADDQ         xRow+24(FP), CX
+	VMOVUPS      (CX), X3
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x01, (CX), Z0, Z0
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x01, (CX), Z1, Z1
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x01, (CX), Z2, Z2
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x01, (CX), Z3, Z3
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x02, (CX), Z0, Z0
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x02, (CX), Z1, Z1
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x02, (CX), Z2, Z2
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x02, (CX), Z3, Z3
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x03, (CX), Z0, Z0
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x03, (CX), Z1, Z1
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x03, (CX), Z2, Z2
+	ADDQ         xRow+24(FP), CX
+	VINSERTF32X4 $0x03, (CX), Z3, Z3
+	ADDQ         xRow+24(FP), CX
+	VUNPCKLPS    Z2, Z0, Z4
+	VUNPCKHPS    Z2, Z0, Z5
+	VUNPCKLPS    Z3, Z1, Z6
+	VUNPCKHPS    Z3, Z1, Z7
+	VUNPCKLPS    Z6, Z4, Z0
+	VUNPCKHPS    Z6, Z4, Z1
+	VUNPCKLPS    Z7, Z5, Z2
+	VUNPCKHPS    Z7, Z5, Z3
+	VMOVUPS      Z0, (AX)
+	ADDQ         zRow+16(FP), AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         zRow+16(FP), AX
+	VMOVUPS      Z2, (AX)
+	ADDQ         zRow+16(FP), AX
+	VMOVUPS      Z3, (AX)
+	ADDQ         zRow+16(FP), AX
+	ADDQ         $+16, BX
+	DECQ         DX
+	JNZ          numBlocks1
+	VZEROUPPER
+	RET
 
 // func dotAxpyAVX512(lanes *float64, y *float64, a *float64, x *float64, weights *float64, step int, numVectors int)
 // Requires: AVX, AVX512DQ, AVX512F

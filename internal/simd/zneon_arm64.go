@@ -5,12 +5,21 @@
 package simd
 
 var neon = kernelSet{
-	name:           "neon",
-	bytes:          16,
-	tile32:         []tileKernel[float32]{tile32x1NEON, tile32x2NEON, tile32x3NEON, tile32x4NEON},
-	tile64:         []tileKernel[float64]{tile64x1NEON, tile64x2NEON, tile64x3NEON, tile64x4NEON},
-	windowSum:      windowSumNEON,
-	windowMax:      windowMaxNEON,
+	name:      "neon",
+	bytes:     16,
+	tile32:    []tileKernel[float32]{tile32x1NEON, tile32x2NEON, tile32x3NEON, tile32x4NEON},
+	tile64:    []tileKernel[float64]{tile64x1NEON, tile64x2NEON, tile64x3NEON, tile64x4NEON},
+	windowSum: windowSumNEON,
+	windowMax: windowMaxNEON,
+	lineTile:  14,
+	lines: map[LineWindow]lineKernel{
+		{3, 1, false}: lineSum3By1NEON,
+		{3, 2, false}: lineSum3By2NEON,
+		{5, 1, false}: lineSum5By1NEON,
+		{5, 2, false}: lineSum5By2NEON,
+		{7, 1, false}: lineSum7By1NEON,
+		{3, 2, true}:  lineMax3By2NEON,
+	},
 	winogradInput:  winogradInputNEON,
 	winogradOutput: winogradOutputNEON,
 	binary: []elementwiseKernel{
@@ -67,6 +76,24 @@ func windowSumNEON(c, a, weights, bias *float32, rows, taps *int, numRows, numTa
 
 //go:noescape
 func windowMaxNEON(c, a, weights, bias *float32, rows, taps *int, numRows, numTaps, weightsRow, cRow, last int, lo, hi float32)
+
+//go:noescape
+func lineSum3By1NEON(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum3By2NEON(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum5By1NEON(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum5By2NEON(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineSum7By1NEON(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
+
+//go:noescape
+func lineMax3By2NEON(c, a, weights, bias *float32, masks *uint64, start, numTiles, windowRows, aStep, aRow, aTile, cStep, cTile, weightsStep, last int, lo, hi float32)
 
 //go:noescape
 func winogradInputNEON(planes, scratch *float32, pixels *uintptr, planeStep, last, ahead int)

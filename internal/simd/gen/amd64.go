@@ -89,6 +89,11 @@ func (m *amd64) jumpIfZero(r reg, label string) {
 	m.c.JZ(operand.LabelRef(label))
 }
 
+func (m *amd64) jumpIfClear(r reg, bit int, label string) {
+	m.c.TESTQ(operand.I32(1<<bit), m.r(r))
+	m.c.JZ(operand.LabelRef(label))
+}
+
 func (m *amd64) jumpIfLess(a, b reg, label string) {
 	m.c.CMPQ(m.r(a), m.r(b))
 	m.c.JL(operand.LabelRef(label))

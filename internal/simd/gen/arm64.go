@@ -61,6 +61,8 @@ func (m *arm64) add(dst reg, from address) {
 	m.emit("ADD R16, R%d", dst)
 }
 
+func (m *arm64) jumpIfClear(r reg, bit int, label string) { m.emit("TBZ $%d, R%d, %s", bit, r, label) }
+
 func (m *arm64) jumpIfLess(a, b reg, label string) {
 	m.emit("CMP R%d, R%d", b, a)
 	m.emit("BLT %s", label)

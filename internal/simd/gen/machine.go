@@ -54,6 +54,7 @@ type machine interface {
 	label(name string)
 	jump(label string)
 	jumpIfZero(r reg, label string)
+	jumpIfClear(r reg, bit int, label string) // a bit under 31
 	jumpIfLess(a, b reg, label string)
 	countDown(r reg, label string) // r--, and jump unless it has reached 0
 	prefetch(from address)

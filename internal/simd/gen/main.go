@@ -18,7 +18,7 @@ const (
 )
 
 // families holds a function for each file of kernels.
-var families = []func(*target){tiles, sparse, windows, winograd, elementwise, rows, quantize, dotAxpy}
+var families = []func(*target){tiles, sparse, windows, lines, winograd, elementwise, approximate, rows, quantize, transpose, dotAxpy}
 
 func main() {
 	for _, t := range []*target{
