@@ -82,6 +82,7 @@ type analyzer struct {
 // Analyze sets random matrix theory beside what the features really do. The same features and seed
 // give the same result on any number of cores.
 func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*Analysis, error) {
+	set = set.Labelled()
 	a, err := newAnalyzer(set, options)
 	if err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func newAnalyzer(set *features.Set, options AnalyzeOptions) (*analyzer, error) {
 	a := &analyzer{AnalyzeOptions: options, set: set, result: &Analysis{
 		Schema: 1, Samples: set.Len(), Dimension: set.Dimension, Seed: options.Seed,
 		Normalize: cmp.Or(options.Normalize, "center"), Classes: []ClassCount{}, Omitted: map[string]string{},
-		Skipped: append([]datasets.Skip{}, set.Skipped...), Notes: append([]string{}, set.Notes...),
+		Skipped: append([]datasets.Skip{}, set.Skipped...), Notes: []string{}, InputNotes: set.Notes,
 	}}
 	for class, count := range set.Counts() {
 		a.result.Classes = append(a.result.Classes, ClassCount{set.Classes[class], count})

@@ -28,6 +28,8 @@ type Analysis struct {
 	Kernels       *KernelTable    `json:"kernels,omitempty"`
 	Concentration *Concentration  `json:"concentration,omitempty"`
 
+	// InputNotes say how the input was read. Package reports turns them into the last of Notes.
+	InputNotes []datasets.Note `json:"-"`
 	// ClosePairs is nil when there are none.
 	ClosePairs *ClosePairs `json:"close_pairs,omitempty"`
 	// Seen holds a few images, whole and as the model saw them.

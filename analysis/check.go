@@ -22,6 +22,8 @@ type CheckResult struct {
 	// how the input was read, what else the user should know even if the check passes.
 	Summary string   `json:"summary"`
 	Notes   []string `json:"notes"`
+	// InputNotes say how the input was read. Package reports turns them into the last of Notes.
+	InputNotes []datasets.Note `json:"-"`
 
 	Model   *models.Info    `json:"model,omitempty"` // Today's.
 	Samples int             `json:"samples"`
@@ -36,6 +38,7 @@ func Check(ctx context.Context, in Input, baseline *gate.Baseline, limits gate.L
 		in.Model.Layer = cmp.Or(in.Model.Layer, was.Pinned.Layer)
 		in.Model.Size = cmp.Or(in.Model.Size, was.Pinned.Size)
 		in.Model.Fit = cmp.Or(in.Model.Fit, was.Pinned.Fit)
+		in.Dataset.BitDepth = cmp.Or(in.Dataset.BitDepth, baseline.BitDepth())
 	}
 	loaded, err := in.LoadOne(ctx, gate.CheckLimits)
 	if errors.Is(err, features.ErrConstant) {
@@ -69,7 +72,7 @@ func NewBaseline(ctx context.Context, in Input, seed uint64, limits gate.Limits)
 func newCheckResult(set *features.Set, verdict *gate.Verdict) *CheckResult {
 	result := &CheckResult{
 		Schema: 1, Verdict: *verdict, Samples: set.Len(),
-		Notes: append([]string{}, set.Notes...), Skipped: append([]datasets.Skip{}, set.Skipped...),
+		Notes: []string{}, InputNotes: set.Notes, Skipped: append([]datasets.Skip{}, set.Skipped...),
 	}
 	if info := set.Model; info != (models.Info{}) {
 		result.Model = &info

@@ -33,7 +33,7 @@ func AnalyzeGenerator(ctx context.Context, in Input, g *gan.Generator, options G
 	var genuine *datasets.Source
 	if in.Data != "" {
 		var err error
-		if genuine, err = datasets.Open(in.Data, in.Dataset); err != nil {
+		if genuine, err = in.OpenData(); err != nil {
 			return nil, err
 		}
 	}

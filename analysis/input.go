@@ -30,7 +30,7 @@ type Input struct {
 	Models   []string        // ONNX files, folders of them, or Hugging Face names
 	Layers   []string        // each model is opened at each of them; none for the layer that is found by itself
 	Data     string          // a folder or a manifest
-	Features []string        // .npz files, folders of them, or patterns
+	Features []string        // .npz or .npy files, folders of them, or patterns
 	Sets     []*features.Set // features at hand, as from [features.New]
 
 	Model      models.Options
@@ -40,6 +40,8 @@ type Input struct {
 	Assume string
 	// Notify, if set, hears in a sentence of each choice that was made for the user.
 	Notify func(message string)
+	// Listed, if set, gets the images as soon as they are listed, before any model runs. For features it gets a source with only their classes.
+	Listed func(*datasets.Source)
 }
 
 // Failure is a model that gave no features.
@@ -73,11 +75,20 @@ func (in Input) Open(ctx context.Context) (*Opened, error) {
 	case in.Data == "":
 		return nil, ErrNoData
 	}
-	source, err := datasets.Open(in.Data, in.Dataset)
+	source, err := in.OpenData()
 	if err != nil {
 		return nil, err
 	}
 	return in.OpenModels(ctx, source)
+}
+
+// OpenData lists the images alone.
+func (in Input) OpenData() (*datasets.Source, error) {
+	source, err := datasets.Open(in.Data, in.Dataset)
+	if err == nil && in.Listed != nil {
+		in.Listed(source)
+	}
+	return source, err
 }
 
 // OpenModels is Open for images that come from elsewhere than Data.
@@ -174,8 +185,16 @@ func (in Input) Extract(ctx context.Context, opened *Opened) (*Loaded, error) {
 func (in Input) readSets(ctx context.Context) []features.File {
 	files := features.ReadAll(ctx, in.Dataset, in.Features...)
 	for _, set := range in.Sets {
+		if !in.Dataset.KeepUnlabelled {
+			set = set.Labelled()
+		}
 		own := *set // A ranking may rename it.
 		files = append(files, features.File{Path: set.Name, Result: features.Result{Set: &own}})
+	}
+	for _, file := range files {
+		if file.Err == nil && in.Listed != nil {
+			in.Listed(&datasets.Source{Classes: file.Set.Classes})
+		}
 	}
 	return files
 }

@@ -102,7 +102,7 @@ func (r *Ranking) addStandings(ranked []transfer.Standing, list []*candidate) {
 
 // addImages reports all the images, less those found unusable among the most that any candidate was run on.
 func (r *Ranking) addImages(c *candidates) {
-	r.Skipped, r.Notes = append([]datasets.Skip{}, c.largest.Skipped...), append([]string{}, c.largest.Notes...)
+	r.Skipped, r.Notes, r.InputNotes = append([]datasets.Skip{}, c.largest.Skipped...), []string{}, c.largest.Notes
 	skipped := map[string]bool{}
 	for _, skip := range r.Skipped {
 		skipped[skip.Path] = true

@@ -22,11 +22,13 @@ type Ranking struct {
 	// MeasuredOn is how many images, the same for every candidate, LogME and the other measures were taken on.
 	MeasuredOn int `json:"measured_on"`
 
-	Samples        int             `json:"samples"`            // The images at hand; a candidate may have needed fewer.
-	Unshared       int             `json:"unshared,omitempty"` // Images left out because some feature file lacks them.
-	Classes        []ClassCount    `json:"classes"`            // Empty without labels.
-	Skipped        []datasets.Skip `json:"skipped"`
-	Notes          []string        `json:"notes"` // Early drops, wild rows, and how the input was read.
+	Samples  int             `json:"samples"`            // The images at hand; a candidate may have needed fewer.
+	Unshared int             `json:"unshared,omitempty"` // Images left out because some feature file lacks them.
+	Classes  []ClassCount    `json:"classes"`            // Empty without labels.
+	Skipped  []datasets.Skip `json:"skipped"`
+	Notes    []string        `json:"notes"` // Early drops, wild rows, and how the input was read.
+	// InputNotes say how the input was read. Package reports turns them into the last of Notes.
+	InputNotes     []datasets.Note `json:"-"`
 	TargetN        int             `json:"target_n,omitempty"`
 	TargetAccuracy float64         `json:"target_accuracy,omitempty"`
 	Seed           uint64          `json:"seed"`

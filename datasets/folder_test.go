@@ -78,7 +78,7 @@ func TestLayouts(t *testing.T) {
 				t.Errorf("left out %v, want %q", got, c.leftOut)
 			}
 			if pooled := strings.Contains(fmt.Sprint(source.Notes), "pooled"); pooled != (source.Items[0].Split != "") {
-				t.Errorf("notes %q", source.Notes)
+				t.Errorf("notes %v", source.Notes)
 			}
 		})
 	}

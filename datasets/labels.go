@@ -111,11 +111,7 @@ func (b *labeller) give(i int, label givenLabel) error {
 }
 
 func (b *labeller) readTable(file, column string) error {
-	rows, err := readRows(file)
-	if err != nil {
-		return err
-	}
-	t, err := b.findImages(rows)
+	t, err := b.openTable(file)
 	if err != nil {
 		return err
 	}
@@ -172,60 +168,33 @@ func (b *labeller) match(file string, records []record) error {
 	return nil
 }
 
-// findImages finds the column that names the images. Rows of features that have no names
-// take their labels in order, and then the table needs no such column.
-func (b *labeller) findImages(rows []row) (*table, error) {
-	last := len(b.entries) - 1
-	unnamed := b.entries[last].path == RowName(last)
-	if unnamed && len(rows) > 0 && !slices.ContainsFunc(rows[len(rows)-1].cells, rowName.MatchString) {
-		return inOrder(rows, len(b.entries))
+// openTable finds the column that names the images. Rows of features can take their labels in order
+// instead: from any table if they have no names, and otherwise from a single column.
+func (b *labeller) openTable(file string) (*table, error) {
+	n, areRows := len(b.entries), b.fsys == nil
+	if strings.EqualFold(path.Ext(file), ".npy") {
+		if !areRows {
+			return nil, errors.New("an array doesn't say which image each label is for; it goes with features, row by row")
+		}
+		return readArray(file, n)
+	}
+	rows, err := readRows(file)
+	if err != nil {
+		return nil, err
+	} else if len(rows) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	if b.entries[n-1].path == RowName(n-1) && !slices.ContainsFunc(rows[len(rows)-1].cells, rowName.MatchString) {
+		return inOrder(rows, n)
 	}
 	if t, found := findNames(rows); found {
 		return t, nil
 	}
 	t, err := findIDs(rows, b.index())
-	if err != nil && b.fsys == nil { // Features with names, too, may take their labels in order.
-		return inOrder(rows, len(b.entries))
+	if err != nil && areRows && !slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) > 1 }) {
+		return inOrder(rows, n)
 	}
 	return t, err
-}
-
-// RowName is the path of row i of features that came without the images' names.
-func RowName(i int) string { return fmt.Sprintf("row %d", i) }
-
-var rowName = regexp.MustCompile(`^row \d+$`)
-
-// inOrder returns the table as exactly n rows, since one more or less would shift every label after it.
-func inOrder(rows []row, n int) (*table, error) {
-	if len(rows) == 0 {
-		return nil, errors.New("it is empty")
-	}
-	// A heading is no number, and doesn't recur as a value.
-	t := findHeader(rows, func(header row) bool {
-		last := len(header.cells) - 1
-		recurs := slices.ContainsFunc(rows, func(r row) bool { return r.line > header.line && r.cell(last) == header.cell(last) })
-		return header.hasKnownHeading() || !recurs && !onlyNumbers.MatchString(header.cell(last))
-	})
-	if first := rows[0]; len(rows) == n+1 && first.cell(0) == "" { // The header that pandas gives a series: ",0".
-		t = tableUnder(first, rows, 0)
-	} else if len(rows) == n && !t.header.hasKnownHeading() && rows[n-1].line == n {
-		t = tableUnder(row{}, rows, 0)
-	}
-	if len(t.rows) < n && len(t.rows) > 0 && t.rows[len(t.rows)-1].line == max(t.header.line, 0)+n { // Empty lines are rows without a label.
-		all := make([]row, n)
-		for _, r := range t.rows {
-			all[r.line-max(t.header.line, 0)-1] = r
-		}
-		t.rows = all
-	}
-	if len(t.rows) != n {
-		return nil, fmt.Errorf("it has %d labels for %d rows of features; give one for each row, in order, under the heading \"label\"", len(t.rows), n)
-	}
-	t.inOrder = true
-	if names, found := findNames(t.rows); found { // File names are no classes.
-		t.image = names.image
-	}
-	return t, nil
 }
 
 // pattern is a regular expression that takes a class or a group from an image's name.

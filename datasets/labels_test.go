@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +33,9 @@ func mustOpen(t *testing.T, name string, options Options) *Source {
 	return source
 }
 
-func hasNote(s *Source, want Note) bool { return slices.Contains(s.Notes, want.sentence()) }
+func hasNote(s *Source, want Note) bool {
+	return slices.ContainsFunc(s.Notes, func(n Note) bool { return reflect.DeepEqual(n, want) })
+}
 
 func TestEveryKindOfTableGivesTheSameLabels(t *testing.T) {
 	const names = "path,label\n007.jpg,cat\n8.jpg,sea lion\n9.jpg,cat\n"

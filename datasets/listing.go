@@ -72,9 +72,7 @@ func (l *listing) describe(s *Source) {
 		}
 	}
 	s.Skipped = slices.Concat(s.Skipped, l.skipped)
-	for _, n := range l.notes {
-		s.note(n)
-	}
+	s.Notes = slices.Concat(s.Notes, l.notes)
 }
 
 // noteSplits says that the splits were pooled. A single split is no split.

@@ -1,6 +1,11 @@
 package datasets
 
-import "slices"
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+)
 
 // Note is a fact about how the input was read. Its kind says what Names and Counts hold.
 type Note struct {
@@ -34,6 +39,30 @@ const (
 	ClassesLimited   NoteKind = "classes_limited"   // No names; the most a class, the images taken, and all images.
 )
 
+// The kinds of note that package features adds.
+const (
+	NearCopies      NoteKind = "near_copies"       // One pair of the images that share a fold for this reason; how many were found.
+	NamedCopies     NoteKind = "named_copies"      // The same, for images that are named as variants of one original.
+	EqualRows       NoteKind = "equal_rows"        // The same, for equal features.
+	NearlyEqualRows NoteKind = "nearly_equal_rows" // The same, for nearly equal features.
+	UniformClasses  NoteKind = "uniform_classes"   // A class whose images look alike, and weren't taken for copies; how many such classes.
+	SplitsOverlap   NoteKind = "splits_overlap"    // A held-out image whose group is also in the training split; how many there are.
+	ArraysUnused    NoteKind = "arrays_unused"     // A file without labels, and its arrays of unknown names.
+)
+
+// UnmarshalJSON also reads the sentences that feature files of format 1 hold.
+func (n *Note) UnmarshalJSON(data []byte) error {
+	var sentence string
+	if json.Unmarshal(data, &sentence) != nil {
+		type fields Note
+		return json.Unmarshal(data, (*fields)(n))
+	}
+	if *n = (Note{Kind: Remark, Names: []string{sentence}}); strings.HasPrefix(sentence, "The images have no labels") {
+		*n = Note{Kind: NoLabels} // Later labels withdraw it.
+	}
+	return nil
+}
+
 // maxExamples is how many names stand for a long list in a note or an error.
 const maxExamples = 3
 
@@ -41,7 +70,7 @@ func noteWithExamples(kind NoteKind, names []string) Note {
 	return Note{kind, slices.Clone(names[:min(len(names), maxExamples)]), []int{len(names)}}
 }
 
-func (s *Source) note(n Note) { s.Notes = append(slices.Clip(s.Notes), n.sentence()) }
+func (s *Source) note(n Note) { s.Notes = append(slices.Clip(s.Notes), n) }
 
 // Skip names a file that was left out.
 type Skip struct {
@@ -60,4 +89,13 @@ const (
 	ConflictingLabels SkipKind = "conflicting_labels"
 	Unlabelled        SkipKind = "unlabelled"
 	Mask              SkipKind = "mask"
+	BeyondBitDepth    SkipKind = "beyond_bit_depth"
 )
+
+// SkipFor describes an image that couldn't be read or decoded.
+func SkipFor(path string, err error) Skip {
+	if _, ok := errors.AsType[*BitDepthError](err); ok {
+		return Skip{path, err.Error(), BeyondBitDepth}
+	}
+	return Skip{path, err.Error(), Unreadable}
+}

@@ -23,6 +23,9 @@ func (s *Source) Restrict(options Options) (*Source, error) {
 		}
 		l.describe(&restricted)
 	}
+	restricted.Notes = slices.DeleteFunc(slices.Clone(restricted.Notes), func(n Note) bool { // These may no longer hold.
+		return n.Kind == UnlabelledKept || n.Kind == NoLabels && len(restricted.Classes) > 0
+	})
 	return restricted.choose(options, l.groupsRead)
 }
 

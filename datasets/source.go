@@ -15,8 +15,8 @@ import (
 type Source struct {
 	Classes []string // Empty when the images have no labels.
 	Items   []Item
-	Skipped []Skip   // Files that were left out while listing.
-	Notes   []string // Sentences that tell the user how the input was read.
+	Skipped []Skip // Files that were left out while listing.
+	Notes   []Note // How the input was read.
 	// BitDepth is how many bits of each sample the 16-bit images use, or 0 if none was seen and none was given.
 	// Pass it as [Options.BitDepth] to read other images in the same way.
 	BitDepth int

@@ -36,6 +36,9 @@ var cameraPrefix = regexp.MustCompile(`(?i)^(img|image|dsc[a-z]?|pxl|photo|scree
 // SuggestLabels returns the tables in and beside the folder that would give its images classes,
 // or if there are none a pattern on their names. The one that labels the most comes first.
 func (s *Source) SuggestLabels() (suggestions []Suggestion) {
+	if len(s.Items) == 0 {
+		return nil
+	}
 	entries := s.entries()
 	try := func(labels string) (Suggestion, bool) {
 		l := &listing{fsys: s.dir, entries: slices.Clone(entries)}
@@ -82,7 +85,10 @@ func (s *Source) nearbyTables() (files []string) {
 			files = append(files, filepath.Join(parent, sibling.Name()))
 		}
 	}
-	files = append(files, deeper...)
+	files = slices.DeleteFunc(append(files, deeper...), func(file string) bool { // A table far larger than the images need is about something else.
+		info, err := os.Stat(file)
+		return err != nil || info.Size() > 16<<20+int64(len(s.Items))<<10
+	})
 	isText := func(file string) int { return strings.Count(path.Ext(file), ".txt") } // Detection sets have one for each image.
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(isText(a), isText(b)) })
 	return files[:min(len(files), maxTablesTried)]

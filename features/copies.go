@@ -24,7 +24,7 @@ const (
 // identical files and empty classes, and forms the groups. It returns the rows kept, and leaves the values alone.
 func (s *Set) resolveCopies(ctx context.Context, unreadable []datasets.Skip) ([]int, error) {
 	if total := len(s.Paths) + len(unreadable); float64(len(unreadable)) > maxUnreadable*float64(total) {
-		return nil, tooManyUnreadable(unreadable, total)
+		return nil, &UnreadableError{unreadable, total}
 	}
 	s.Skipped = slices.Concat(s.Skipped, unreadable)
 	groups := newPartition(len(s.Paths))
@@ -40,23 +40,11 @@ func (s *Set) resolveCopies(ctx context.Context, unreadable []datasets.Skip) ([]
 	if err != nil {
 		return nil, err
 	}
-	s.groupFamilies(pictures, pictureClassShare, "Near copies")
+	s.groupFamilies(pictures, pictureClassShare, datasets.NearCopies)
 	s.groupNamedCopies()
 	s.noteSharedSplits()
 	s.groupNames, s.sketches, s.polarSketches = nil, nil, nil
 	return rows, nil
-}
-
-func tooManyUnreadable(unreadable []datasets.Skip, total int) error {
-	const shown = 10
-	message := fmt.Sprintf("%d of %d images can't be read, which is over %.0f%%; convert or remove them:", len(unreadable), total, 100*maxUnreadable)
-	for _, skip := range unreadable[:min(shown, len(unreadable))] {
-		message += fmt.Sprintf("\n  %s: %s", skip.Path, skip.Reason)
-	}
-	if len(unreadable) > shown {
-		message += fmt.Sprintf("\n  and %d more", len(unreadable)-shown)
-	}
-	return errors.New(message)
 }
 
 // distinctRows keeps the first labelled one of identical files, or none if their labels differ, and lists the others.
@@ -114,13 +102,13 @@ func (s *Set) dropEmptyClasses() {
 }
 
 func (s *Set) groupNamedCopies() {
-	s.groupFamilies(s.nameFamilies(), rowClassShare, "Images named as variants of one original")
+	s.groupFamilies(s.nameFamilies(), rowClassShare, datasets.NamedCopies)
 }
 
 // groupFamilies gives each family of copies one group, unless it takes in more than a share of a class,
 // as parts under a fixed camera do. There the likeness is the class itself, and one group would leave
 // nothing to validate on.
-func (s *Set) groupFamilies(families partition, classShare float64, kind string) {
+func (s *Set) groupFamilies(families partition, classShare float64, kind datasets.NoteKind) {
 	uniform, sizes, counts := map[int]bool{}, map[[2]int]int{}, s.Counts()
 	var classes []int
 	for i := range min(len(s.Labels), len(families)) {
@@ -136,30 +124,26 @@ func (s *Set) groupFamilies(families partition, classShare float64, kind string)
 }
 
 // joinFamilies adds the families to the groups, but for those whose first rows are excepted, and notes what that changed.
-func (s *Set) joinFamilies(families partition, except map[int]bool, kind string) {
+func (s *Set) joinFamilies(families partition, except map[int]bool, kind datasets.NoteKind) {
 	groups := partitionOf(s.Groups)
-	count, example := 0, ""
+	count := 0
+	var example []string
 	for i := range families {
 		if first := families.root(i); !except[first] && groups.join(first, i) {
 			if count++; count == 1 {
-				example = s.rowName(first) + " and " + s.rowName(i)
+				example = []string{s.rowName(first), s.rowName(i)}
 			}
 		}
 	}
 	if s.Groups = groups.numbers(); count > 0 {
-		s.notef("%s share a fold: found %d, such as %s.", kind, count, example)
+		s.note(kind, count, example...)
 	}
 }
 
 func (s *Set) noteUniform(classes []int) {
 	slices.Sort(classes)
-	switch classes = slices.Compact(classes); len(classes) {
-	case 0:
-	case 1:
-		s.notef("Most images of class %q look the same, and were not taken for near copies. If they are, its accuracy is too high.", s.Classes[classes[0]])
-	default:
-		s.notef("In each of %d classes, such as %q, most images look the same, and were not taken for near copies. If they are, the accuracy is too high.",
-			len(classes), s.Classes[classes[0]])
+	if classes = slices.Compact(classes); len(classes) > 0 {
+		s.note(datasets.UniformClasses, len(classes), s.Classes[classes[0]])
 	}
 }
 
@@ -178,6 +162,6 @@ func (s *Set) noteSharedSplits() {
 		}
 	}
 	if len(leaked) > 0 {
-		s.notef("Held-out images with a near copy or a picture of the same object in the training split: %d, such as %s.", len(leaked), s.rowName(leaked[0]))
+		s.note(datasets.SplitsOverlap, len(leaked), s.rowName(leaked[0]))
 	}
 }

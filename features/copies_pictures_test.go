@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -173,7 +172,7 @@ func TestUniformClassesStayApart(t *testing.T) {
 		files[fmt.Sprintf("%d/%d.jpg", i%3, i)] = asJPEG(img, 90)
 	}
 	set := extractOne(t, sourceOf(t, files, datasets.Options{}), backbone(t, "net", 1, models.Options{}), Options{})
-	if slices.Max(set.Groups) != set.Len()-1 || !strings.Contains(fmt.Sprint(set.Notes), "In each of 3 classes") {
+	if slices.Max(set.Groups) != set.Len()-1 || noteOf(set, datasets.UniformClasses).Counts[0] != 3 {
 		t.Error(set.Groups, set.Notes)
 	}
 }

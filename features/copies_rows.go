@@ -27,12 +27,12 @@ const (
 // groupRowCopies gives one group to equal rows, and to rows that differ by a little noise.
 func (s *Set) groupRowCopies(ctx context.Context) error {
 	equal := s.equalRows()
-	s.groupFamilies(equal, rowClassShare, "Equal rows")
+	s.groupFamilies(equal, rowClassShare, datasets.EqualRows)
 	jittered, err := s.jitteredRows(ctx, equal.roots())
 	if err != nil {
 		return err
 	}
-	s.joinFamilies(jittered, nil, "Nearly equal rows")
+	s.joinFamilies(jittered, nil, datasets.NearlyEqualRows)
 	return nil
 }
 

@@ -70,7 +70,7 @@ func TestCopiesOfARowShareAGroup(t *testing.T) {
 		originals := mixture(random, c.classes, c.each, c.dimension, 0)
 		rows, want := oversample(random, originals, func() int { return c.least + random.IntN(c.most-c.least+1) }, c.noise)
 		if set := mustNew(t, rows); !slices.Equal(set.Groups, want) {
-			t.Errorf("%+v: %d groups, want %d; %q", c, slices.Max(set.Groups)+1, len(originals.Features), set.Notes)
+			t.Errorf("%+v: %d groups, want %d; %v", c, slices.Max(set.Groups)+1, len(originals.Features), set.Notes)
 		}
 	}
 }

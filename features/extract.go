@@ -200,11 +200,11 @@ func (x *extraction) report() {
 
 // columns returns a set without values of the items that could be read, the others, and the former's indices.
 func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []datasets.Skip, rows []int) {
-	set = &Set{Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes)}
+	set = &Set{Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes), BitDepth: source.BitDepth}
 	rows = make([]int, 0, len(x.items))
 	for i, item := range x.items {
 		if err := x.problems[x.original[i]]; err != nil {
-			unreadable = append(unreadable, datasets.Skip{Path: item.Path, Reason: err.Error(), Kind: datasets.Unreadable})
+			unreadable = append(unreadable, datasets.SkipFor(item.Path, err))
 		} else {
 			rows = append(rows, i)
 		}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
@@ -67,7 +66,7 @@ func TestCopiesAndBadFiles(t *testing.T) {
 	if group("train/dog/small.jpg") != group("test/cat/03.jpg") || slices.Max(set.Groups) != 28 {
 		t.Errorf("groups %v", set.Groups)
 	}
-	if notes := strings.Join(set.Notes, "\n"); !strings.Contains(notes, "in the training split: 1, such as test/cat/03.jpg") {
+	if notes := noteOf(set, datasets.SplitsOverlap); notes.Counts[0] != 1 || notes.Names[0] != "test/cat/03.jpg" {
 		t.Error(notes)
 	}
 }

@@ -36,9 +36,11 @@ func withArchive(path string, use func(*npz.Archive) error) error {
 	if err != nil {
 		return err
 	}
-	archive, err := npz.Open(f, size)
-	if err != nil {
-		return fmt.Errorf("%s %w: it isn't an .npz file, or is cut short", path, ErrNotFeatureFile)
+	var archive *npz.Archive
+	if npz.IsArray(f) {
+		archive = npz.OpenArray(f, size, "features")
+	} else if archive, err = npz.Open(f, size); err != nil {
+		return fmt.Errorf("%s %w: it isn't an .npz or .npy file, or is cut short", path, ErrNotFeatureFile)
 	}
 	if err := use(archive); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -59,7 +61,7 @@ func openFile(path string) (*file, error) {
 }
 
 func (f *file) readMetadata(a *npz.Archive) error {
-	f.Name = strings.TrimSuffix(filepath.Base(f.path), ".npz")
+	f.Name = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(f.path), ".npz"), ".npy")
 	text, err := readStrings(a, "rmtfeat", 1)
 	if text == nil {
 		return err
@@ -73,6 +75,7 @@ func (f *file) readMetadata(a *npz.Archive) error {
 	}
 	f.Name, f.Model, f.ImagesPerSecond = cmp.Or(about.Model.Name, f.Name), about.Model, about.ImagesPerSecond
 	f.Skipped, f.Notes, f.shard = about.Skipped, about.Notes, about.Shard
+	f.BitDepth = about.BitDepth
 	return nil
 }
 
@@ -83,14 +86,14 @@ func (f *file) readShape(a *npz.Archive) error {
 		return arrayError("features", err)
 	case array == nil:
 		return fmt.Errorf("it has no array named features, only %q; save it with numpy.savez(file, features=…, labels=…)", a.Names())
-	case len(array.Shape) < 2 || array.Len() != array.Shape[0]*array.Shape[1]:
+	case len(array.Shape) < 2 || array.Len() != array.Shape[0]*slices.Max(array.Shape[1:]) && array.Len() > 0:
 		return fmt.Errorf("features has shape %v, not (images, dimensions); pool or flatten it to a row an image", array.Shape)
-	case array.Shape[1] == 0 || array.Shape[0] == 0 && f.shard == nil:
+	case slices.Contains(array.Shape[1:], 0) || array.Shape[0] == 0 && f.shard == nil:
 		return fmt.Errorf("features is empty, with shape %v", array.Shape)
 	case array.Shape[0] > datasets.MaxImages:
 		return fmt.Errorf("features has %d rows, over the limit of %d", array.Shape[0], datasets.MaxImages)
 	}
-	f.rows, f.Dimension = array.Shape[0], array.Shape[1]
+	f.rows, f.Dimension = array.Shape[0], slices.Max(array.Shape[1:])
 	return checkMemory(f.rows, f.Dimension)
 }
 
@@ -115,7 +118,7 @@ func (f *file) readColumns(a *npz.Archive) (err error) {
 	f.Digests, f.sketches, f.polarSketches = digests, sketches, polar
 	known := strings.Fields("features labels classes paths splits groups group_names digests sketches polar_sketches rmtfeat")
 	if unknown := slices.DeleteFunc(a.Names(), func(name string) bool { return slices.Contains(known, name) }); len(unknown) > 0 && f.Classes == nil {
-		f.notef("%s has no array named labels, and %q went unused.", filepath.Base(f.path), unknown)
+		f.note(datasets.ArraysUnused, len(unknown), slices.Insert(unknown, 0, filepath.Base(f.path))...)
 	}
 	return cmp.Or(err, digestsErr, sketchesErr, polarErr)
 }

@@ -116,3 +116,13 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
+
+// noteOf returns the set's first note of a kind, or one with a count of 0.
+func noteOf(set *Set, kind datasets.NoteKind) datasets.Note {
+	for _, note := range set.Notes {
+		if note.Kind == kind {
+			return note
+		}
+	}
+	return datasets.Note{Counts: []int{0}}
+}

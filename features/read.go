@@ -12,7 +12,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 )
 
-// Read loads one model's features from an .npz file, or from all its shards.
+// Read loads one model's features from an .npz or .npy file, or from all its shards. If only some rows have labels, it returns those.
 func Read(paths ...string) (*Set, error) {
 	units, failed := openUnits(paths)
 	if len(failed) > 0 {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -57,7 +58,20 @@ func TestFormat1Opens(t *testing.T) {
 	for i := range joined.Skipped {
 		joined.Skipped[i].Kind = "" // That release stored none.
 	}
+	if len(set.Notes) != len(joined.Notes) || !strings.HasPrefix(set.Notes[1].Names[0], "Near copies share a fold") {
+		t.Errorf("the notes are %v", set.Notes)
+	}
+	joined.Notes = set.Notes // That release stored sentences.
 	wantSame(t, joined, set)
+}
+
+// TestFormat2Opens reads a file with unlabelled rows, typed notes and a bit depth. It is never to be written again.
+func TestFormat2Opens(t *testing.T) {
+	set := readWith(t, datasets.Options{KeepUnlabelled: true}, "testdata/format2.npz")
+	if !slices.Equal(set.Labels, []int{0, 0, 1, 1, -1}) || !slices.Equal(set.Classes, []string{"a", "b"}) || set.Dimension != 8 ||
+		set.BitDepth != 12 || noteOf(set, datasets.BitDepthUsed).Counts[0] != 12 || len(set.Skipped) != 1 || set.Skipped[0].Kind != datasets.Duplicate {
+		t.Errorf("read %+v", set)
+	}
 }
 
 type numpyReference struct {
@@ -188,7 +202,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		"each of 4 rows":          {"labels": []int{0, 1}},
 		"row 1 is 0.5":            {"labels": []float64{0, 0.5, 1, 1}},
 		"classes has 2 names":     {"labels": []int{1, 1, 2, 2}, "classes": []string{"a", "b"}},
-		"upgrade rmtfeat":         {"rmtfeat": []string{`{"format": 2, "model": []}`}},
+		"upgrade rmtfeat":         {"rmtfeat": []string{`{"format": 3, "model": []}`}},
 		"damaged shard":           {"rmtfeat": []string{`{"format": 1, "shard": {"index": 0, "count": 1}}`}},
 	} {
 		_, err := Read(foreign(t, arrays))

@@ -4,6 +4,7 @@ package features
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -26,7 +27,7 @@ type Set struct {
 
 	Classes []string // Empty without labels.
 	// Labels are indices into Classes, or nil without labels. Only options that keep the unlabelled
-	// images give a mix of those and [datasets.NoLabel].
+	// images give a mix of those and [datasets.NoLabel]; [Set.Labelled] then returns the former.
 	Labels []int
 	// Groups numbers the rows from 0 in order of first appearance, giving one number to near copies
 	// and to pictures of one object. Rows of a group must share a fold. Never nil.
@@ -36,7 +37,9 @@ type Set struct {
 	Digests []datasets.Digest // Of the images; nil when a file didn't have them.
 
 	Skipped []datasets.Skip
-	Notes   []string // Sentences that tell the user how the input was read.
+	Notes   []datasets.Note // How the input was read.
+	// BitDepth is that of the [datasets.Source]. Other images give comparable features only if they are read with it.
+	BitDepth int
 
 	// ImagesPerSecond is the speed of the model on all cores, from decoded image to vector, on the
 	// images that it ran on. It is 0 when unknown, as it is when the cache held them all.
@@ -97,6 +100,32 @@ func (s *Set) Subset(rows []int) *Set {
 	return &subset
 }
 
+// UnlabelledRows returns the rows that have no label, which without classes are all of them.
+func (s *Set) UnlabelledRows() []int { return s.rowsWhere(false) }
+
+// LabelledRows returns the rows that have a label.
+func (s *Set) LabelledRows() []int { return s.rowsWhere(true) }
+
+func (s *Set) rowsWhere(labelled bool) (rows []int) {
+	for i := range s.Len() {
+		if (s.label(i) != datasets.NoLabel) == labelled {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+// Labelled returns a copy of the labelled rows, with a note on the others. If all rows or none have a label, it returns s.
+func (s *Set) Labelled() *Set {
+	if !slices.Contains(s.Labels, datasets.NoLabel) {
+		return s
+	}
+	labelled := s.Subset(s.LabelledRows())
+	labelled.Notes = slices.DeleteFunc(slices.Clone(s.Notes), func(n datasets.Note) bool { return n.Kind == datasets.UnlabelledKept })
+	labelled.note(datasets.UnlabelledUnused, s.Len()-labelled.Len(), s.rowName(slices.Index(s.Labels, datasets.NoLabel)))
+	return labelled
+}
+
 // keepValues moves these rows, which must ascend, to the front of the values, and drops the rest.
 func (s *Set) keepValues(rows []int) {
 	for to, from := range rows {
@@ -115,9 +144,10 @@ func (s *Set) rowName(i int) string {
 	return datasets.RowName(i)
 }
 
-// notef adds a note, unless the file that the set came from had it already.
-func (s *Set) notef(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(s.Notes, note) {
+// note adds one, unless the file that the set came from had it already.
+func (s *Set) note(kind datasets.NoteKind, count int, names ...string) {
+	note := datasets.Note{Kind: kind, Names: names, Counts: []int{count}}
+	if !slices.ContainsFunc(s.Notes, func(n datasets.Note) bool { return reflect.DeepEqual(n, note) }) {
 		s.Notes = append(s.Notes, note)
 	}
 }

@@ -86,6 +86,8 @@ func mismatch(a, b *file) string {
 		return fmt.Sprintf("their models or settings differ (%s; against %s)", describe(a), describe(b))
 	case a.shard.Listing != b.shard.Listing || !slices.Equal(a.Classes, b.Classes):
 		return "their lists of images differ; the data, its labels, its groups or the images a class changed between the runs"
+	case cmp.Or(a.BitDepth, 16) != cmp.Or(b.BitDepth, 16):
+		return fmt.Sprintf("one read 16-bit images at %d bits and the other at %d", cmp.Or(a.BitDepth, 16), cmp.Or(b.BitDepth, 16))
 	case a.shard.Count != b.shard.Count:
 		return fmt.Sprintf("one is of %d shards and the other of %d", a.shard.Count, b.shard.Count)
 	}
@@ -153,7 +155,7 @@ func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 		return nil, err
 	}
 	set := &Set{
-		Name: first.Name, Model: first.Model, Classes: first.Classes, Skipped: first.Skipped, Notes: first.Notes,
+		Name: first.Name, Model: first.Model, Classes: first.Classes, Skipped: first.Skipped, Notes: first.Notes, BitDepth: first.BitDepth,
 		Dimension: first.Dimension, Values: make([]float32, rows*first.Dimension),
 	}
 	var unreadable []datasets.Skip

@@ -12,21 +12,22 @@ import (
 )
 
 // format is the version of the feature file. Every later release must read every earlier one.
-const format = 1
+const format = 2
 
 // metadata is the JSON in a feature file's array "rmtfeat".
 type metadata struct {
 	Format          int             `json:"format"`
 	Model           models.Info     `json:"model,omitzero"`
 	ImagesPerSecond float64         `json:"images_per_second,omitempty"`
+	BitDepth        int             `json:"bit_depth,omitempty"`
 	Skipped         []datasets.Skip `json:"skipped,omitempty"`
-	Notes           []string        `json:"notes,omitempty"`
+	Notes           []datasets.Note `json:"notes,omitempty"`
 	Shard           *shardRecord    `json:"shard,omitempty"`
 }
 
 // Write saves the set as an .npz file that NumPy opens. An earlier file is replaced whole or not at all.
 func (s *Set) Write(path string) error {
-	about, err := json.Marshal(metadata{format, s.Model, s.ImagesPerSecond, s.Skipped, s.Notes, s.shard})
+	about, err := json.Marshal(metadata{format, s.Model, s.ImagesPerSecond, s.BitDepth, s.Skipped, s.Notes, s.shard})
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,18 @@ type Pinned struct {
 	Preprocess string `json:"preprocess,omitempty"`
 	Size       int    `json:"size,omitempty"`
 	Fit        string `json:"fit,omitempty"`
+	BitDepth   int    `json:"bit_depth,omitempty"` // of 16-bit images
+}
+
+// BitDepth returns the depth at which 16-bit images must be read to compare with the baseline, or 0 if it had none.
+func (b *Baseline) BitDepth() int {
+	switch {
+	case b.Format == 1: // That release always used the full range.
+		return 16
+	case b.Model != nil:
+		return b.Model.Pinned.BitDepth
+	}
+	return 0
 }
 
 // modelOf pins what was detected or given, and not what a file beside the model said: a change of that

@@ -36,6 +36,9 @@ func snapshotOf(set *features.Set) (snapshot, error) {
 		return snapshot{}, errors.New("the features have no dimension")
 	}
 	s := snapshot{Samples: transfer.SamplesOf(set), model: modelOf(set.Model)}
+	if s.model != nil {
+		s.model.Pinned.BitDepth = set.BitDepth
+	}
 	if err := s.Validate(); err != nil {
 		return snapshot{}, err
 	}

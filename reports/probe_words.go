@@ -15,14 +15,17 @@ func describeProbes(result any) {
 	switch result := result.(type) {
 	case *analysis.Ranking:
 		describeRanking(result)
+		moveInputNotes(&result.Notes, &result.InputNotes)
 	case *analysis.Analysis:
 		describeProbe(result.Probe)
+		moveInputNotes(&result.Notes, &result.InputNotes)
 	case *analysis.GeneratorAnalysis:
 		if result.Analysis != nil {
-			describeProbe(result.Probe)
+			describeProbes(result.Analysis)
 		}
 	case *analysis.CheckResult:
 		describeCheck(result)
+		moveInputNotes(&result.Notes, &result.InputNotes)
 	}
 }
 

@@ -94,6 +94,12 @@ def write_features(out: Path) -> None:
         np.savez(out / f"good-{name}.npz", **{k: v for k, v in merged.items() if v is not None})
     np.savez_compressed(out / "good-compressed.npz", features=x, labels=y, classes=classes)
     np.savez(out / "pickled.npz", features=x, labels=classes[y].astype(object))
+    np.save(out / "x.npy", np.asfortranarray(x[:, None]))
+    np.save(out / "y-names.npy", np.array(list(classes[y].astype(object)), dtype=str))
+    np.save(out / "y-floats.npy", y.astype("f8"))
+    np.save(out / "y-one-hot.npy", np.eye(3, dtype=bool)[y])
+    np.savetxt(out / "y-savetxt.txt", y)
+    np.save(out / "short.npy", y[1:])
     with np.load(ROOT / "features" / "testdata" / "format1.npz") as ours:
         opened = {name: ours[name].tolist() for name in ("features", "labels", "classes", "paths")}
     reference = {

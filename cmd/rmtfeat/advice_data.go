@@ -2,9 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
 )
 
 func init() {
@@ -30,8 +31,9 @@ func adviseOnDataOption(err error) string {
 }
 
 func adviseOnBitDepth(err error) string {
-	if depth, ok := errors.AsType[*datasets.BitDepthError](err); ok {
-		return fmt.Sprintf("To read the whole set at that depth, add --bit-depth %d.", depth.Needed)
+	unreadable, ok := errors.AsType[*features.UnreadableError](err)
+	if ok && slices.ContainsFunc(unreadable.Skipped, func(skip datasets.Skip) bool { return skip.Kind == datasets.BeyondBitDepth }) {
+		return "To read all the images with more bits, give --bit-depth."
 	}
 	return ""
 }

@@ -11,7 +11,7 @@ import (
 func init() {
 	advisers = append(advisers,
 		adviseOn(analysis.ErrNoInput, "Give --model and --data, or --features."),
-		adviseOn(analysis.ErrNoModel, "Give --model too; a file for --features brings its own labels."),
+		adviseOn(analysis.ErrNoModel, "Give --model too; a file for --features takes its labels from itself or from --labels, and needs no --data."),
 		adviseOn(analysis.ErrNoData, "Give --data, a folder or a CSV manifest."),
 		adviseOn(analysis.ErrNotOneSet, "Run this command for each; 'rmtfeat rank' compares several."),
 		adviseOn(features.ErrConstant, "Check the weights, or try another --layer."),

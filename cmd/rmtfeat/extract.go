@@ -11,6 +11,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func init() { commands = append(commands, extractCommand) }
@@ -20,7 +21,7 @@ func extractCommand() *cobra.Command {
 		Use:   "extract --model M --data DIR --out F.npz",
 		Short: "Save a model's features of some images",
 		Long: `Extract runs a model on images and saves the features, labels and paths in a file that
-numpy.load opens, and that analyze, rank and check read with --features.
+numpy.load opens, and that analyze, rank and check read with --features. Images without a label are kept, with the label -1.
 
 A run that is stopped resumes from the cache. To share the work between machines, give each its
 --shard, and then all the files, or their folder, to --features.`,
@@ -56,6 +57,9 @@ A run that is stopped resumes from the cache. To share the work between machines
 		classes := "without labels"
 		if set.Classes != nil {
 			classes = "in " + words.Plural(len(set.Classes), "class", "classes")
+			if unlabelled := len(set.UnlabelledRows()); unlabelled > 0 {
+				classes = "(" + words.Count(set.Len()-unlabelled) + " of them labelled) " + classes
+			}
 		}
 		printf(cmd.OutOrStdout(), "Wrote %s: %s %s, with %s each. The model ran on %s.\n", *out, words.Plural(set.Len(), "image", "images"),
 			classes, words.Plural(set.Dimension, "feature", "features"), words.Plural(set.Computed, "image", "images"))
@@ -71,6 +75,7 @@ func extract(ctx context.Context, in analysis.Input, out string) (*features.Set,
 	case !strings.HasSuffix(out, ".npz"):
 		return nil, errors.New("give --out the name of a file that ends in .npz")
 	}
+	in.Dataset.KeepUnlabelled = true
 	one, err := in.LoadOne(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -81,7 +86,7 @@ func extract(ctx context.Context, in analysis.Input, out string) (*features.Set,
 // reportInput tells how the images were read, and which were left out.
 func reportInput(set *features.Set) {
 	const shown = 20
-	for _, note := range set.Notes {
+	for _, note := range reports.InputNotes(set.Notes) {
 		status.notef("%s", note)
 	}
 	for _, skip := range set.Skipped[:min(shown, len(set.Skipped))] {

@@ -22,7 +22,7 @@ type inputFlags struct {
 // addInputFlags adds the flags that name models and images, and --features.
 func addInputFlags(cmd *cobra.Command) *inputFlags {
 	f := addExtractionFlags(cmd)
-	cmd.Flags().StringArrayVar(&f.in.Features, "features", nil, "read features from `FILE.npz`, or from all its shards, instead of running a model")
+	cmd.Flags().StringArrayVar(&f.in.Features, "features", nil, "read features from `FILE.npz` or .npy, or from all its shards, instead of running a model")
 	return f
 }
 
@@ -31,10 +31,10 @@ func addExtractionFlags(cmd *cobra.Command) *inputFlags {
 	f := &inputFlags{}
 	flags, in := cmd.Flags(), &f.in
 	flags.StringArrayVar(&in.Models, "model", nil, "the backbone: an ONNX `FILE`, or a Hugging Face name such as timm/resnet50.a1_in1k")
-	flags.StringVar(&in.Data, "data", "", "the images: a `DIR` with a folder for each class, or a CSV manifest")
+	flags.StringVar(&in.Data, "data", "", "the images: a `DIR` with a folder for each class or with --labels, or a CSV manifest")
 	flags.StringArrayVar(&in.Layers, "layer", nil, "take features from the layer `NAME`, as inspect lists it, or auto for every stage (default the penultimate)")
 	flags.IntVar(&in.Dataset.MaxPerClass, "max-per-class", 0, "use at most `N` images of each class")
-	flags.StringVar(&in.Dataset.Groups, "groups", "", "keep pictures of one object in one fold, by a manifest column or a `PATTERN` on file names")
+	flags.StringVar(&in.Dataset.Groups, "groups", "", "keep pictures of one object in one fold, by a table's column or a `PATTERN` on file names")
 	flags.StringVar(&in.Model.Device, "device", "cpu", "with --engine onnxruntime, run on `DEVICE`: cpu, cuda or coreml")
 	flags.StringVar(&in.Model.Precision, "precision", "", "compute in `TYPE`: "+models.PrecisionSummary)
 	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor keep cached features")
@@ -50,7 +50,7 @@ func addExtractionFlags(cmd *cobra.Command) *inputFlags {
 func (f *inputFlags) acceptWildcards(cmd *cobra.Command, args []string) error {
 	for _, arg := range args {
 		switch extension := strings.ToLower(filepath.Ext(arg)); {
-		case extension == ".npz" && len(f.in.Features) > 0:
+		case (extension == ".npz" || extension == ".npy") && len(f.in.Features) > 0:
 			f.in.Features = append(f.in.Features, arg)
 		case extension == ".onnx" && len(f.in.Models) > 0:
 			f.in.Models = append(f.in.Models, arg)
@@ -82,8 +82,11 @@ func offer(cmd *cobra.Command, flag string, values ...string) {
 // input returns what the flags say, with progress and notes going to standard error.
 func (f *inputFlags) input() (analysis.Input, error) {
 	in := f.in
-	if in.Dataset.MaxPerClass < 0 {
-		return in, fmt.Errorf("--max-per-class is %d; give a positive number, or leave it out", in.Dataset.MaxPerClass)
+	if err := in.Dataset.Validate(); err != nil {
+		return in, err
+	}
+	if in.Dataset.BitDepth != 0 && in.Data == "" {
+		return in, errors.New("--bit-depth needs --data; it can't change features that are in a file")
 	}
 	if o := in.Model; len(in.Models) == 0 && (len(in.Layers) > 0 || o.Preprocess != "" || o.Fit != "" || o.Size != 0) {
 		return in, errors.New("--layer, --preprocess, --size and --fit need --model; they can't change features that are in a file")
@@ -98,6 +101,7 @@ func (f *inputFlags) input() (analysis.Input, error) {
 	in.Model = withDownloads(in.Model, cache)
 	in.Extraction.Progress = status.progress
 	in.Extraction.Warn = func(message string) { status.warnf("%s", message) }
+	in.Listed = announceClasses(len(in.Dataset.Labels) == 0)
 	in.Notify = func(message string) { status.notef("%s", message) }
 	return in, in.Model.Validate()
 }

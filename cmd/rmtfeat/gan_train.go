@@ -10,11 +10,13 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/gan/train"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func ganTrainCommand() *cobra.Command {
 	var data, out string
 	options := train.Options{Progress: status.progress}
+	var dataset datasets.Options
 	cmd := &cobra.Command{
 		Use:   "train --data DIR --out G.onnx",
 		Short: "Train a small generator with a bounded Lipschitz constant",
@@ -26,11 +28,11 @@ autoencoder. After Ctrl-C, the same command resumes from G.onnx.checkpoint.`,
 			if data == "" || out == "" {
 				return errors.New("give the images with --data, and a file for the generator with --out")
 			}
-			source, err := datasets.Open(data, datasets.Options{})
+			source, err := datasets.Open(data, dataset)
 			if err != nil {
 				return err
 			}
-			for _, note := range source.Notes {
+			for _, note := range reports.InputNotes(source.Notes) {
 				status.notef("%s", note)
 			}
 			options.Checkpoint = out + ".checkpoint"
@@ -50,6 +52,7 @@ autoencoder. After Ctrl-C, the same command resumes from G.onnx.checkpoint.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&data, "data", "", "class folders, a flat folder or a CSV manifest in `DIR`")
+	addDataFlags(cmd, &dataset)
 	flags.StringVar(&out, "out", "", "write the generator to `FILE`")
 	flags.IntVar(&options.Size, "size", 0, "side of the images in `PIXELS` (default theirs, up to 32)")
 	flags.IntVar(&options.Steps, "steps", train.DefaultSteps, "train on `N` batches of 128 images")

@@ -34,7 +34,7 @@ var sheets embed.FS
 
 // Images returns 500 test images of each of the ten classes, as 28×28 [*image.Gray].
 func Images() *datasets.Source {
-	source := &datasets.Source{Notes: []string{Credit}}
+	source := &datasets.Source{Notes: []datasets.Note{{Kind: datasets.Remark, Names: []string{Credit}}}}
 	for label, file := range must(fs.Glob(sheets, "assets/images/*.png")) {
 		class := strings.TrimSuffix(path.Base(file), ".png")
 		source.Classes = append(source.Classes, class)

@@ -28,8 +28,27 @@ const (
 	maxCompression = 1032
 )
 
-// Archive is an open .npz file.
-type Archive struct{ zip *zip.Reader }
+// Archive is an open .npz file, or a .npy file as an archive of one array.
+type Archive struct{ members []member }
+
+type member struct {
+	name string
+	size uint64
+	open func() (io.ReadCloser, error)
+}
+
+// IsArray reports whether a file starts as a .npy file does.
+func IsArray(r io.ReaderAt) bool {
+	start := make([]byte, len(magic))
+	_, _ = r.ReadAt(start, 0) // A short file doesn't match.
+	return string(start) == magic
+}
+
+// OpenArray takes a .npy file for an archive that holds it under this name.
+func OpenArray(r io.ReaderAt, size int64, name string) *Archive {
+	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(r, 0, size)), nil }
+	return &Archive{[]member{{name, uint64(size), open}}}
+}
 
 // Open reads the directory of an archive.
 func Open(r io.ReaderAt, size int64) (*Archive, error) {
@@ -37,21 +56,23 @@ func Open(r io.ReaderAt, size int64) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
+	a := &Archive{}
 	for _, file := range z.File {
 		if file.CompressedSize64 > uint64(size) || file.UncompressedSize64 > maxCompression*(file.CompressedSize64+1) {
 			return nil, zip.ErrFormat
 		}
+		if name, ok := strings.CutSuffix(file.Name, ".npy"); ok {
+			a.members = append(a.members, member{name, file.UncompressedSize64, file.Open})
+		}
 	}
-	return &Archive{z}, nil
+	return a, nil
 }
 
 // Names lists the arrays.
 func (a *Archive) Names() []string {
 	var names []string
-	for _, file := range a.zip.File {
-		if name, ok := strings.CutSuffix(file.Name, ".npy"); ok {
-			names = append(names, name)
-		}
+	for _, m := range a.members {
+		names = append(names, m.name)
 	}
 	return names
 }
@@ -69,11 +90,11 @@ type Array struct {
 
 // Array reads the header of the named array. It returns nil if there is none.
 func (a *Archive) Array(name string) (*Array, error) {
-	i := slices.IndexFunc(a.zip.File, func(f *zip.File) bool { return f.Name == name+".npy" })
+	i := slices.Index(a.Names(), name)
 	if i < 0 {
 		return nil, nil
 	}
-	r, err := a.zip.File[i].Open()
+	r, err := a.members[i].open()
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +106,7 @@ func (a *Archive) Array(name string) (*Array, error) {
 	for _, n := range array.Shape {
 		size *= float64(n)
 	}
-	if size > float64(a.zip.File[i].UncompressedSize64) {
+	if size > float64(a.members[i].size) {
 		return nil, fmt.Errorf("it is shorter than its shape %v says", array.Shape)
 	}
 	if size*max(1, 4/float64(array.width)) > MaxBytes {
@@ -117,7 +138,8 @@ func readHeader(r io.Reader) (*Array, error) {
 	array.width, _ = strconv.Atoi(descr[3])
 	switch dtype := descr[2] + descr[3]; {
 	case array.Kind == 'O':
-		return nil, errors.New("it holds pickled Python objects, which are never loaded; convert it with .astype(str) or .astype('float32') before saving")
+		return nil, errors.New("it holds pickled Python objects, which are never loaded; " +
+			"save numpy.array(list(labels), dtype=str) for names, or numpy.array(list(rows), dtype='float32') for features")
 	case array.Kind == 'U' && array.width > 0:
 		array.width *= 4
 	case array.Kind == 'S' && array.width > 0:
