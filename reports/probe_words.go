@@ -7,6 +7,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/simulate"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -26,6 +27,8 @@ func describeProbes(result any) {
 	case *analysis.CheckResult:
 		describeCheck(result)
 		moveInputNotes(&result.Notes, &result.InputNotes)
+	case *simulate.Simulation:
+		describeSimulation(result)
 	}
 }
 

@@ -2,7 +2,7 @@
 // a terminal or in Markdown. A check also has a JUnit file, and an analysis a CSV file of its clusters.
 //
 // A result is a pointer to an [analysis.Analysis], [analysis.GeneratorAnalysis], [analysis.Ranking],
-// [analysis.CheckResult] or [analysis.Simulation], fresh or decoded from report.json. The package computes
+// [analysis.CheckResult] or [simulate.Simulation], fresh or decoded from report.json. The package computes
 // nothing: it lays out what the result holds. Names from the user's data stay text in every format.
 package reports
 
@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/simulate"
 )
 
 // JSON writes a result as indented JSON.
@@ -33,7 +34,7 @@ func layOut(result any) (page, error) {
 		return rankingPage(result), nil
 	case *analysis.CheckResult:
 		return checkPage(result), nil
-	case *analysis.Simulation:
+	case *simulate.Simulation:
 		return simulationPage(result), nil
 	}
 	return page{}, fmt.Errorf("a %T has no report", result)

@@ -3,11 +3,11 @@ package reports
 import (
 	"fmt"
 
-	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+	"github.com/rmtfeat/rmtfeat/simulate"
 )
 
-func simulationPage(s *analysis.Simulation) page {
+func simulationPage(s *simulate.Simulation) page {
 	p := page{
 		Command:  "simulate",
 		Subject:  []string{counted(len(s.Experiments), "experiment"), fmt.Sprint("seed ", s.Seed)},
@@ -23,7 +23,7 @@ func simulationPage(s *analysis.Simulation) page {
 	return p
 }
 
-func experimentSection(e analysis.Experiment) section {
+func experimentSection(e simulate.Experiment) section {
 	s := section{Name: e.Name, Title: e.Title, Text: []string{e.Text, e.Finding}}
 	for _, f := range e.Figures {
 		s.show(panel{Title: f.Title, Caption: f.Caption, Figure: experimentPlot(f)})
@@ -38,16 +38,16 @@ func experimentSection(e analysis.Experiment) section {
 	return s
 }
 
-func experimentPlot(f analysis.Figure) figure.Plot {
+func experimentPlot(f simulate.Figure) figure.Plot {
 	plot := figure.Plot{X: figure.Axis{Label: f.XLabel, Log: f.LogX}, Y: figure.Axis{Label: f.YLabel, Log: f.LogY}}
 	for i, s := range f.Series {
 		series := figure.Series{Name: s.Name, Style: figure.Nth(i), Mark: figure.Line, X: s.X, Y: s.Y}
 		switch {
-		case s.Kind == analysis.SeriesHistogram && len(s.X) > 1:
+		case s.Kind == simulate.Histogram && len(s.X) > 1:
 			series.Mark, series.X, plot.Y.Zero = figure.Bars, binEdges(s.X), true
-		case s.Kind == analysis.SeriesPoints && len(s.X) > maxRows:
+		case s.Kind == simulate.Points && len(s.X) > maxRows:
 			series.Mark = figure.Cloud
-		case s.Kind != analysis.SeriesLine:
+		case s.Kind != simulate.Line:
 			series.Mark = figure.Points
 		}
 		plot.Series = append(plot.Series, series)

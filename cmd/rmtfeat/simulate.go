@@ -5,29 +5,29 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/simulate"
 )
 
 func init() { commands = append(commands, simulateCommand) }
 
 func simulateCommand() *cobra.Command {
 	var out outputFlags
-	options := analysis.SimulateOptions{Progress: status.progress}
+	options := simulate.Options{Progress: status.progress}
 	cmd := &cobra.Command{
 		Use:   "simulate [EXPERIMENT]",
 		Short: "Draw the theory over simulations of it",
 		Long: "Simulate repeats the classic experiments of random matrix theory for machine learning, and draws\n" +
 			"each prediction over its simulation. It runs all of them, or one of:\n\n  " +
-			strings.Join(analysis.ExperimentNames(), "\n  "),
+			strings.Join(simulate.Names(), "\n  "),
 		Example: `  rmtfeat simulate
   rmtfeat simulate marchenko-pastur --seed 1 --out mp/`,
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: analysis.ExperimentNames(),
+		ValidArgs: simulate.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				options.Experiment = args[0]
 			}
-			simulation, err := analysis.Simulate(cmd.Context(), options)
+			simulation, err := simulate.Run(cmd.Context(), options)
 			if err != nil {
 				return err
 			}

@@ -1,4 +1,4 @@
-package analysis
+package simulate
 
 import (
 	"fmt"
@@ -11,68 +11,53 @@ import (
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-func (l *lab) marchenkoPastur() (Experiment, error) {
-	e := Experiment{
-		Title: "The Marčenko–Pastur law",
-		Text: "Take n samples of pure noise, with p independent entries each, and the matrix G of their inner products over p. " +
-			"G is the identity on average, yet its eigenvalues spread out along a curve that depends on n/p alone.",
-	}
-	var worst float64
+func (r *simulator) marchenkoPastur() (Experiment, error) {
+	var e Experiment
 	for _, size := range [][2]int{{1000, 1000}, {2048, 512}} {
 		n, p := size[0], size[1]
-		values, err := linalg.Eigenvalues(linalg.Gram(1/float64(p), l.white(n, p).T()))
+		values, err := linalg.Eigenvalues(linalg.Gram(1/float64(p), r.noise(n, p).T()))
 		if err != nil {
 			return e, err
 		}
 		law, sizes := rmt.MarchenkoPastur(n, p), fmt.Sprintf("n = %d, p = %d", n, p)
 		values = append(values, make([]float64, n-p)...) // G has the eigenvalues of xᵀx/p, and zeros
 		figure := plotRange{law.X[0] / 2, 1.05 * values[0]}.eigenvalueFigure("Eigenvalues of G, "+sizes, values, "Marčenko–Pastur", law)
-		if n > p {
-			figure.Caption += " The n − p eigenvalues at 0 are not drawn."
-		}
-		worst = max(worst, law.Distance(values))
 		e.Figures = append(e.Figures, figure)
 		e.Measures = append(e.Measures, Measure{"Kolmogorov–Smirnov distance, " + sizes, law.Distance(values), new(0.0)})
 	}
-	e.Finding = fmt.Sprintf("The eigenvalues of noise are within %.4f of the Marčenko–Pastur law, in Kolmogorov–Smirnov distance.", worst)
 	return e, nil
 }
 
-func (l *lab) spike() (Experiment, error) {
+func (r *simulator) spike() (Experiment, error) {
 	const n, s = 1000, 3.0
-	x, labels := l.twoClasses(n, n, math.Sqrt(s), 1)
-	values, vectors, err := linalg.Eigen(l.gramOf(x))
+	x, labels := r.twoClasses(n, n, math.Sqrt(s), 1)
+	values, vectors, err := linalg.Eigen(gramOf(x))
 	if err != nil {
 		return Experiment{}, err
 	}
-	sweep, err := l.phaseTransition()
+	sweep, err := r.phaseTransition()
 	u := mat.Col(nil, 0, vectors)
 	value, alignment, _ := rmt.TwoClasses(s, 1)
 	spectrum := plotRange{0, 1.1 * value}.eigenvalueFigure("Eigenvalues of G, n = p = 1000", values, "Marčenko–Pastur", rmt.MarchenkoPastur(n, n))
 	spectrum.Series = append(spectrum.Series,
-		Series{"simulated spike", SeriesPoints, values[:1], []float64{0}},
-		Series{"predicted spike", SeriesLine, []float64{value, value}, []float64{0, 0.2}})
+		Series{"simulated spike", Points, values[:1], []float64{0}},
+		Series{"predicted spike", Line, []float64{value, value}, []float64{0, 0.2}})
 	return Experiment{
-		Title: "A spike, and the phase transition",
-		Text: "Two classes sit at +μ and −μ, in the same noise. Once ‖μ‖² passes √(p/n), one eigenvalue of G leaves the rest, " +
-			"and its eigenvector starts to tell the classes apart. Below that threshold it knows nothing of them.",
-		Finding: fmt.Sprintf("Two classes with ‖μ‖² = %g make a spike at %.2f, where the theory says %.2f. The classes explain %.2f of its eigenvector, where it says %.2f.",
-			s, values[0], value, rmt.Alignment(u, labels), alignment),
 		Measures: []Measure{{"Largest eigenvalue", values[0], &value}, {"Alignment with the classes", rmt.Alignment(u, labels), &alignment}},
 		Figures:  append([]Figure{spectrum, eigenvectorFigure("The spike's eigenvector", "one class", "the other", u)}, sweep...),
 	}, err
 }
 
 // phaseTransition draws the largest eigenvalue and its alignment as the classes move apart.
-func (l *lab) phaseTransition() ([]Figure, error) {
+func (r *simulator) phaseTransition() ([]Figure, error) {
 	const n, p, draws = 900, 300, 3
 	figures := []Figure{{Title: "The largest eigenvalue", YLabel: "eigenvalue"}, {Title: "Its alignment with the classes", YLabel: "alignment |ûᵀy|²/n"}}
 	var seen [2]Series
 	for _, s := range floats.Span(make([]float64, 16), 0, 3) {
 		var sums [2]float64
 		for range draws {
-			x, labels := l.twoClasses(n, p, math.Sqrt(s), 1)
-			value, axis, err := l.leading(linalg.Gram(1.0/p, x.T()))
+			x, labels := r.twoClasses(n, p, math.Sqrt(s), 1)
+			value, axis, err := r.leading(linalg.Gram(1.0/p, x.T()))
 			if err != nil {
 				return nil, err
 			}
@@ -89,9 +74,8 @@ func (l *lab) phaseTransition() ([]Figure, error) {
 			value, alignment, _ := rmt.TwoClasses(s, 1.0/3)
 			return []float64{value, alignment}[i]
 		})
-		figures[i].Series = []Series{{"simulated", SeriesPoints, seen[i].X, seen[i].Y}, theory}
+		figures[i].Series = []Series{{"simulated", Points, seen[i].X, seen[i].Y}, theory}
 		figures[i].XLabel = "‖μ‖²"
-		figures[i].Caption = "Each point is the mean of three draws with n = 900 and p = 300. The threshold is at √(p/n) = 0.58."
 	}
 	return figures, nil
 }

@@ -1,8 +1,7 @@
-package analysis
+package simulate
 
 import (
-	"fmt"
-	"image/color"
+	"image"
 	"math"
 	"slices"
 
@@ -27,14 +26,14 @@ type kernelPair struct {
 
 var pairNames = [2]string{"Gaussian", "matched quadratic"}
 
-func (l *lab) comparePair(x *mat.Dense, labels []int) (pair kernelPair, err error) {
-	gram := l.gramOf(x)
+func (r *simulator) comparePair(x *mat.Dense, labels []int) (pair kernelPair, err error) {
+	gram := gramOf(x)
 	for i, f := range []func(float64) float64{gaussianProfile, matchedQuadratic} {
 		k := cluster.Kernel{Family: cluster.Distance, F: f}.FromGram(gram, x.RawMatrix().Cols)
 		for j := range labels {
 			k.SetSym(j, j, 2/math.E) // f(0) − κ
 		}
-		if pair.vectors[i], pair.accuracy[i], err = l.split(k, labels); err != nil {
+		if pair.vectors[i], pair.accuracy[i], err = r.clusterInTwo(k, labels); err != nil {
 			return pair, err
 		}
 		if pair.values[i], err = linalg.Eigenvalues(k); err != nil {
@@ -45,48 +44,42 @@ func (l *lab) comparePair(x *mat.Dense, labels []int) (pair kernelPair, err erro
 }
 
 // agreement compares the two kernels' leading eigenvectors.
-func (pair kernelPair) agreement() (Figure, []Measure, string) {
+func (pair kernelPair) agreement() (Figure, []Measure) {
 	u, v := pair.vectors[0], pair.vectors[1]
 	cosine, root := math.Abs(floats.Dot(u, v)), math.Sqrt(float64(len(u)))
-	samples := Series{Name: "samples", Kind: SeriesPoints}
+	samples := Series{Name: "samples", Kind: Points}
 	for i := 0; i < len(u); i += 2 {
 		samples.add(root*u[i], root*v[i])
 	}
 	ends := []float64{floats.Min(samples.X), floats.Max(samples.X)}
 	figure := Figure{
-		Title: "The two leading eigenvectors", Caption: "Each point is one sample. On the line, both kernels put it in the same place.",
-		XLabel: "entry × √n, " + pairNames[0], YLabel: "entry × √n, " + pairNames[1], Series: []Series{samples, {"equal", SeriesLine, ends, ends}},
+		Title:  "The two leading eigenvectors",
+		XLabel: "entry × √n, " + pairNames[0], YLabel: "entry × √n, " + pairNames[1], Series: []Series{samples, {"equal", Line, ends, ends}},
 	}
 	measures := []Measure{{"Cosine of the leading eigenvectors", cosine, new(1.0)}}
 	for i, name := range pairNames {
 		measures = append(measures, Measure{Name: "Clustering accuracy, " + name, Observed: pair.accuracy[i]})
 	}
-	return figure, measures, fmt.Sprintf("the Gaussian kernel and its matched quadratic cluster with %.1f%% and %.1f%% accuracy, "+
-		"by eigenvectors with a cosine of %.4f.",
-		100*pair.accuracy[0], 100*pair.accuracy[1], cosine)
+	return figure, measures
 }
 
-func (l *lab) taylor() (Experiment, error) {
+func (r *simulator) taylor() (Experiment, error) {
 	const n, p = 2048, 4096
-	pair, err := l.comparePair(l.twoClasses(n, p, 2, 1))
+	pair, err := r.comparePair(r.twoClasses(n, p, 2, 1))
 	if err != nil {
 		return Experiment{}, err
 	}
-	decay, err := l.taylorErrors()
+	decay, err := r.taylorErrors()
 	if err != nil {
 		return Experiment{}, err
 	}
 	errorFigure, slope := decayFigure("The error of the expansion, n = p", "‖K − K̃‖", decay, "1/√p", func(p float64) float64 { return 1 / math.Sqrt(p) })
-	vectors, measures, finding := pair.agreement()
+	vectors, measures := pair.agreement()
 	axis := plotRange{0, 4}
 	e := Experiment{
-		Title: "The Gaussian kernel and its matched quadratic",
-		Text: "In high dimension every ‖x − y‖²/p is near one value τ, so a kernel acts only through its value, slope and curvature there. " +
-			"A quadratic that shares those three gives nearly the same matrix K̃, but for a multiple κ of the identity. Here two Gaussian classes have n = 2048 and p = 4096.",
-		Finding:  "On a mixture, " + finding + fmt.Sprintf(" The error of the expansion falls as p to the power %.2f.", slope),
 		Measures: append(measures, Measure{"Slope of ‖K − K̃‖, log against log", slope, new(-0.5)}),
 		Figures: []Figure{{
-			Title: "The two functions", Caption: "They agree around τ = 2, where the distances are, and nowhere else.", XLabel: "‖x − y‖²/p", YLabel: "f",
+			Title: "The two functions", XLabel: "‖x − y‖²/p", YLabel: "f",
 			Series: []Series{axis.curve(pairNames[0], gaussianProfile), axis.curve(pairNames[1], matchedQuadratic)},
 		}, vectors},
 	}
@@ -101,7 +94,7 @@ func (l *lab) taylor() (Experiment, error) {
 }
 
 // taylorErrors returns ‖K − K̃‖ as p grows, for classes that differ in mean and in variance.
-func (l *lab) taylorErrors() (decay Series, err error) {
+func (r *simulator) taylorErrors() (decay Series, err error) {
 	const mu = 1.0
 	for p := 64; p <= 1024; p *= 2 {
 		variance := 1 + 2/math.Sqrt(float64(p))
@@ -121,8 +114,8 @@ func (l *lab) taylorErrors() (decay Series, err error) {
 		}
 		draws, sum := max(3, 2048/p), 0.0
 		for range draws {
-			x, labels := l.twoClasses(p, p, mu, variance)
-			gram := l.gramOf(x)
+			x, labels := r.twoClasses(p, p, mu, variance)
+			gram := gramOf(x)
 			difference := expansion.Matrix(gram, labels)
 			difference.ScaleSym(-1, difference)
 			difference.AddSym(difference, cluster.Kernel{Family: cluster.Distance, F: gaussianProfile}.FromGram(gram, p))
@@ -137,7 +130,7 @@ func (l *lab) taylorErrors() (decay Series, err error) {
 	return decay, nil
 }
 
-func (l *lab) pixels() (Experiment, error) {
+func (r *simulator) pixels() (Experiment, error) {
 	source := demo.Images()
 	var entries []float64
 	var labels []int
@@ -150,32 +143,25 @@ func (l *lab) pixels() (Experiment, error) {
 			if err != nil {
 				return Experiment{}, err
 			}
-			box := picture.Bounds()
-			for i := range box.Dx() * box.Dy() {
-				entries = append(entries, float64(color.GrayModel.Convert(picture.At(box.Min.X+i%box.Dx(), box.Min.Y+i/box.Dx())).(color.Gray).Y))
+			for _, pixel := range picture.(*image.Gray).Pix {
+				entries = append(entries, float64(pixel))
 			}
 			labels = append(labels, class)
 		}
 	}
 	x := mat.NewDense(len(labels), len(entries)/len(labels), entries)
 	x.Scale(math.Sqrt(2/cluster.MeanDistance(x)), x)
-	pair, err := l.comparePair(x, labels)
+	pair, err := r.comparePair(x, labels)
 	if err != nil {
 		return Experiment{}, err
 	}
-	vectors, measures, finding := pair.agreement()
-	spectra := Figure{
-		Title: "The 30 largest eigenvalues, less κ", Caption: "Distances between images vary more than between Gaussian samples, so the match is looser.",
-		XLabel: "rank", YLabel: "eigenvalue", LogY: true,
-	}
-	for i, kind := range []SeriesKind{SeriesPoints, SeriesLine} {
+	vectors, measures := pair.agreement()
+	spectra := Figure{Title: "The 30 largest eigenvalues, less κ", XLabel: "rank", YLabel: "eigenvalue", LogY: true}
+	for i, kind := range []SeriesKind{Points, Line} {
 		spectra.Series = append(spectra.Series, Series{pairNames[i], kind, floats.Span(make([]float64, 30), 1, 30), slices.Clone(pair.values[i][:30])})
 	}
 	return Experiment{
-		Title: "The same two kernels on real images",
-		Text: fmt.Sprintf("Here the samples are the raw pixels of %d images of two classes, %s and %s, scaled so that τ = 2. They are far from Gaussian. %s",
-			len(labels), source.Classes[0], source.Classes[1], demo.Credit),
-		Finding: "On real images, " + finding, Measures: measures,
-		Figures: []Figure{spectra, vectors, eigenvectorFigure("The Gaussian kernel's eigenvector", source.Classes[0], source.Classes[1], pair.vectors[0])},
+		Measures: measures,
+		Figures:  []Figure{spectra, vectors, eigenvectorFigure("The Gaussian kernel's eigenvector", source.Classes[0], source.Classes[1], pair.vectors[0])},
 	}, nil
 }

@@ -1,4 +1,4 @@
-package analysis
+package simulate
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestSimulationsAgreeWithTheTheory(t *testing.T) {
-	simulation, err := Simulate(t.Context(), SimulateOptions{Seed: 1})
+	simulation, err := Run(t.Context(), Options{Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,19 +44,19 @@ func TestSimulationsAgreeWithTheTheory(t *testing.T) {
 		}
 	}
 
-	alone, err := Simulate(t.Context(), SimulateOptions{Experiment: "Distances", Seed: 1})
-	if i := slices.Index(ExperimentNames(), "distances"); err != nil || !reflect.DeepEqual(alone.Experiments, simulation.Experiments[i:i+1]) {
+	alone, err := Run(t.Context(), Options{Experiment: "Distances", Seed: 1})
+	if i := slices.Index(Names(), "distances"); err != nil || !reflect.DeepEqual(alone.Experiments, simulation.Experiments[i:i+1]) {
 		t.Errorf("an experiment alone differs from itself among the others: %v", err)
 	}
 }
 
 func TestSimulateErrors(t *testing.T) {
-	if _, err := Simulate(t.Context(), SimulateOptions{Experiment: "spikes"}); err == nil || !strings.Contains(err.Error(), "marchenko-pastur, spike") {
+	if _, err := Run(t.Context(), Options{Experiment: "spikes"}); err == nil || !strings.Contains(err.Error(), "marchenko-pastur, spike") {
 		t.Errorf("an unknown name gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Simulate(ctx, SimulateOptions{}); !errors.Is(err, context.Canceled) {
+	if _, err := Run(ctx, Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelling gave %v", err)
 	}
 }

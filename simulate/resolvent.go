@@ -1,7 +1,6 @@
-package analysis
+package simulate
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -10,10 +9,10 @@ import (
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-func (l *lab) resolvent() (Experiment, error) {
+func (r *simulator) resolvent() (Experiment, error) {
 	var decay Series
 	for p := 32; p <= 512; p *= 2 {
-		distance, err := l.resolventError(p)
+		distance, err := r.resolventError(p)
 		if err != nil {
 			return Experiment{}, err
 		}
@@ -23,30 +22,26 @@ func (l *lab) resolvent() (Experiment, error) {
 		"√(log p / p)", func(p float64) float64 { return math.Sqrt(math.Log(p) / p) })
 	last := decay.Y[len(decay.Y)-1]
 	return Experiment{
-		Title: "The resolvent of a mixture",
-		Text: "Three classes of unequal size have different means and covariances, and n = 2p. The resolvent Q = (G + I)⁻¹ holds all of G's spectrum. " +
-			"The theory gives its average, Q̃, from the means and covariances alone, with an error that vanishes as p grows.",
-		Finding:  fmt.Sprintf("The error in the resolvent of a mixture, whose norm is up to 1, falls from %.4f at p = 32 to %.4f at p = 512.", decay.Y[0], last),
 		Measures: []Measure{{"Error at p = 512", last, new(0.0)}, {Name: "Slope of the error, log against log", Observed: slope}},
 		Figures:  []Figure{figure},
 	}, nil
 }
 
-// A threeClasses is a Gaussian mixture in which each class's entries follow one another more or less closely.
+// A threeClasses is a Gaussian mixture whose classes differ in how much neighbouring entries are correlated.
 type threeClasses struct {
 	means  *mat.Dense
 	roots  []*mat.Dense // Σ_a = rootᵀ·root
 	counts []int
 }
 
-func (l *lab) newThreeClasses(p int) threeClasses {
-	m := threeClasses{means: l.white(3, p), counts: []int{p / 4, 3 * p / 4, p}}
+func (r *simulator) newThreeClasses(p int) threeClasses {
+	m := threeClasses{means: r.noise(3, p), counts: []int{p / 4, 3 * p / 4, p}}
 	m.means.Scale(2/math.Sqrt(float64(p)), m.means)
-	for _, memory := range []float64{0, 0.5, 0.8} {
+	for _, correlation := range []float64{0, 0.5, 0.8} {
 		root := mat.NewDense(p, p, nil)
 		for i := range p {
 			for j := i; j < min(p, i+100); j++ {
-				root.Set(i, j, math.Pow(memory, float64(j-i)))
+				root.Set(i, j, math.Pow(correlation, float64(j-i)))
 			}
 		}
 		m.roots = append(m.roots, root)
@@ -55,7 +50,7 @@ func (l *lab) newThreeClasses(p int) threeClasses {
 }
 
 // draw returns a sample and its class indicator, scaled to orthonormal columns.
-func (m threeClasses) draw(l *lab) (x, indicator *mat.Dense) {
+func (m threeClasses) draw(r *simulator) (x, indicator *mat.Dense) {
 	k, p := m.means.Dims()
 	x, indicator = mat.NewDense(2*p, p, nil), mat.NewDense(2*p, k, nil)
 	first := 0
@@ -64,7 +59,7 @@ func (m threeClasses) draw(l *lab) (x, indicator *mat.Dense) {
 			x.SetRow(i, m.means.RawRowView(a))
 			indicator.Set(i, a, 1/math.Sqrt(float64(count)))
 		}
-		linalg.AddMul(x.Slice(first, first+count, 0, p).(*mat.Dense), 1, l.white(count, p), m.roots[a])
+		linalg.AddMul(x.Slice(first, first+count, 0, p).(*mat.Dense), 1, r.noise(count, p), m.roots[a])
 		first += count
 	}
 	return x, indicator
@@ -73,9 +68,9 @@ func (m threeClasses) draw(l *lab) (x, indicator *mat.Dense) {
 // resolventError returns the spectral norm of Q − Q̃ at z = 1, with Q averaged over a few draws and
 // over the order of each class's samples. Such a matrix is known by what it does to the class
 // indicators, and by one eigenvalue a class on the vectors orthogonal to them.
-func (l *lab) resolventError(p int) (float64, error) {
+func (r *simulator) resolventError(p int) (float64, error) {
 	const k, draws = 3, 12
-	m := l.newThreeClasses(p)
+	m := r.newThreeClasses(p)
 	covariances := make([]*mat.SymDense, k)
 	for a, root := range m.roots {
 		covariances[a] = linalg.Gram(1, root.T())
@@ -84,15 +79,15 @@ func (l *lab) resolventError(p int) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	theory, err := mixture.Resolvents(l.ctx, 1)
+	theory, err := mixture.Resolvents(r.ctx, 1)
 	if err != nil {
 		return 0, err
 	}
 
 	traces, between := make([]float64, k), mat.NewDense(k, k, nil)
 	for range draws {
-		x, indicator := m.draw(l)
-		factor, err := linalg.NewCholesky(l.gramOf(x), 1)
+		x, indicator := m.draw(r)
+		factor, err := linalg.NewCholesky(gramOf(x), 1)
 		if err != nil {
 			return 0, err
 		}

@@ -1,6 +1,6 @@
-package analysis
+package simulate
 
-// A Simulation is the result of [Simulate].
+// A Simulation is the result of [Run].
 type Simulation struct {
 	Schema      int          `json:"schema"`
 	Seed        uint64       `json:"seed"`
@@ -8,8 +8,9 @@ type Simulation struct {
 }
 
 // An Experiment draws one result of the theory over a simulation of it.
+// Package reports writes its Title, Text and Finding, and the captions of its figures.
 type Experiment struct {
-	Name     string    `json:"name"` // selects it in Simulate
+	Name     string    `json:"name"` // selects it in Run
 	Title    string    `json:"title"`
 	Text     string    `json:"text"`    // what was simulated, and what the theory expects
 	Finding  string    `json:"finding"` // what came out, in a sentence
@@ -48,7 +49,7 @@ type SeriesKind string
 
 // The kinds of series.
 const (
-	SeriesLine      SeriesKind = "line"
-	SeriesPoints    SeriesKind = "points"
-	SeriesHistogram SeriesKind = "histogram" // X holds the centres of equal bins, and Y their densities
+	Line      SeriesKind = "line"
+	Points    SeriesKind = "points"
+	Histogram SeriesKind = "histogram" // X holds the centres of equal bins, and Y their densities
 )
