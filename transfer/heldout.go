@@ -43,13 +43,14 @@ func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
 }
 
 // folds deals the folds that a probe is scored on.
-func (t *tuned) folds(seed uint64) [][]int {
-	return t.splitter().Folds(min(t.splitter().MaxFolds(), maxFolds, max(minFolds, foldBudget/t.n)), seed)
+func (s Samples) folds(seed uint64) [][]int {
+	_, n := present(s.counts())
+	return s.splitter().Folds(min(s.splitter().MaxFolds(), maxFolds, max(minFolds, foldBudget/n)), seed)
 }
 
 // eachHead trains a probe for each fold, on the first size samples of order that lie outside it, and passes it to use.
 func (d *design) eachHead(ctx context.Context, folds [][]int, order []int, size int, penalty float64, use func(Head) error) error {
-	foldOf := make([]int, len(d.Labels))
+	foldOf := slices.Repeat([]int{-1}, len(d.Labels))
 	for f, fold := range folds {
 		for _, i := range fold {
 			foldOf[i] = f
@@ -89,12 +90,12 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 	}
 	soft := make([]float64, n)
 	own, squares := make([]float64, n), make([]float64, n) // a sample's score for its class, and its scores' squared norm
-	err := t.eachHead(ctx, folds, t.labelled, t.n, t.penalty, func(h Head) error {
+	score := func(h Head, rows [][]float32) error {
 		if o.KeepHeads {
 			p.Heads = append(p.Heads, h)
 		}
 		byClass := slices.Repeat([]float64{math.Inf(-1)}, len(t.Classes))
-		return h.score(pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
+		return h.score(pick(rows, h.HeldOut), func(row int, scores []float64) {
 			i := h.HeldOut[row]
 			for column, a := range h.Classes {
 				byClass[a] = scores[column]
@@ -107,6 +108,9 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 				p.Scores[i] = narrowed(byClass)
 			}
 		})
+	}
+	err := o.chooser.eachChoice(t, folds, func(d *design, penalty float64, folds [][]int) error {
+		return d.eachHead(ctx, folds, t.labelled, t.n, penalty, func(h Head) error { return score(h, d.Rows) })
 	})
 	if err != nil {
 		return nil, err

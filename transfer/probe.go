@@ -19,6 +19,8 @@ type Options struct {
 	Test           []bool  // by sample, a given test split, which is then scored too; the other samples train
 	KeepScores     bool    // fill in [Probe.Scores], which takes samples × classes numbers
 	KeepHeads      bool    // fill in [Probe.Heads], which takes folds × dimensions × classes numbers
+
+	chooser *chooser // of the features for each fold; nil if they are given
 }
 
 // Probe is a cross-validated linear probe.
@@ -29,6 +31,7 @@ type Probe struct {
 	Penalty float64 `json:"penalty"` // λ, over the mean squared norm of a centred sample
 	Loss    float64 `json:"loss"`    // the share of the labels' variance that the held-out scores leave unexplained
 	Split   *Score  `json:"split,omitempty"`
+	Layers  *Layers `json:"layers,omitempty"` // from [CrossValidateLayers]
 	// EffectiveRank is exp of the entropy of the centred features' singular values, as shares of their sum.
 	EffectiveRank float64 `json:"effective_rank"`
 
@@ -96,7 +99,7 @@ func crossValidate(ctx context.Context, s Samples, o Options) (*Probe, error) {
 		return err
 	}
 	if o.Test != nil {
-		p.Split, err = scoreSplit(ctx, s, o.Test, o.Seed)
+		p.Split, err = scoreSplit(ctx, o.chooser.forSplit(s), o.Test, o.Seed)
 		if err := optional(Missing{Part: NoSplit}, err); err != nil {
 			return nil, err
 		}

@@ -67,6 +67,15 @@ func (d *design) rows(samples []int) *mat.Dense {
 	return linalg.ScaleRows(linalg.Centred(pick(d.Rows, samples), d.mean), func(i int) float64 { return math.Sqrt(d.weights[d.Labels[samples[i]]]) })
 }
 
+// meanSquare returns the mean squared norm of a row of A.
+func (d *design) meanSquare() (mean float64) {
+	for block := range slices.Chunk(d.labelled, blockRows) {
+		rows := d.rows(block).RawMatrix().Data
+		mean += floats.Dot(rows, rows) / float64(len(d.labelled))
+	}
+	return mean
+}
+
 // wide says whether A has fewer rows than columns.
 func (d *design) wide() bool { return len(d.labelled) < len(d.mean) }
 
