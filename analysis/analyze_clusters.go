@@ -1,122 +1,82 @@
 package analysis
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 
 	"github.com/rmtfeat/rmtfeat/cluster"
-	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
 // What is drawn is bounded, so that the report stays small.
-const (
-	mostPoints     = 2000
-	mostConfusion  = 100
-	mostPictured   = 24  // clusters
-	mostThumbnails = 120 // in all; each costs a decode
-)
+const maxPoints, maxPicturedClusters, maxThumbnails, maxThumbnailsPerCluster = 2000, 24, 120, 12
 
-// cluster runs spectral clustering on all the samples.
-func (a *analyzer) cluster(ctx context.Context) error {
-	labelled, count := len(a.set.Classes) > 1, a.Clusters
+// clusterAll runs spectral clustering on all the samples.
+func clusterAll(ctx context.Context, set *features.Set, x *rmt.Normalised, kernel cluster.Kernel, options AnalyzeOptions) (*Clustering, []Assignment, error) {
+	labelled, count := len(set.Classes) > 1, options.Clusters
 	if count == 0 && labelled {
-		count = len(a.set.Classes)
+		count = len(set.Classes)
 	}
-	found, err := cluster.Spectral(ctx, a.x, a.kernel, count, a.Seed)
+	found, err := cluster.Spectral(ctx, x, kernel, count, options.Seed)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	result := &Clustering{Kernel: a.kernel.Name, Count: len(found.Sizes), Proposed: count == 0}
-	a.result.Clustering = result
-	if landmarks := found.Embedding.Landmarks; landmarks > 0 {
-		a.result.Notes = append(a.result.Notes, "For clustering, the kernel matrix was approximated from "+words.Count(landmarks)+" of the images.")
-	}
-	members, classes := found.Members(), slices.Repeat([]int{-1}, result.Count)
+	result := &Clustering{Kernel: kernel.Name, Count: len(found.Sizes), Proposed: count == 0, Landmarks: found.Embedding.Landmarks}
+	classes := slices.Repeat([]int{-1}, result.Count)
 	if labelled {
-		members, classes = inClassOrder(members, cluster.Score(a.set.Labels, found.Labels).Class)
+		classes, result.Agreement = found.MatchClasses(set.Labels, options.Seed)
 	}
-	a.found = make([]int, a.set.Len())
-	for c, rows := range members {
-		for _, row := range rows {
-			a.found[row] = c
-		}
-		summary := ClusterSummary{Size: len(rows), Class: classes[c]}
-		if c < mostPictured {
-			a.pickThumbnails(&summary, rows, min(12, mostThumbnails/min(len(members), mostPictured)))
-		}
-		result.Clusters = append(result.Clusters, summary)
-	}
-	if labelled {
-		a.score(result)
-	} else {
-		a.omit("clustering.accuracy", errNoClasses)
-	}
-	result.Embedding = a.embeddedPoints(found.Embedding)
-	for row, c := range a.found {
-		assignment := Assignment{Path: a.path(row), Cluster: c}
-		if a.set.Labels != nil {
-			assignment.Class = a.set.Classes[a.label(row)]
-		}
-		a.result.Assignments = append(a.result.Assignments, assignment)
-	}
-	return nil
-}
-
-// inClassOrder sorts clusters by the class that each is matched with, and puts those with none last.
-func inClassOrder(members [][]int, classes []int) (sorted [][]int, matched []int) {
-	order := make([]int, len(members))
-	for c := range order {
-		order[c] = c
-	}
-	slices.SortStableFunc(order, func(c, d int) int { return cmp.Compare(uint(classes[c]), uint(classes[d])) })
-	for _, c := range order {
-		sorted, matched = append(sorted, members[c]), append(matched, classes[c])
-	}
-	return sorted, matched
-}
-
-func (a *analyzer) score(result *Clustering) {
-	scores := cluster.Score(a.set.Labels, a.found)
-	result.Accuracy, result.NMI, result.ARI = &scores.Accuracy, &scores.NMI, &scores.ARI
-	result.Chance = new(chanceAccuracy(a.set.Labels, a.found, a.Seed))
-	if max(result.Count, len(a.set.Classes)) <= mostConfusion {
-		result.Confusion = scores.Confusion
-	}
-}
-
-// pickThumbnails names up to most of a cluster's rows, which come most typical first. A third may be strays.
-func (a *analyzer) pickThumbnails(summary *ClusterSummary, rows []int, most int) {
-	for _, row := range rows {
-		thumbnail := Thumbnail{Path: a.path(row), Class: a.label(row)}
-		if len(summary.Typical) < most-(most+1)/3 {
-			summary.Typical = append(summary.Typical, thumbnail)
-		}
-		if summary.Class >= 0 && thumbnail.Class != summary.Class && len(summary.Strays) < (most+1)/3 {
-			summary.Strays = append(summary.Strays, thumbnail)
+	for c, rows := range found.Members() {
+		result.Clusters = append(result.Clusters, ClusterSummary{Size: len(rows), Class: classes[c]})
+		if c < maxPicturedClusters {
+			result.Clusters[c].pickThumbnails(set, rows, min(maxThumbnailsPerCluster, maxThumbnails/min(result.Count, maxPicturedClusters)))
 		}
 	}
-}
-
-func (a *analyzer) embeddedPoints(embedding *cluster.Embedding) []EmbeddedPoint {
-	rows := rand.New(rand.NewPCG(a.Seed, 0xe3bed)).Perm(a.set.Len())
-	rows = rows[:min(len(rows), mostPoints)]
-	slices.SortStableFunc(rows, func(i, j int) int { return a.label(i) - a.label(j) })
-	points := make([]EmbeddedPoint, len(rows))
-	for i, row := range rows {
+	drawn := rand.New(rand.NewPCG(options.Seed, 0xe3bed)).Perm(set.Len())[:min(set.Len(), maxPoints)]
+	slices.SortStableFunc(drawn, func(i, j int) int { return labelOf(set, i) - labelOf(set, j) })
+	for _, row := range drawn {
 		var at [2]float64
-		copy(at[:], embedding.Vectors.RawRowView(row))
-		points[i] = EmbeddedPoint{a.path(row), a.label(row), a.found[row], narrow(at[:])}
+		copy(at[:], found.Embedding.Vectors.RawRowView(row))
+		result.Embedding = append(result.Embedding, EmbeddedPoint{pathOf(set, row), labelOf(set, row), found.Labels[row], collect.Float32s(at[:])})
 	}
-	return points
+	assignments := make([]Assignment, set.Len())
+	for row, c := range found.Labels {
+		if assignments[row] = (Assignment{Path: pathOf(set, row), Cluster: c}); set.Labels != nil {
+			assignments[row].Class = set.Classes[set.Labels[row]]
+		}
+	}
+	return result, assignments, nil
 }
 
-// path names a row: by its number where the features came without paths.
-func (a *analyzer) path(row int) string {
-	if a.set.Paths == nil {
+// pickThumbnails names up to limit of a cluster's rows, which come most typical first. A third may be strays.
+func (s *ClusterSummary) pickThumbnails(set *features.Set, rows []int, limit int) {
+	for _, row := range rows {
+		thumbnail := Thumbnail{Path: pathOf(set, row), Class: labelOf(set, row)}
+		if len(s.Typical) < limit-(limit+1)/3 {
+			s.Typical = append(s.Typical, thumbnail)
+		}
+		if s.Class >= 0 && thumbnail.Class != s.Class && len(s.Strays) < (limit+1)/3 {
+			s.Strays = append(s.Strays, thumbnail)
+		}
+	}
+}
+
+// labelOf returns a row's class, or -1 without labels.
+func labelOf(set *features.Set, row int) int {
+	if set.Labels == nil {
+		return -1
+	}
+	return set.Labels[row]
+}
+
+// pathOf names a row: by its number where the features came without paths.
+func pathOf(set *features.Set, row int) string {
+	if set.Paths == nil {
 		return strconv.Itoa(row)
 	}
-	return a.set.Paths[row]
+	return set.Paths[row]
 }

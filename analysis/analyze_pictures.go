@@ -10,16 +10,19 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+	"github.com/rmtfeat/rmtfeat/models"
 )
 
-// pictures adds the thumbnails, and shows what the model saw of a few images.
+// addPictures adds the thumbnails, and shows what the model saw of a few images.
 // An image that can no longer be read goes without its picture.
-func (a *analyzer) pictures(ctx context.Context) error {
-	if a.Images == nil {
+func (r *Analysis) addPictures(ctx context.Context, set *features.Set, images *datasets.Source, model *models.Model) error {
+	if images == nil {
 		return nil
 	}
 	items := map[string]datasets.Item{}
-	for _, item := range a.Images.Items {
+	for _, item := range images.Items {
 		items[item.Path] = item
 	}
 	var jobs []func()
@@ -32,7 +35,7 @@ func (a *analyzer) pictures(ctx context.Context) error {
 			})
 		}
 	}
-	if clustering := a.result.Clustering; clustering != nil {
+	if clustering := r.Clustering; clustering != nil {
 		for _, summary := range clustering.Clusters {
 			for _, row := range [][]Thumbnail{summary.Typical, summary.Strays} {
 				for i := range row {
@@ -41,7 +44,7 @@ func (a *analyzer) pictures(ctx context.Context) error {
 			}
 		}
 	}
-	if pairs := a.result.ClosePairs; pairs != nil {
+	if pairs := r.ClosePairs; pairs != nil {
 		for i := range pairs.Closest {
 			for side := range pairs.Closest[i].Images {
 				thumbnail := &pairs.Closest[i].Images[side]
@@ -50,20 +53,20 @@ func (a *analyzer) pictures(ctx context.Context) error {
 		}
 	}
 	var seen []SeenImage
-	if a.Model != nil {
-		seen = make([]SeenImage, min(4, a.set.Len()))
+	if model != nil {
+		seen = make([]SeenImage, min(4, set.Len()))
 	}
 	for i := range seen {
-		path := a.path(i * a.set.Len() / len(seen))
+		path := pathOf(set, i*set.Len()/len(seen))
 		withImage(path, func(img image.Image) {
-			seen[i] = SeenImage{path, smallJPEG(img, 160), smallJPEG(a.Model.View(img), 160)}
+			seen[i] = SeenImage{path, smallJPEG(img, 160), smallJPEG(model.View(img), 160)}
 		})
 	}
-	_, err := gather(ctx, len(jobs), func(i int) (struct{}, error) {
+	err := parallel.Try(ctx, len(jobs), func(i int) error {
 		jobs[i]()
-		return struct{}{}, nil
+		return nil
 	})
-	a.result.Seen = slices.DeleteFunc(seen, func(s SeenImage) bool { return s.Whole == nil })
+	r.Seen = slices.DeleteFunc(seen, func(s SeenImage) bool { return s.Whole == nil })
 	return err
 }
 

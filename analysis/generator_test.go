@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -75,7 +76,7 @@ func separatedKind(seed uint64, classes []string, draw func(class, i int, row []
 		draw(i/perClass, i, row)
 		k.set.Values, k.set.Labels, k.set.Groups = append(k.set.Values, row...), append(k.set.Labels, i/perClass), append(k.set.Groups, i)
 		k.set.Paths = append(k.set.Paths, strconv.Itoa(i))
-		unreadable := func() (datasets.Content, error) { return datasets.Content{}, errNoClasses }
+		unreadable := func() (datasets.Content, error) { return datasets.Content{}, io.ErrUnexpectedEOF }
 		k.images.Items = append(k.images.Items, datasets.Item{Path: strconv.Itoa(i), Read: unreadable})
 	}
 	return k

@@ -40,7 +40,7 @@ func (r *GeneratorReport) headline(generated *Analysis) string {
 			words.Percent(r.Recognised.Generated), words.Percent(r.Recognised.Real))
 	}
 	if c := generated.Concentration; c != nil {
-		return fmt.Sprintf("Do the generated features behave like a Gaussian mixture? %s%s.", strings.ToUpper(c.Answer[:1]), c.Answer[1:])
+		return fmt.Sprintf("Do the generated features behave like a Gaussian mixture? %s%s.", strings.ToUpper(string(c.Answer[:1])), string(c.Answer[1:]))
 	}
 	return ""
 }

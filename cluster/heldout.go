@@ -138,7 +138,7 @@ func tryKernel(h *rmt.HoldOut, f *rmt.Fold, kernel Kernel, chosen bool) (*trial,
 		return nil, err
 	}
 	t.spectrum.Values, t.spectrum.Vectors = embedding.Values, embedding.Vectors
-	t.observed, t.chance = Score(h.Labels, clusters).Accuracy, ChanceAccuracy(h.Labels, clusters, f.Seed)
+	t.observed, t.chance = Score(h.Labels, clusters).Accuracy, chanceAccuracy(h.Labels, clusters, f.Seed)
 	if t.taylor != nil {
 		if t.taylorError, err = distanceFrom(t.taylor.Matrix(f.Gram, h.Labels), matrix); err != nil {
 			return nil, err

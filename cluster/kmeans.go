@@ -79,12 +79,15 @@ func KMeans(x *mat.Dense, k int, seed uint64) (*Partition, error) {
 }
 
 // renumber orders the clusters by falling size.
-func (p *Partition) renumber() {
+func (p *Partition) renumber() { p.sort(func(c, d int) int { return p.Sizes[d] - p.Sizes[c] }) }
+
+// sort numbers the clusters anew, and returns the old number of each.
+func (p *Partition) sort(compare func(c, d int) int) []int {
 	order := make([]int, len(p.Sizes))
 	for c := range order {
 		order[c] = c
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return p.Sizes[b] - p.Sizes[a] })
+	slices.SortStableFunc(order, compare)
 	number, sizes := make([]int, len(order)), slices.Clone(p.Sizes)
 	for to, from := range order {
 		number[from], p.Sizes[to] = to, sizes[from]
@@ -92,4 +95,5 @@ func (p *Partition) renumber() {
 	for i, c := range p.Labels {
 		p.Labels[i] = number[c]
 	}
+	return order
 }

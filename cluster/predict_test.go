@@ -60,3 +60,22 @@ func TestPredictionAndTwinMatchSimulation(t *testing.T) {
 		}
 	}
 }
+
+// Changing a held-out part must leave what is predicted for it alone.
+func TestPredictionsNeverSeeTheirSample(t *testing.T) {
+	x, labels := synthetic.New(24, 1, slices.Repeat([]synthetic.Class{{Norm: 2, Scale: 1}}, 2)...).Draw([]int{40, 40}, 1, 0)
+	try := func() (*rmt.Fold, *trial) {
+		h := orPanic(rmt.NewHoldOut(t.Context(), rmt.Samples{X: x, Labels: labels, Classes: []string{"a", "b"}}, rmt.HoldOutOptions{}))
+		return h.Folds[2], orPanic(tryKernel(h, h.Folds[2], orPanic(ParseKernel("", 2)), true))
+	}
+	before, want := try()
+	for _, row := range before.Rows {
+		x.Set(row, 0, float64(row))
+	}
+	after, got := try()
+	if mat.Equal(before.Gram, after.Gram) || !mat.Equal(before.Others(100), after.Others(100)) ||
+		!slices.Equal(got.predicted, want.predicted) || !slices.Equal(got.gaussian, want.gaussian) || !slices.Equal(got.twins, want.twins) ||
+		!slices.Equal(got.spectrum.Predicted.Spikes, want.spectrum.Predicted.Spikes) {
+		t.Errorf("predicted %v and then %v", want.predicted, got.predicted)
+	}
+}

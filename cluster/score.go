@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -57,8 +58,37 @@ func Score(classes, clusters []int) Scores {
 	return s
 }
 
-// ChanceAccuracy returns the accuracy with the classes shuffled. The best matching puts it above 1/k.
-func ChanceAccuracy(classes, clusters []int, seed uint64) float64 {
+// maxConfusion is the most classes or clusters whose confusion an [Agreement] keeps.
+const maxConfusion = 100
+
+// Agreement is [Scores] as a report gives them.
+type Agreement struct {
+	Accuracy *float64 `json:"accuracy,omitempty"` // Under the best matching of clusters to classes.
+	Chance   *float64 `json:"chance,omitempty"`   // The same with the labels shuffled.
+	NMI      *float64 `json:"nmi,omitempty"`
+	ARI      *float64 `json:"ari,omitempty"`
+	// Confusion[class][cluster] counts samples, and agreement lies on its diagonal. It is nil above 100 classes or clusters.
+	Confusion [][]int `json:"confusion,omitempty"`
+}
+
+// MatchClasses numbers the clusters in the order of the classes that they are matched with, and puts those with
+// none last. It returns each cluster's class, or -1, and the scores.
+func (p *Partition) MatchClasses(classes []int, seed uint64) (matched []int, agreement Agreement) {
+	class := Score(classes, p.Labels).Class
+	class = append(class, slices.Repeat([]int{-1}, len(p.Sizes)-len(class))...) // The last clusters may be empty.
+	for _, c := range p.sort(func(c, d int) int { return cmp.Compare(uint(class[c]), uint(class[d])) }) {
+		matched = append(matched, class[c])
+	}
+	scores := Score(classes, p.Labels)
+	agreement = Agreement{Accuracy: &scores.Accuracy, Chance: new(chanceAccuracy(classes, p.Labels, seed)), NMI: &scores.NMI, ARI: &scores.ARI}
+	if max(len(p.Sizes), len(scores.Confusion)) <= maxConfusion {
+		agreement.Confusion = scores.Confusion
+	}
+	return matched, agreement
+}
+
+// chanceAccuracy returns the accuracy with the classes shuffled. The best matching puts it above 1/k.
+func chanceAccuracy(classes, clusters []int, seed uint64) float64 {
 	const maxShuffles, enoughSamples = 5, 10_000 // One shuffle of that many is already precise.
 	shuffled, rng := slices.Clone(classes), rand.New(rand.NewPCG(seed, 0xc4a9ce))
 	shuffles, sum := max(1, min(maxShuffles, enoughSamples/len(classes))), 0.0

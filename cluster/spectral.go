@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,6 +17,9 @@ const (
 	spareDims   = 10 // how many more eigenvectors than clusters it refines them on
 )
 
+// MaxClusters bounds the eigenvectors of [Spectral], whose memory grows as their square.
+const MaxClusters = 2000
+
 // A Clustering is the outcome of spectral clustering. It has len(Sizes) clusters.
 type Clustering struct {
 	*Partition
@@ -27,6 +31,9 @@ type Clustering struct {
 func Spectral(ctx context.Context, x mat.Matrix, kernel Kernel, k int, seed uint64) (*Clustering, error) {
 	if n, _ := x.Dims(); k < 0 || k > n {
 		return nil, countError(k, n)
+	}
+	if k > MaxClusters {
+		return nil, fmt.Errorf("%d clusters are over the limit of %d", k, MaxClusters)
 	}
 	embedding, err := Embed(ctx, x, kernel, cmp.Or(k, maxProposed)+spareDims, seed)
 	if err != nil {

@@ -6,21 +6,21 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-func gramSection(g *analysis.Gram) section {
+func gramSection(g *rmt.GramComparison) section {
 	s := section{Name: "Spectrum", Title: "Does the theory explain the spectrum?"}
 	if g == nil {
 		return s
 	}
 	s.say(g.Verdict)
-	s.show(spectrumPanel("Eigenvalues of the Gram matrix", g.Spectrum))
+	s.show(spectrumPanel("Eigenvalues of the Gram matrix", g.SpectrumComparison))
 	if len(g.Resolvent) > 0 {
 		s.show(deltaPanel(g))
 	}
-	s.show(spikePanels("", g.Spectrum, len(g.Classes) > 1)...)
+	s.show(spikePanels("", g.SpectrumComparison, len(g.Classes) > 1)...)
 	if len(g.Classes) > 1 {
 		if len(g.Resolvent) > 0 {
 			s.show(omegaPanels(g)...)
@@ -32,7 +32,7 @@ func gramSection(g *analysis.Gram) section {
 	return s
 }
 
-func deltaPanel(g *analysis.Gram) panel {
+func deltaPanel(g *rmt.GramComparison) panel {
 	plot := figure.Plot{X: figure.Axis{Label: "z, the scale of the eigenvalues", Log: true}, Y: figure.Axis{Label: "δ(z)", Log: true}}
 	var observations []figure.Series
 	classes, cut := first(g.Classes, 10)
@@ -55,8 +55,8 @@ func deltaPanel(g *analysis.Gram) panel {
 }
 
 // omegaPanels shows Ω at the z nearest to 1, predicted and observed on one scale.
-func omegaPanels(g *analysis.Gram) []panel {
-	point := slices.MinFunc(g.Resolvent, func(a, b analysis.ResolventPoint) int {
+func omegaPanels(g *rmt.GramComparison) []panel {
+	point := slices.MinFunc(g.Resolvent, func(a, b rmt.ResolventPoint) int {
 		return cmp.Compare(math.Abs(math.Log(a.Z)), math.Abs(math.Log(b.Z)))
 	})
 	matrix := func(values [][]float64) figure.Matrix {
@@ -71,7 +71,7 @@ func omegaPanels(g *analysis.Gram) []panel {
 	}
 }
 
-func eigenvectorPanel(rank int, vector []float32, g *analysis.Gram) panel {
+func eigenvectorPanel(rank int, vector []float32, g *rmt.GramComparison) panel {
 	positions := make([]float64, len(vector))
 	for i := range positions {
 		positions[i] = float64(i)

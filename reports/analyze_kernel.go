@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -36,7 +37,7 @@ func kernelSection(a *analysis.Analysis) section {
 	return s
 }
 
-func signalPanel(shares *analysis.SignalShares) panel {
+func signalPanel(shares *cluster.SignalShares) panel {
 	rows := figure.Rows{Axis: figure.Axis{Label: "share of the class signal", Percent: true, Zero: true}}
 	rows.Add("means", figure.Estimate{Style: figure.Predicted, Value: shares.Means})
 	rows.Add("sizes of covariances", figure.Estimate{Style: figure.Predicted, Value: shares.Traces})
@@ -45,7 +46,7 @@ func signalPanel(shares *analysis.SignalShares) panel {
 		Caption: "A linear method sees only the means. The rest is what the kernel adds."}
 }
 
-func hermitePanel(h *analysis.Hermite) panel {
+func hermitePanel(h *cluster.HermiteComparison) panel {
 	plot := densityPlot(&h.Density, math.Inf(1),
 		eigenvalues{"observed", figure.Observed, h.Eigenvalues},
 		eigenvalues{"linear model", figure.Twin, h.Linear})
@@ -54,7 +55,7 @@ func hermitePanel(h *analysis.Hermite) panel {
 			counted(h.Dimension, "principal component"))}
 }
 
-func coefficients(t *analysis.Taylor, h *analysis.Hermite) (facts []fact) {
+func coefficients(t *cluster.TaylorComparison, h *cluster.HermiteComparison) (facts []fact) {
 	if t != nil {
 		facts = append(facts,
 			fact{"Taylor expansion", t.Kernel},
@@ -76,7 +77,7 @@ func coefficients(t *analysis.Taylor, h *analysis.Hermite) (facts []fact) {
 // coefficient hides the rounding error of a quadrature whose exact value is 0.
 func coefficient(x float64) string { return number(math.Round(x*1e9) / 1e9) }
 
-func covariancePanel(t *analysis.Taylor, classes []string) panel {
+func covariancePanel(t *cluster.TaylorComparison, classes []string) panel {
 	rows := &table{Head: []string{"Class", "Size, tₐ", "Shape, Tₐₐ", "Spread of ψ"}}
 	for a, class := range classes {
 		rows.add(class, number(t.Traces[a]), number(t.Products[a][a]), number(t.PsiSpread[a]))

@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-func predictionStats(h *analysis.HeldOut) []stat {
+func predictionStats(h *cluster.HeldOut) []stat {
 	observed := percent(h.Observed) + " observed, held out"
 	switch {
 	case h.Gaussian != nil && (h.Lead == "gaussian" || h.Predicted == nil):
@@ -31,7 +33,7 @@ func predictionSection(a *analysis.Analysis) section {
 	return s
 }
 
-func heldOutPanel(h *analysis.HeldOut) panel {
+func heldOutPanel(h *cluster.HeldOut) panel {
 	rows := figure.Rows{Axis: clusteringAxis, Rules: []figure.Rule{{Name: "chance", At: h.Chance}}}
 	estimates := accuracyEstimates(h.KernelAccuracy)
 	if h.Lead == "gaussian" {
@@ -50,7 +52,7 @@ func heldOutPanel(h *analysis.HeldOut) panel {
 var clusteringAxis = figure.Axis{Label: "clustering accuracy on held-out images", Percent: true}
 
 // accuracyEstimates returns the observed accuracy, then the predicted one and the twin's where there are any.
-func accuracyEstimates(k analysis.KernelAccuracy) (estimates []figure.Estimate) {
+func accuracyEstimates(k cluster.KernelAccuracy) (estimates []figure.Estimate) {
 	add := func(name string, style figure.Style, value, spread *float64) {
 		if value == nil {
 			return
@@ -67,7 +69,7 @@ func accuracyEstimates(k analysis.KernelAccuracy) (estimates []figure.Estimate) 
 	return estimates
 }
 
-func kernelPanels(kernels *analysis.KernelTable) []panel {
+func kernelPanels(kernels *cluster.KernelTable) []panel {
 	rows := figure.Rows{Axis: clusteringAxis}
 	t := &table{Head: []string{"--kernel", "Predicted", "Observed", "Linearisation error", "Note"}, Text: []int{4}}
 	for _, k := range kernels.Rows {
@@ -89,17 +91,17 @@ func kernelPanels(kernels *analysis.KernelTable) []panel {
 	}
 }
 
-func gaussianStat(c *analysis.Concentration) stat {
+func gaussianStat(c *rmt.Concentration) stat {
 	passed := 0
 	for _, check := range c.Checks {
 		if check.Answer == "yes" {
 			passed++
 		}
 	}
-	return stat{"Like a Gaussian mixture?", capitalised(c.Answer), count(passed) + " of " + counted(len(c.Checks), "check") + " say yes"}
+	return stat{"Like a Gaussian mixture?", capitalised(string(c.Answer)), count(passed) + " of " + counted(len(c.Checks), "check") + " say yes"}
 }
 
-func gaussianSection(c *analysis.Concentration) section {
+func gaussianSection(c *rmt.Concentration) section {
 	s := section{Name: "Gaussian?", Title: "Do the features behave like a Gaussian mixture?"}
 	if c == nil {
 		return s
@@ -107,7 +109,7 @@ func gaussianSection(c *analysis.Concentration) section {
 	s.say(c.Verdict)
 	checks := &table{Head: []string{"Check", "Answer", "Value", "Yes up to", "Roughly up to", "What it measures"}, Text: []int{1, 5}}
 	for _, check := range c.Checks {
-		checks.add(capitalised(check.Name), check.Answer, number(check.Value), number(check.Yes), number(check.Roughly), check.Meaning)
+		checks.add(capitalised(string(check.Name)), string(check.Answer), number(check.Value), number(check.Yes), number(check.Roughly), check.Meaning)
 	}
 	s.show(panel{Title: "The checks", Table: checks, Wide: true})
 	for _, tail := range c.Tails {

@@ -95,7 +95,7 @@ func generatedTheorySection(a *analysis.Analysis) section {
 	}
 	if g := a.Gram; g != nil {
 		s.say(g.Verdict)
-		s.show(spectrumPanel("Eigenvalues of the generated features", g.Spectrum))
+		s.show(spectrumPanel("Eigenvalues of the generated features", g.SpectrumComparison))
 	}
 	if a.Clustering != nil && a.Clustering.HeldOut != nil {
 		s.say(a.Clustering.HeldOut.Verdict)

@@ -19,11 +19,13 @@ func describeProbes(result any) {
 		moveInputNotes(&result.Notes, &result.InputNotes)
 	case *analysis.Analysis:
 		describeProbe(result.Probe)
+		describeAnalysis(result)
 		moveInputNotes(&result.Notes, &result.InputNotes)
 	case *analysis.GeneratorAnalysis:
 		if result.Analysis != nil {
 			describeProbes(result.Analysis)
 		}
+		describeAnalysis(result.Generator.Analysis)
 	case *analysis.CheckResult:
 		describeCheck(result)
 		moveInputNotes(&result.Notes, &result.InputNotes)

@@ -5,14 +5,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
+	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
 // closeDistance is the largest Kolmogorov–Smirnov distance at which a histogram still looks like its density.
 const closeDistance = 0.1
 
-func spectrumPanel(title string, s analysis.Spectrum) panel {
+func spectrumPanel(title string, s rmt.SpectrumComparison) panel {
 	observed := figure.Series{Name: "observed spike", Style: figure.Observed, Mark: figure.Points}
 	predicted := figure.Series{Name: "predicted spike", Style: figure.Predicted, Mark: figure.Points}
 	for _, spike := range s.Spikes {
@@ -50,7 +50,7 @@ type eigenvalues struct {
 
 // densityPlot draws the first spectrum as a histogram and the others as its outline, under a predicted density
 // that stops at the edge of the bulk. Spectra that span decades, as real features' do, get a logarithmic axis.
-func densityPlot(density *analysis.DensityCurve, edge float64, spectra ...eigenvalues) figure.Plot {
+func densityPlot(density *rmt.DensityCurve, edge float64, spectra ...eigenvalues) figure.Plot {
 	plot := figure.Plot{X: figure.Axis{Label: "eigenvalue"}, Y: figure.Axis{Label: "density", Zero: true}}
 	values := make([][]float64, len(spectra))
 	for i, s := range spectra {
@@ -84,7 +84,7 @@ func densityPlot(density *analysis.DensityCurve, edge float64, spectra ...eigenv
 }
 
 // withoutAtom leaves out the eigenvalues that only rounding keeps from 0 or from the density's atom.
-func withoutAtom(spectrum []float32, density *analysis.DensityCurve) []float64 {
+func withoutAtom(spectrum []float32, density *rmt.DensityCurve) []float64 {
 	values := floats(spectrum)
 	rounding := 1e-6 * figure.Largest([][]float64{values})
 	return slices.DeleteFunc(values, func(x float64) bool {
@@ -93,7 +93,7 @@ func withoutAtom(spectrum []float32, density *analysis.DensityCurve) []float64 {
 }
 
 // densitySeries draws a density up to edge; on a logarithmic axis, per decade and from a little under low.
-func densitySeries(density *analysis.DensityCurve, log bool, low, edge float64) figure.Series {
+func densitySeries(density *rmt.DensityCurve, log bool, low, edge float64) figure.Series {
 	s := figure.Series{Name: "predicted", Style: figure.Predicted, Mark: figure.Line}
 	for i, x := range floats(density.X) {
 		y := float64(density.Y[i])
@@ -107,7 +107,7 @@ func densitySeries(density *analysis.DensityCurve, log bool, low, edge float64) 
 	return s
 }
 
-func spikePanels(of string, s analysis.Spectrum, labelled bool) []panel {
+func spikePanels(of string, s rmt.SpectrumComparison, labelled bool) []panel {
 	if len(s.Spikes) == 0 {
 		return nil
 	}

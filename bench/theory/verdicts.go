@@ -54,7 +54,7 @@ func verdicts() {
 				}
 			}
 			con := analyze(synthetic.Set(x, labels), seed).Concentration
-			answers[con.Answer]++
+			answers[string(con.Answer)]++
 		}
 		row(c.name, fmt.Sprint(20*c.size), answers["yes"], answers["roughly"], answers["no"])
 	}

@@ -4,6 +4,7 @@ package synthetic
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
@@ -104,4 +105,14 @@ func Set(x *mat.Dense, labels []int) *features.Set {
 		}
 	}
 	return set
+}
+
+// Blobs draws classes of these sizes around means of this norm, and lets edit, unless it is nil, change each row.
+func Blobs(p int, norm float64, counts []int, edit func(row []float64, class int)) *features.Set {
+	law := New(p, 1, slices.Repeat([]Class{{Norm: norm, Scale: 1, Correlation: 0.3}}, len(counts))...)
+	x, labels := law.Draw(counts, 1, 1)
+	for i := 0; edit != nil && i < len(labels); i++ {
+		edit(x.RawRowView(i), labels[i])
+	}
+	return Set(x, labels)
 }

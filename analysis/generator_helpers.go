@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"context"
 	"errors"
 	"math"
 
@@ -8,7 +9,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/collect"
 )
+
+const mostClasses = 50
 
 // normalised views a set as a matrix, without a copy: entry (i, j) is value·gains[i] − offsets[j].
 type normalised struct {
@@ -74,3 +78,11 @@ func (x *normalised) rows(rows []int) *mat.Dense {
 	}
 	return dense
 }
+
+func gather[T any](ctx context.Context, n int, do func(i int) (T, error)) ([]T, error) {
+	return collect.Parallel(ctx, n, do)
+}
+
+func meanOf[T any](results []T, number func(T) float64) float64 { return collect.Mean(results, number) }
+
+func narrow(values []float64) []float32 { return collect.Float32s(values) }
