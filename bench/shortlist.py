@@ -74,7 +74,7 @@ def main() -> None:
             per_class = args.images // sum(path.is_dir() for path in folder.iterdir())
             out = work / "shortlist.npz"
             command = [str(work / "rmtfeat"), "extract", "--no-cache", "--threads=1", f"--model=hf:{model}"]
-            seconds += cpu_seconds(command + [f"--data={folder}", f"--max-per-class={per_class}", f"--out={out}"])
+            seconds += cpu_seconds([*command, f"--data={folder}", f"--max-per-class={per_class}", f"--out={out}"])
             with np.load(out) as file:
                 accuracies += [accuracy(file["features"].astype(float), file["labels"], n) for n in LABELS_PER_CLASS]
                 images += len(file["labels"])

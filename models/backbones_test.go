@@ -88,7 +88,7 @@ func TestLayersOfBuiltGraphsHaveTimmsNames(t *testing.T) {
 		dimension      int
 	}{
 		{"timm-convnext_tiny", "stages.2", 24}, {"transformers-convnextv2", "stages.1", 16}, {"transformers-resnet-basic", "layer3", 24},
-		{"transformers-clip", "blocks.0", 24}, {"transformers-clip", "", 16}, {"timm-mobilenetv2_035", "blocks.6", 112},
+		{"transformers-clip", "blocks.0", 24}, {"transformers-clip", "", 16}, {"timm-mobilenetv2_100", "blocks.6", 40},
 	} {
 		m := open(t, corpus.Fixture(t, "backbones", "random", c.fixture), Options{Layer: c.layer})
 		if m.Info.Dimension != c.dimension {

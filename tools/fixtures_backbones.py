@@ -20,6 +20,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import export
 import huggingface_hub
@@ -29,6 +30,7 @@ import torch
 import transformers
 from fixtures_models import randomise
 from PIL import Image
+from timm.models._efficientnet_builder import decode_arch_def
 from timm.models._hub import save_for_hf
 from torch import nn
 from torchvision import transforms
@@ -43,9 +45,8 @@ PRETRAINED = [
     "timm/vit_small_patch16_224.augreg_in21k_ft_in1k",
 ]
 
-# These can't be made smaller, so one member stands for each combination of blocks, padding and activations.
-MOBILE = """efficientnet_b1 tinynet_e tf_efficientnet_b0 tf_efficientnet_lite0 tf_efficientnetv2_b0 efficientnetv2_rw_t
-    mobilenetv2_035 mobilenetv2_110d mobilenetv3_small_050 tf_mobilenetv3_large_075 tf_mobilenetv3_small_minimal_100"""
+MOBILE = ["efficientnet*", "tf_efficientnet*", "tinynet*", "mobilenetv[23]*", "tf_mobilenetv3*"]
+REFUSED_MOBILE = ["*_e[sml]", "*_[hx]_*", "*_cc_*", "*_pruned", "*_gn", "*_evos", "*_blur_*", "mobilenetv3_rw"]
 
 SMALL_RESNET: dict[str, Any] = {"layers": [1, 2, 1, 1], "channels": [8, 16, 24, 32]}
 SMALL_VIT: dict[str, Any] = {"depth": 2, "embed_dim": 24, "img_size": 64}
@@ -123,9 +124,9 @@ PROCESSORS: dict[str, tuple[str | None, dict[str, Any]]] = {
 
 
 def timm_variants() -> Iterator[tuple[str, tuple[str, dict[str, Any], int]]]:
-    """Yield every ViT, DeiT and ConvNeXt that timm has, made small, and then the listed models.
+    """Yield timm's ViTs, DeiTs, ConvNeXts and mobile networks, made small, and then the listed models.
 
-    The tests pass over those that rmtfeat refuses.
+    The tests know which of the ViTs and ConvNeXts rmtfeat refuses.
     """
     for name in timm.list_models(["vit_*", "deit*"], module=["vision_transformer", "deit"]):
         with torch.device("meta"):
@@ -133,9 +134,26 @@ def timm_variants() -> Iterator[tuple[str, tuple[str, dict[str, Any], int]]]:
         yield name, (name, {"depth": 1, "embed_dim": 6 * heads, "patch_size": 8, "img_size": 48, "num_classes": 3}, 48)
     for name in timm.list_models("convnext*", module="convnext"):
         yield name, (name, SMALL_CONVNEXT | {"num_classes": 3}, 72)
-    for name in MOBILE.split():
+    for name in timm.list_models(MOBILE, exclude_filters=REFUSED_MOBILE):
         yield name, (name, {"num_classes": 3}, 74)  # gives maps of odd and even sizes
     yield from TIMM_ARGUMENTS.items()
+
+
+def small_stages(*args: Any, **kwargs: Any) -> list[list[dict[str, Any]]]:
+    """Decode a mobile network's stages as timm does, but narrow and shallow. No argument of a model can do that."""
+    stages = [stage[:2] for stage in decode_arch_def(*args, **kwargs)]
+    for stage in stages:
+        for block in stage:
+            if block["out_chs"] > 32:
+                block["out_chs"] //= 8
+    return stages
+
+
+@mock.patch("timm.models.efficientnet.decode_arch_def", small_stages)
+@mock.patch("timm.models.mobilenetv3.decode_arch_def", small_stages)
+def create_small(architecture: str, arguments: dict[str, Any]) -> nn.Module:
+    """Return a timm model with random weights."""
+    return timm.create_model(architecture, **arguments)
 
 
 def randomise_all(model: nn.Module, side: int) -> nn.Module:
@@ -195,7 +213,7 @@ def write_random(root: Path, photo: Image.Image) -> None:
     """Save each variant with random weights."""
     for name, (architecture, arguments, side) in timm_variants():
         if is_missing(folder := root / f"timm-{name}"):
-            model = randomise_all(timm.create_model(architecture, **arguments), side)
+            model = randomise_all(create_small(architecture, arguments), side)
             save_for_hf(model, folder, model_args=arguments, safe_serialization=True)
             write_reference(folder, model, photo.resize((side, side)))
     for name, (kind, config, side) in TRANSFORMERS.items():

@@ -108,7 +108,7 @@ func TestWhatIsNotUnderstoodIsRefusedByName(t *testing.T) {
 		`{"model_type": "clip", "vision_config": {"hidden_act": "mish"}}`:                       "hidden_act",
 		`{"model_type": "resnet", "downsample_in_bottleneck": true}`:                            "downsample_in_bottleneck",
 	}
-	for _, name := range strings.Fields(`resnetblur50 resnetaa50d resnet50_gn resnetv2_50 resnet33ts densenetblur121d
+	for name := range strings.FieldsSeq(`resnetblur50 resnetaa50d resnet50_gn resnetv2_50 resnet33ts densenetblur121d
 		efficientnet_es efficientnet_b0_gn efficientnet_b1_pruned efficientnet_blur_b0 mobilenetv3_rw
 		vit_base_patch16_rope_224 vit_relpos_base_patch16_224 vit_small_patch16_dinov3 vit_base_r50_s16_224`) {
 		configs[fmt.Sprintf(`{"architecture": %q}`, name)] = name
@@ -148,7 +148,7 @@ func FuzzBuild(f *testing.F) {
 	f.Add(withWeights("conv1.0.weight", "layer1.0.conv2.weight", "layer1.0.conv3.weight", "features.transition1.conv.weight"))
 	f.Add(file(`{"w": {"dtype": "BF16", "shape": [2], "data_offsets": [0, 4]}}`, make([]byte, 4)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, name := range strings.Fields("resnet18 vgg11 densenet121 convnext_tiny efficientnet_b0 vit_base_patch16_siglip_224 deit_tiny_patch16_224") {
+		for name := range strings.FieldsSeq("resnet18 vgg11 densenet121 convnext_tiny efficientnet_b0 vit_base_patch16_siglip_224 deit_tiny_patch16_224") {
 			if m, err := build(fmt.Sprintf(`{"architecture": %q}`, name), data); err == nil {
 				if _, err := onnx.Parse(m.Marshal()); err != nil {
 					t.Errorf("built a %s that isn't ONNX: %v", name, err)

@@ -29,6 +29,9 @@ func (b *builder) mobileBlock(block, x string, stride int, a activation) string 
 	case b.has(block + ".conv"): // a plain convolution
 		outputs, inputs = b.dims(block + ".conv")[0], b.dims(block + ".conv")[1]
 		y = normActivate(".bn1", b.conv(block+".conv", x, stride, 1))
+		if !b.is("efficientnetv2") { // Only there does it have a shortcut.
+			return y
+		}
 	case b.has(block + ".conv_exp"): // a fused inverted residual
 		inputs, projection, lastNorm = b.dims(block + ".conv_exp")[1], ".conv_pwl", ".bn2"
 		y = normActivate(".bn1", b.conv(block+".conv_exp", x, stride, 1))

@@ -43,7 +43,7 @@ var isObjectName = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchStri
 
 // Open lists a revision of the repository owner/name, whose files are kept under cache. When the hub can't be
 // reached or HF_HUB_OFFLINE is set, it uses the listing that Keep saved, or else what huggingface_hub has downloaded.
-// When the hub answers that there is no such model, that is an error.
+// When the hub answers that there is no such model, that is an error, unless a copy of the very commit is here.
 func Open(ctx context.Context, cache, name, revision string) (*Repository, error) {
 	flat := strings.ReplaceAll(name, "/", "--")
 	r := &Repository{name: name, revision: revision, folder: filepath.Join(cache, flat)}
@@ -56,7 +56,7 @@ func Open(ctx context.Context, cache, name, revision string) (*Repository, error
 	}
 	if kept || r.readSnapshot() {
 		err := r.list(ctx)
-		if _, denied := errors.AsType[deniedError](err); denied {
+		if _, denied := errors.AsType[deniedError](err); denied && r.Commit != revision {
 			return nil, fmt.Errorf("%w, or set HF_HUB_OFFLINE=1 to use the copy that was downloaded earlier", err)
 		}
 		return r, ctx.Err()

@@ -348,4 +348,8 @@ func TestAModelThatIsGoneIsAnErrorUnlessPinned(t *testing.T) {
 	if _, err := Open(t.Context(), cache, "a/b", hubtest.Commit); err != nil {
 		t.Error(err)
 	}
+	downloadWithPython(t, hubtest.Commit)
+	if _, err := Open(t.Context(), t.TempDir(), "a/b", hubtest.Commit); err != nil {
+		t.Error(err)
+	}
 }

@@ -62,7 +62,7 @@ func Serve(t *testing.T, files fs.FS, wrap func(http.Handler) http.Handler) {
 	})
 	t.Setenv("HF_ENDPOINT", start(hub))
 	t.Setenv("HF_HOME", t.TempDir())
-	for _, name := range strings.Fields("HF_HUB_OFFLINE TRANSFORMERS_OFFLINE HF_HUB_CACHE HUGGINGFACE_HUB_CACHE " +
+	for name := range strings.FieldsSeq("HF_HUB_OFFLINE TRANSFORMERS_OFFLINE HF_HUB_CACHE HUGGINGFACE_HUB_CACHE " +
 		"HF_TOKEN HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_HUB_DISABLE_IMPLICIT_TOKEN") {
 		t.Setenv(name, "")
 	}
