@@ -38,7 +38,7 @@ class Function(nn.Module):
         return self.function(image)
 
 
-def write(path: Path, model: nn.Module, features: torch.Tensor, **options: Any) -> None:  # noqa: ANN401
+def write(path: Path, model: nn.Module, features: torch.Tensor, **options: Any) -> None:
     """Export a model, by default with the older exporter, and save its features."""
     options = {"dynamo": False, "input_names": ["image"], "opset_version": 18, "verbose": False} | options
     torch.onnx.export(model, (IMAGE,), path, **options)

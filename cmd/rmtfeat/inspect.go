@@ -61,7 +61,7 @@ func printInspection(out io.Writer, found *models.Inspection) error {
 		printf(w, "Output\t%s: %s\n", t.Name, t.String())
 	}
 	if m := found.Model; m == nil {
-		for _, line := range strings.Split(explain(found.Err), "\n") {
+		for line := range strings.SplitSeq(explain(found.Err), "\n") {
 			printf(w, "Can't run\t%s\n", line)
 		}
 	} else {

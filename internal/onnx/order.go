@@ -54,7 +54,11 @@ func (m *Model) sortNodes() error {
 			return err
 		}
 	}
-	copy(m.Nodes, sorted)
+	m.Nodes = sorted
+	return m.checkOutputs(known)
+}
+
+func (m *Model) checkOutputs(known func(tensor string) bool) error {
 	if len(m.Outputs) == 0 {
 		return errors.New("its graph has no output")
 	}
