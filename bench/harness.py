@@ -1,13 +1,12 @@
 """What the benchmarks share: their models, their folders of photos, and the peers at their best settings."""
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
@@ -18,7 +17,7 @@ TIMM = {
     "resnet18": "resnet18.a1_in1k",
     "resnet50": "resnet50.a1_in1k",
     "vgg16": "vgg16.tv_in1k",
-    "densenet121": "densenet121.tv_in1k",
+    "densenet121": "densenet121.ra_in1k",
     "mobilenetv3": "mobilenetv3_large_100.ra_in1k",
     "efficientnet_b0": "efficientnet_b0.ra_in1k",
     "convnext_tiny": "convnext_tiny.in12k_ft_in1k",
@@ -31,12 +30,11 @@ class Case:
     """One row of a table."""
 
     model: str
-    peers: tuple[str, ...] = ("onnxruntime", "openvino", "torch")
+    peers: tuple[str, ...] = ("onnxruntime", "openvino")
     size: int = 224
-    bf16: bool = False
+    float32: bool = False
     photos: str = "photos"
-    images: int | None = None
-    environment: dict[str, str] = field(default_factory=dict)
+    images: int = 300
 
 
 def export(name: str, path: str) -> None:
@@ -122,29 +120,22 @@ class Bench:
     def ours(self, case: Case, data: str) -> list[str]:
         command = [self.rmtfeat, "extract", "--no-cache", "--preprocess=imagenet", f"--size={case.size}"]
         command += ["--model", self.model(case), "--data", data, f"--out={self.work}/ours.npz"]
-        return command + ["--precision=bf16"] * case.bf16
+        return command + ["--precision=float32"] * case.float32
 
     def peer(self, case: Case, data: str, peer: str, batch: int, streams: int) -> list[str]:
-        model = TIMM[case.model] if peer == "torch" else self.model(case)
-        command = [sys.executable, str(HERE / "peers.py"), peer, model, data]
+        command = [sys.executable, str(HERE / "peers.py"), peer, self.model(case), data]
         command += [f"{self.work}/peer.npy", f"--batch={batch}", f"--streams={streams}", f"--size={case.size}"]
-        return command + ["--bf16"] * case.bf16
+        return command + ["--float32"] * case.float32
 
-    def trial(self, case: Case, peer: str) -> tuple[float, int, int]:
-        """Return a peer's best images a second, start-up left out, with its batch and streams."""
-        key = [case.model, peer, case.size, case.bf16, case.photos, bool(case.environment)]
-        kept = self.work / f"trial-{'-'.join(map(str, key))}.json"
-        if not kept.exists():
-            slow = case.model == "vgg16" or case.size > 224 or case.photos == "12mp"
-            data = self.folder(case, 24 if slow else 64)
-            rates = [
-                (rate(self.peer(case, data, peer, *setting), case.environment), *setting)
-                for setting in [(1, CORES), (4 if case.size > 32 else 16, CORES), (8, 1)]
-            ]
-            kept.write_text(json.dumps(max(rates)))
-        return tuple(json.loads(kept.read_text()))
+    def trial(
+        self, case: Case, peer: str, seconds: float = 1, environment: dict[str, str] | None = None
+    ) -> tuple[float, int, int]:
+        """Return a peer's images a second, start-up left out, at its best batch and streams."""
+        command = [*self.peer(case, self.folder(case, case.images), peer, 1, 1), "--tune", f"--seconds={seconds}"]
+        batch, streams, speed = run(command, environment)[2].split()[-3:]
+        return float(speed), int(batch), int(streams)
 
     def fastest(self, case: Case, data: str) -> tuple[str, list[str]]:
         """Return the name of the fastest peer, and its command at its best settings."""
-        best = max(case.peers, key=lambda peer: self.trial(case, peer))
-        return best, self.peer(case, data, best, *self.trial(case, best)[1:])
+        (_, batch, streams), best = max((self.trial(case, peer), peer) for peer in case.peers)
+        return best, self.peer(case, data, best, batch, streams)
