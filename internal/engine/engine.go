@@ -105,7 +105,7 @@ func Compile(m *onnx.Model, inputs [][]int, options Options) (program *Program, 
 	if options.Int16 {
 		return net.planGuarded(), nil
 	}
-	return net.plan(nil), nil
+	return net.plan(planOptions{}), nil
 }
 
 func (g *graph) optimise() network {

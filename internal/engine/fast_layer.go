@@ -14,26 +14,20 @@ const bandPixels = 36 * simd.TileRows
 type layerPlan struct {
 	layer
 	in, out, addend pixels
-	quantized       bool
+	format          simd.Format
 	matrices        []simd.Packed[float32]
 }
 
-// packedWeights is a layer's weights as the kernels read them. All plans of a network share it.
-type packedWeights struct{ exact, quantized []simd.Packed[float32] }
+// packedWeights is a layer's weights in each format that was asked for. All plans of a network share it.
+type packedWeights [simd.Deferred + 1][]simd.Packed[float32]
 
 // pack sets l.matrices once the plan is complete. The program then keeps no other form of the weights.
-func (l *layerPlan) pack(p *planner, exact func() []simd.Packed[float32]) {
+func (l *layerPlan) pack(p *planner, pack func() []simd.Packed[float32]) {
 	p.packing = append(p.packing, func() {
-		if l.packed.exact == nil {
-			l.packed.exact = exact()
+		if l.packed[l.format] == nil {
+			l.packed[l.format] = pack()
 		}
-		if l.quantized && l.packed.quantized == nil {
-			l.packed.quantized = simd.QuantizeWeights(l.packed.exact)
-		}
-		if l.matrices = l.packed.exact; l.quantized {
-			l.matrices = l.packed.quantized
-		}
-		l.weights, l.packed = nil, nil
+		l.matrices, l.weights, l.packed = l.packed[l.format], nil, nil
 	})
 }
 
@@ -43,14 +37,20 @@ func (l layer) suitsInt16() bool {
 }
 
 func (l layer) fast(p *planner, v *value) (tensor, bool) {
-	lp := &layerPlan{layer: l, in: p.pixelsOf(p.tensor(v.inputs[0]), l.after.axis), quantized: slices.Contains(p.quantized, v)}
+	lp := &layerPlan{layer: l, in: p.pixelsOf(p.tensor(v.inputs[0]), l.after.axis)}
 	if l.activation != nil {
 		activation := *l.activation
 		activation.Approximate = len(p.quantized) > 0
 		lp.activation = &activation
 	}
-	var spare []tensor
 	winograd := l.suitsWinograd()
+	switch {
+	case slices.Contains(p.quantized, v):
+		lp.format = simd.Quantized
+	case p.runsOnce && !l.transposed && l.outPixels() <= 4*bandPixels: // the layers with large weights have few bands
+		lp.format, winograd = simd.Deferred, false
+	}
+	var spare []tensor
 	if len(v.inputs) > 1 {
 		if lp.addend = p.pixelsOf(p.tensor(v.inputs[1]), l.after.axis); !winograd {
 			spare = []tensor{lp.addend.tensor}
@@ -94,14 +94,17 @@ func applyCurve(c *simd.Curve, m, n int, z rows) {
 }
 
 // filters returns weights with their axes in the given order, as a depth×columns matrix for each tap.
-func filters(w *contents, order []int, depth, columns int) simd.Taps[float32] {
+func filters(w *contents, order []int, depth, columns int, scale []float32) simd.Weights[float32] {
 	l, data := w.transpose(order), w.floats
 	dims := []int{product(l.dims) / depth / columns, depth, columns}
 	m, ok := l.reshape(dims)
 	if !ok {
 		m, data = rowMajor(dims), gather[float32](l, data)
 	}
-	return simd.Taps[float32]{Matrix: matrix{Data: data[m.offset:], RowStep: m.strides[1], ColStep: m.strides[2]}, Count: dims[0], Step: m.strides[0]}
+	return simd.Weights[float32]{
+		Matrix: matrix{Data: data[m.offset:], RowStep: m.strides[1], ColStep: m.strides[2]},
+		Taps:   dims[0], TapStep: m.strides[0], Depth: depth, Columns: columns, Scale: scale,
+	}
 }
 
 // widened returns the weights for groups merged so many at a time, with zeros between them.
@@ -129,7 +132,7 @@ func (l *layerPlan) direct(p *planner) step {
 	p.batchIfHeavy(product(l.weights.dims), l.out.count)
 
 	stage, staged := l.normalise(), l.in.channels
-	if l.quantized {
+	if l.format == simd.Quantized {
 		stage, staged = l.quantize(p, stage), simd.QuantizedSize(depth)
 	}
 	b, together := p.newBands(l.window, l.in, bandPixels, stage, staged), 1
@@ -137,13 +140,14 @@ func (l *layerPlan) direct(p *planner) step {
 		together = l.x.kernel
 	}
 	taps := b.taps(together)
-	l.pack(p, func() (groups []simd.Packed[float32]) {
+	l.pack(p, func() []simd.Packed[float32] {
+		var groups []simd.Weights[float32]
 		weights := *l.widened(merged)
 		for first := 0; first < l.out.channels; first += columns {
 			part := contents{layout: weights.slice(0, first, columns, 1), floats: weights.floats}
-			groups = append(groups, simd.Pack(depth*together, columns, filters(&part, []int{2, 3, 1, 0}, depth*together, columns), l.after.scale[first:]))
+			groups = append(groups, filters(&part, []int{2, 3, 1, 0}, depth*together, columns, l.after.scale[first:]))
 		}
-		return groups
+		return simd.Pack(groups, l.format)
 	})
 	return func(s *Stream, first, count int) {
 		b.each(s, first, count, func(pixel, m int, input []float32) {

@@ -44,8 +44,7 @@ func (r reduction) fast(p *planner, v *value) (tensor, bool) {
 		scale.InScale = 1 / float64(n)
 		p.eachSample(func(s *Stream, sample int) {
 			from, sums := s.matrixAt(x, sample, 0), rows{Data: s.data(z.buffer, sample)[:m]}
-			clear(sums.Data)
-			simd.Add.Apply(n, m, sums, rows{Data: from.Data, Step: from.ColStep}, sums)
+			simd.SumColumns(n, m, sums.Data, rows{Data: from.Data, Step: from.ColStep})
 			scale.Apply(1, m, sums, sums)
 		}, x, z)
 		return z, true

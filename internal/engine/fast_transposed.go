@@ -14,8 +14,8 @@ func (l *layerPlan) scatter(p *planner) step {
 	p.needScratch(b.height, patch)
 	taps, limits := b.taps(1), clamp(float64(l.after.lo), float64(l.after.hi))
 	l.pack(p, func() []simd.Packed[float32] {
-		weights := filters(l.weights, []int{0, 2, 3, 1}, l.in.channels, patch)
-		return []simd.Packed[float32]{simd.Pack(l.in.channels, patch, weights, slices.Repeat(l.after.scale, l.taps()))}
+		weights := filters(l.weights, []int{0, 2, 3, 1}, l.in.channels, patch, slices.Repeat(l.after.scale, l.taps()))
+		return simd.Pack([]simd.Weights[float32]{weights}, l.format)
 	})
 	return func(s *Stream, first, count int) {
 		z, patches := s.rows(l.out, first), rows{Data: s.scratch, Step: patch}

@@ -30,8 +30,8 @@ func (l *layerPlan) winograd(p *planner) step {
 	block := min(max(in*out/(in+out), 4*simd.TileRows), 16*simd.TileRows, perSample*p.batch)
 	block = ceilDiv(block, simd.TileRows) * simd.TileRows
 	const skew = 16 // keeps the planes out of each other's cache sets
-	inRow := in
-	if l.quantized {
+	inRow, quantized := in, l.format == simd.Quantized
+	if quantized {
 		inRow, p.spareSize = simd.QuantizedSize(in), max(p.spareSize, simd.WinogradPlanes*(in+skew))
 	}
 	inPlane, outPlane := block*inRow+skew, block*out+skew
@@ -40,7 +40,7 @@ func (l *layerPlan) winograd(p *planner) step {
 
 	starts, taps := simd.NewOffsets[float32](block, func(i int) int { return i * inRow }), simd.NewOffsets[float32](1, func(int) int { return 0 })
 	l.pack(p, func() []simd.Packed[float32] {
-		return simd.PackWinograd(in, out, l.weights.compactFloats(), l.after.scale)
+		return simd.PackWinograd(in, out, l.weights.compactFloats(), l.after.scale, l.format)
 	})
 	place := func(tile int) (image, top, left int) {
 		return tile / perImage, tile % perImage / across * simd.WinogradTile, tile % across * simd.WinogradTile
@@ -54,11 +54,11 @@ func (l *layerPlan) winograd(p *planner) step {
 				image, top, left := place(start + i)
 				source := simd.Image{Rows: x.From(image*l.inPixels(), 0), Height: l.y.in, Width: l.x.in}
 				planes := inputs.From(0, i*inRow)
-				if l.quantized {
+				if quantized {
 					planes = rows{Data: s.spare, Step: in + skew}
 				}
 				s.winograd.Input(planes, &source, in, top-l.y.before, left-l.x.before)
-				if l.quantized {
+				if quantized {
 					simd.Quantize(simd.WinogradPlanes, in, inputs.From(0, i*inRow), planes)
 				}
 			}

@@ -21,15 +21,14 @@ func (n network) planGuarded() *Program {
 		l, ok := v.does.(interface{ suitsInt16() bool })
 		return !ok || !l.suitsInt16() || !simd.HasInt16()
 	})
-	exact := n.plan(nil)
 	if len(layers) == 0 {
-		return exact
+		return n.inInt16(nil)
 	}
-	inputs, program := n.fixedInputs(), n.plan(layers)
-	outputs := runEach(inputs, exact, program)
+	inputs, program := n.fixedInputs(), n.inInt16(layers)
+	outputs := runEach(inputs, n.plan(planOptions{runsOnce: true}), program)
 	want := outputs[0]
 	if math.IsNaN(relativeError(want, want)) { // zeros or infinities show nothing
-		return exact
+		return n.inInt16(nil)
 	}
 	groups := []layerGroup{{layers, relativeError(outputs[1], want)}}
 	for total := groups[0].error; !(total <= int16Tolerance) && len(layers) > 0; {
@@ -37,11 +36,13 @@ func (n network) planGuarded() *Program {
 		for _, g := range groups {
 			layers = append(layers, g.layers...)
 		}
-		program = n.plan(layers)
+		program = n.inInt16(layers)
 		total = relativeError(runEach(inputs, program)[0], want)
 	}
 	return program
 }
+
+func (n network) inInt16(layers []*value) *Program { return n.plan(planOptions{quantized: layers}) }
 
 // layerGroup is some layers, and the output's error when they alone are in int16.
 type layerGroup struct {
@@ -58,7 +59,7 @@ func (n network) dropWorstLayer(groups []layerGroup, inputs [][]float32, want []
 			return groups
 		}
 		halves := [][]*value{worst[:len(worst)/2], worst[len(worst)/2:]}
-		for i, got := range runEach(inputs, n.plan(halves[0]), n.plan(halves[1])) {
+		for i, got := range runEach(inputs, n.inInt16(halves[0]), n.inInt16(halves[1])) {
 			groups = append(groups, layerGroup{halves[i], relativeError(got, want)})
 		}
 	}

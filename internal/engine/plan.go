@@ -20,10 +20,10 @@ type tensor struct {
 // planner turns values into the steps of a Program.
 type planner struct {
 	*Program
-	quantized []*value // the layers that multiply in int16
-	tensors   map[*value]tensor
-	reserved  map[*value]tensor // places inside concatenations
-	packing   []func()          // work on weights, done on all cores once the plan is known to fit
+	planOptions
+	tensors  map[*value]tensor
+	reserved map[*value]tensor // places inside concatenations
+	packing  []func()          // work on weights, done on all cores once the plan is known to fit
 }
 
 // A fastPrimitive can plan itself on the vector kernels. It returns its result, or false to run plainly.
@@ -37,8 +37,13 @@ type network struct {
 	output        *value
 }
 
-func (n network) plan(quantized []*value) *Program {
-	p := &planner{Program: &Program{dims: n.output.dims, batch: 1, int16Layers: len(quantized)}, quantized: quantized, tensors: map[*value]tensor{}, reserved: map[*value]tensor{}}
+type planOptions struct {
+	quantized []*value // the layers that multiply in int16
+	runsOnce  bool     // then a packed copy of large weights isn't worth its memory
+}
+
+func (n network) plan(options planOptions) *Program {
+	p := &planner{Program: &Program{dims: n.output.dims, batch: 1, int16Layers: len(options.quantized)}, planOptions: options, tensors: map[*value]tensor{}, reserved: map[*value]tensor{}}
 	for _, v := range n.inputs {
 		p.tensors[v] = p.callers(v.dims)
 		p.inputs = append(p.inputs, p.tensors[v].buffer)

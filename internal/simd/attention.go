@@ -3,7 +3,8 @@ package simd
 // Attention computes softmax(scale · Q Kᵀ) V a few queries at a time, so that their scores never leave the cache.
 // Each goroutine needs its own.
 type Attention struct {
-	keys, values      operand
+	keys, values      Packed[float32]
+	weights           Weights[float32]
 	scores, quantized []float32
 	scales            []float32
 	windows           Windows[float32]
@@ -17,22 +18,6 @@ type Head struct {
 	Int16                bool // needs HasInt16, and MinQuantized keys and key depth
 }
 
-// operand is a right-hand matrix that is packed anew for each use.
-type operand struct{ exact, quantized Packed[float32] }
-
-func (o *operand) pack(depth, columns int, b Matrix[float32], scales []float32, quantize bool) *Packed[float32] {
-	o.exact.data = atLeast(o.exact.data, o.exact.plan(1, depth, columns))
-	if o.exact.fillAll(b, 1, scales); !quantize {
-		return &o.exact
-	}
-	o.quantized.quantized = true
-	o.quantized.data = atLeast(o.quantized.data, o.quantized.plan(1, pairs(depth), columns))
-	for _, panel := range o.quantized.panels {
-		quantizePanel(&o.quantized, &o.exact, panel)
-	}
-	return &o.quantized
-}
-
 // Apply sets z to the attention of the queries q. The matrix kT has a column for each key, and v a row.
 func (a *Attention) Apply(h Head, z, q Rows[float32], kT, v Matrix[float32]) {
 	const block = 8 * TileRows
@@ -40,15 +25,19 @@ func (a *Attention) Apply(h Head, z, q Rows[float32], kT, v Matrix[float32]) {
 	for i := range h.Keys {
 		a.scales[i] = h.Scale
 	}
-	keys, values := a.keys.pack(h.KeyDepth, h.Keys, kT, a.scales, h.Int16), a.values.pack(h.Keys, h.ValueDepth, v, nil, h.Int16)
+	a.keys.quantized, a.values.quantized = h.Int16, h.Int16
+	a.weights = Weights[float32]{Matrix: kT, Taps: 1, Depth: h.KeyDepth, Columns: h.Keys, Scale: a.scales}
+	a.keys.repack(&a.weights)
+	a.weights = Weights[float32]{Matrix: v, Taps: 1, Depth: h.Keys, Columns: h.ValueDepth}
+	a.values.repack(&a.weights)
 	step := ceilDiv(h.Keys, Lanes()) * Lanes()
 	a.scores = atLeast(a.scores, block*step)
 	scores := Rows[float32]{a.scores, step}
 	for first := 0; first < h.Queries; first += block {
 		m := min(block, h.Queries-first)
-		a.multiply(m, h.KeyDepth, scores, q.From(first, 0), keys)
+		a.multiply(m, h.KeyDepth, scores, q.From(first, 0), &a.keys)
 		Softmax.Apply(m, h.Keys, scores, scores, 0)
-		a.multiply(m, h.Keys, z.From(first, 0), scores, values)
+		a.multiply(m, h.Keys, z.From(first, 0), scores, &a.values)
 	}
 }
 
@@ -60,8 +49,6 @@ func (a *Attention) multiply(m, k int, c, x Rows[float32], b *Packed[float32]) {
 		Quantize(m, k, rounded, x)
 		x = rounded
 	}
-	a.windows = Windows[float32]{x.Data, a.windows.Starts.reset(m, func(i int) int { return i * x.Step }), oneTap}
+	a.windows = Windows[float32]{x.Data, a.windows.Starts.reset(m, func(i int) int { return i * x.Step }), oneTap[float32]()}
 	b.Mul(m, c, &a.windows, AsIs[float32]())
 }
-
-var oneTap = Offsets[float32]{bytes: []int{0}}

@@ -4,6 +4,7 @@ import "sync"
 
 // workspace is the memory that a product reuses from call to call.
 type workspace[T Float] struct {
+	weights          Weights[T]
 	packed           Packed[T]
 	windows          Windows[T]
 	transposed, sums []T
@@ -15,11 +16,11 @@ func borrow[T Float]() *workspace[T] {
 	if w, ok := workspaces[sizeOf[T]()/8].Get().(*workspace[T]); ok {
 		return w
 	}
-	return &workspace[T]{windows: Windows[T]{Taps: Offsets[T]{bytes: []int{0}}}}
+	return &workspace[T]{windows: Windows[T]{Taps: oneTap[T]()}}
 }
 
 func (w *workspace[T]) release() {
-	w.windows.Data = nil
+	w.windows.Data, w.weights.Data = nil, nil
 	workspaces[sizeOf[T]()/8].Put(w)
 }
 
@@ -42,8 +43,7 @@ func Gemm[T Float](m, n, k int, alpha T, a, b Matrix[T], c Rows[T], accumulate b
 		start := pass * k / passes
 		depth := (pass+1)*k/passes - start
 		for j := 0; j < n; j += blockColumns {
-			w.packed.data = atLeast(w.packed.data, w.packed.plan(1, depth, min(blockColumns, n-j)))
-			w.packed.fillAll(Matrix[T]{b.Data[start*b.RowStep+j*b.ColStep:], b.RowStep, b.ColStep}, alpha, nil)
+			w.pack(depth, min(blockColumns, n-j), alpha, Matrix[T]{b.Data[start*b.RowStep+j*b.ColStep:], b.RowStep, b.ColStep})
 			for i := 0; i < m; i += blockRows {
 				rows, finish := min(blockRows, m-i), AsIs[T]()
 				if accumulate || pass > 0 {
@@ -52,6 +52,18 @@ func Gemm[T Float](m, n, k int, alpha T, a, b Matrix[T], c Rows[T], accumulate b
 				step := w.place(rows, depth, Matrix[T]{a.Data[i*a.RowStep+start*a.ColStep:], a.RowStep, a.ColStep})
 				w.packed.mul(rows, c.From(i, j), &w.windows, step, finish)
 			}
+		}
+	}
+}
+
+// pack packs alpha times a block of B.
+func (w *workspace[T]) pack(k, n int, alpha T, b Matrix[T]) {
+	w.weights = Weights[T]{Matrix: b, Taps: 1, Depth: k, Columns: n}
+	w.packed.repack(&w.weights)
+	if alpha != 1 {
+		data := w.packed.data[:k*ceilDiv(n, w.packed.lanes)*w.packed.lanes]
+		for i := range data {
+			data[i] *= alpha
 		}
 	}
 }

@@ -20,8 +20,8 @@ func noiseWindows(t *rapid.T, random *rand.Rand, m, taps, depth int) (*Windows[f
 	return w, func(i, tap, j int) float64 { return float64(w.Data[3*i+5*tap+j]) }
 }
 
-func asTaps(b Matrix[float32], taps, depth int) Taps[float32] {
-	return Taps[float32]{b, taps, depth * b.RowStep}
+func pack(b Matrix[float32], taps, depth, columns int, scale []float32, format Format) *Packed[float32] {
+	return &Pack([]Weights[float32]{{b, taps, depth * b.RowStep, depth, columns, scale}}, format)[0]
 }
 
 func TestMulOfWindows(t *testing.T) {
@@ -33,8 +33,8 @@ func TestMulOfWindows(t *testing.T) {
 		if random.IntN(2) == 0 {
 			finish.Addend = c
 		}
-		weights := Pack(depth, n, asTaps(b, taps, depth), scale)
-		expect(t, m, n, c, 3e-4, func() { weights.Mul(m, c, a, finish) }, func(i, j int) (sum float64) {
+		weights := pack(b, taps, depth, n, scale, []Format{Exact, Deferred}[random.IntN(2)])
+		expect(t, m, n, c, 3e-4, func() { new(Sparse).Mul(weights, m, c, a, finish) }, func(i, j int) (sum float64) {
 			for l := range taps * depth {
 				sum += element(i, l/depth, l%depth) * b.at(l, j) * float64(scale[j])
 			}
@@ -180,6 +180,22 @@ func TestRowFunctions(t *testing.T) {
 	})
 }
 
+func TestSumColumns(t *testing.T) {
+	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
+		m, n := 1+random.IntN(12), Lanes()+random.IntN(40)
+		if !Vectorised(n) {
+			return
+		}
+		x, z := noiseRows[float32](t, random, m, n), noiseRows[float32](t, random, 1, n)
+		expect(t, 1, n, z, 1e-5, func() { SumColumns(m, n, z.Data, x) }, func(_, j int) (sum float64) {
+			for i := range m {
+				sum += x.at(i, j)
+			}
+			return sum
+		})
+	})
+}
+
 func TestWiden(t *testing.T) {
 	onEachSet(t, func(t *rapid.T, _ *rand.Rand) {
 		x := rapid.SliceOfN(rapid.Byte(), 1, 70).Draw(t, "x")
@@ -196,13 +212,14 @@ func TestSkippingZerosChangesNoBit(t *testing.T) {
 		for i, v := range a.Data {
 			a.Data[i] = max(v-0.5, 0)
 		}
-		weights := Pack(depth, n, asTaps(noiseMatrix[float32](t, random, taps*depth, n), taps, depth), nil)
+		format := Exact
 		if HasInt16() && random.IntN(2) == 0 {
-			weights, a = QuantizeWeights([]Packed[float32]{weights})[0], quantizeWindows(t, m, depth, a)
+			format, a = Quantized, quantizeWindows(t, m, depth, a)
 		}
+		weights := pack(noiseMatrix[float32](t, random, taps*depth, n), taps, depth, n, nil, format)
 		c, want := noiseRows[float32](t, random, m, n), Rows[float32]{make([]float32, m*n), n}
 		finish := Finish[float32]{noise[float32](t, random, n), c, -20, 10}
 		weights.Mul(m, want, a, finish)
-		expect(t, m, n, c, 0, func() { new(Sparse).Mul(&weights, m, c, a, finish) }, want.at)
+		expect(t, m, n, c, 0, func() { new(Sparse).Mul(weights, m, c, a, finish) }, want.at)
 	})
 }

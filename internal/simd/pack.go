@@ -1,6 +1,10 @@
 package simd
 
-import "github.com/rmtfeat/rmtfeat/internal/parallel"
+import (
+	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
+)
 
 // Matrix is a matrix with any steps between its rows and columns, so that a transpose costs nothing.
 type Matrix[T Float] struct {
@@ -14,14 +18,15 @@ const maxDepth = 512
 // Packed is the right-hand matrix of a product, in the order in which the kernels read it: by passes
 // over its rows, then by panels of columns. Its rows come in taps of equal depth, as a convolution's do.
 type Packed[T Float] struct {
-	data                 []T
-	taps, depth, columns int
-	quantized            bool // then the elements are pairs of int16, and each pass of a panel ends with a row of scales
-	lanes                int
-	passes               []pass
-	panels               []panel
-	kernels              []tileKernel[T]
-	sparse               sparseKernel
+	data      []T
+	deferred  *Weights[T] // in place of data
+	depth     int         // of a tap
+	quantized bool        // then the elements are pairs of int16, and each pass of a panel ends with a row of scales
+	lanes     int
+	passes    []pass
+	panels    []panel
+	kernels   []tileKernel[T]
+	sparse    sparseKernel
 }
 
 // pass is some whole taps, or a part of one.
@@ -29,26 +34,62 @@ type pass struct{ tap, taps, start, depth, offset int }
 
 type panel struct{ column, columns, vectors int }
 
-// Taps is a matrix for each tap of a convolution, Step elements after the one before.
-type Taps[T Float] struct {
+// Weights is the right-hand matrix of a product as it lies in memory: a Depth×Columns matrix for each tap
+// of a convolution, TapStep elements after the one before.
+type Weights[T Float] struct {
 	Matrix[T]
-	Count, Step int
+	Taps, TapStep  int
+	Depth, Columns int
+	Scale          []float32 // of each column, or nil for ones
 }
 
-// Pack copies the depth×columns matrices b, with each column times its scale (nil for ones).
-// Like QuantizeWeights, and unlike the rest of this package, it uses all cores.
-func Pack(depth, columns int, b Taps[float32], scale []float32) Packed[float32] {
-	var p Packed[float32]
-	p.data = Aligned[float32](p.plan(b.Count, depth, columns))
-	parallel.For(len(p.panels), func(i int) { p.fill(p.panels[i], b, 1, scale) })
-	return p
+// Format is a way to pack weights.
+type Format int
+
+// The formats.
+const (
+	Exact     Format = iota
+	Quantized        // for a product whose A has been through Quantize, a tap at a time
+	Deferred         // exact, but packed anew by each Sparse.Mul, a part at a time: for weights that are used once
+)
+
+// Pack packs some matrices of one shape, so that a product with each prefetches the next.
+// It is the one function here that uses all cores.
+func Pack(weights []Weights[float32], format Format) []Packed[float32] {
+	shape := Packed[float32]{quantized: format == Quantized}
+	size := shape.plan(&weights[0])
+	all := slices.Repeat([]Packed[float32]{shape}, len(weights))
+	if format == Deferred {
+		for i := range all {
+			all[i].deferred = &weights[i]
+		}
+		return all
+	}
+	data, panels := Aligned[float32](len(all)*size), len(shape.panels)
+	for i := range all {
+		all[i].data = data[i*size:]
+	}
+	parallel.For(len(all)*panels, func(job int) { all[job/panels].fill(&weights[job/panels], shape.panels[job%panels]) })
+	return all
+}
+
+// repack packs w into p's memory, if that is enough.
+func (p *Packed[T]) repack(w *Weights[T]) {
+	p.data = atLeast(p.data, p.plan(w))
+	for _, panel := range p.panels {
+		p.fill(w, panel)
+	}
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // plan lays out passes and panels of even sizes, and returns the elements that they take.
-func (p *Packed[T]) plan(taps, depth, columns int) (size int) {
-	p.taps, p.depth, p.columns, p.lanes = taps, depth, columns, active.bytes/sizeOf[T]()
+func (p *Packed[T]) plan(w *Weights[T]) (size int) {
+	taps, depth, columns := w.Taps, w.Depth, w.Columns
+	if p.quantized {
+		depth = pairs(depth)
+	}
+	p.depth, p.lanes = depth, active.bytes/sizeOf[T]()
 	together, parts := max(1, maxDepth/depth), ceilDiv(depth, maxDepth)
 	switch kernels, single := any(&p.kernels).(*[]tileKernel[float32]); {
 	case p.quantized: // each tap reads another pixel, which has another scale
@@ -88,39 +129,38 @@ func (p *Packed[T]) block(pass pass, panel panel) Rows[T] {
 	return Rows[T]{p.data[pass.offset+p.height(pass)*panel.column:], panel.vectors * p.lanes}
 }
 
-// overlaps tells whether a panel's last vector is moved left to end at its last column, rather than padded.
-func (p *Packed[T]) overlaps(panel panel) bool { return panel.columns >= p.lanes }
+// overlaps tells whether the panel's last vector is moved left to end at its last column, rather than padded.
+func (p panel) overlaps(lanes int) bool { return p.columns >= lanes }
 
-func (p *Packed[T]) fill(panel panel, b Taps[T], alpha T, scale []float32) {
-	width := panel.vectors * p.lanes
+func (p *Packed[T]) fill(w *Weights[T], panel panel) {
 	for _, pass := range p.passes {
-		rows := pass.taps * pass.depth
-		part := p.block(pass, panel)
-		for tap := range pass.taps {
-			source := b.Data[(pass.tap+tap)*b.Step+pass.start*b.RowStep+panel.column*b.ColStep:]
-			Copy(pass.depth, panel.columns, part.From(tap*pass.depth, 0), Matrix[T]{source, b.RowStep, b.ColStep})
-		}
-		if scale != nil {
-			z := any(part).(Rows[float32])
-			Mul.Apply(rows, panel.columns, z, z, Rows[float32]{Data: scale[panel.column:]})
-		}
-		if alpha != 1 {
-			for i := range rows * width {
-				part.Data[i] *= alpha
-			}
-		}
-		for i := 0; i < rows && panel.columns < width; i++ {
-			if row := part.Data[i*width:][:width]; p.overlaps(panel) {
-				copy(row[width-p.lanes:], row[panel.columns-p.lanes:panel.columns])
-			} else {
-				clear(row[panel.columns:])
-			}
-		}
+		p.fillBlock(p.block(pass, panel), w, pass, panel)
 	}
 }
 
-func (p *Packed[T]) fillAll(b Matrix[T], alpha T, scale []float32) {
-	for _, panel := range p.panels {
-		p.fill(panel, Taps[T]{Matrix: b}, alpha, scale)
+func (p *Packed[T]) fillBlock(block Rows[T], w *Weights[T], pass pass, panel panel) {
+	if p.quantized {
+		quantizeBlock(*any(&block).(*Rows[float32]), any(w).(*Weights[float32]), pass, panel)
+		return
+	}
+	for tap := range pass.taps {
+		w.copyRows(block.From(tap*pass.depth, 0), panel, pass.tap+tap, pass.start, pass.depth)
+	}
+}
+
+// copyRows copies count rows of one tap into a panel.
+func (w *Weights[T]) copyRows(to Rows[T], panel panel, tap, first, count int) {
+	Copy(count, panel.columns, to, Matrix[T]{w.Data[tap*w.TapStep+first*w.RowStep+panel.column*w.ColStep:], w.RowStep, w.ColStep})
+	if w.Scale != nil {
+		z := *any(&to).(*Rows[float32])
+		Mul.Apply(count, panel.columns, z, z, Rows[float32]{Data: w.Scale[panel.column:]})
+	}
+	lanes := to.Step / panel.vectors
+	for i := 0; i < count && panel.columns < to.Step; i++ {
+		if row := to.Data[i*to.Step:][:to.Step]; panel.overlaps(lanes) {
+			copy(row[to.Step-lanes:], row[panel.columns-lanes:panel.columns])
+		} else {
+			clear(row[panel.columns:])
+		}
 	}
 }

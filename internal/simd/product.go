@@ -26,6 +26,11 @@ func NewOffsets[T Float](n int, place func(i int) int) Offsets[T] {
 	return Offsets[T]{}.reset(n, place)
 }
 
+// oneTap returns the taps of a plain matrix.
+func oneTap[T Float]() Offsets[T] { return Offsets[T]{bytes: zeroOffset} }
+
+var zeroOffset = []int{0}
+
 func (o Offsets[T]) reset(n int, place func(i int) int) Offsets[T] {
 	o = Offsets[T]{bytes: slices.Grow(o.bytes[:0], n)[:n]}
 	for i := range n {
@@ -108,7 +113,7 @@ func (p *Packed[T]) mulPanels(m int, c Rows[T], a *Windows[T], aStep int, pass p
 				f.Addend.first(m, n), unsafe.SliceData(b.From(p.height(pass), 0).Data), &a.Starts.bytes[row], &taps[0], m, pass.taps, pass.depth,
 				aStep*size, c.Step*size, f.Addend.Step*size, (n-p.lanes)*size, min(line, ceilDiv(width*size, tiles)), scaleAt, f.Lo, f.Hi)
 		}
-		if p.overlaps(panel) {
+		if panel.overlaps(p.lanes) {
 			run(0, m, c.From(0, panel.column), f.from(panel.column))
 		} else {
 			p.narrow(m, panel.columns, c.From(0, panel.column), f.from(panel.column), run)

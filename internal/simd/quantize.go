@@ -1,10 +1,6 @@
 package simd
 
-import (
-	"math"
-
-	"github.com/rmtfeat/rmtfeat/internal/parallel"
-)
+import "math"
 
 // A quantized vector is integers times one scale, which is chosen so that their ℓ₂ norm is quantizedNorm. Each
 // of them then fits an int16. Rounding n of them adds at most √n/2 to the norm, so by Cauchy–Schwarz the product
@@ -69,60 +65,26 @@ func Quantize(m, n int, z, x Rows[float32]) {
 	}
 }
 
-// QuantizeWeights rounds each column of some packed matrices of one shape, for products whose A has been
-// through Quantize a tap at a time.
-func QuantizeWeights(exact []Packed[float32]) []Packed[float32] {
-	shape := Packed[float32]{quantized: true}
-	size := shape.plan(exact[0].taps, pairs(exact[0].depth), exact[0].columns)
-	data, all := Aligned[float32](len(exact)*size), make([]Packed[float32], len(exact))
-	for i := range all {
-		all[i] = shape
-		all[i].data = data[i*size:] // with the later matrices, so that each prefetches the next
-	}
-	panels := len(shape.panels)
-	parallel.For(len(all)*panels, func(job int) { quantizePanel(&all[job/panels], &exact[job/panels], shape.panels[job%panels]) })
-	return all
-}
-
-func quantizePanel(quantized, exact *Packed[float32], panel panel) {
-	for _, pass := range quantized.passes {
-		quantizeBlock(quantized.block(pass, panel), exact, pass, panel)
-	}
-}
-
 // quantizeBlock writes the pairs of one panel and pass, and then their columns' scales.
-func quantizeBlock(block Rows[float32], exact *Packed[float32], pass pass, panel panel) {
-	m, n, second := pass.depth, block.Step, exact.depth-pairs(exact.depth)
+func quantizeBlock(block Rows[float32], w *Weights[float32], pass pass, panel panel) {
+	m, n, second := pass.depth, block.Step, w.Depth-pairs(w.Depth)
 	space := borrow[float32]()
 	defer space.release()
-	space.sums = atLeast(space.sums, 4*m*n+1)
+	space.sums = atLeast(space.sums, (2*m+1)*n+1)
 	low := Rows[float32]{space.sums, n}
-	high, squares, one := low.From(m, 0), low.From(2*m, 0), Rows[float32]{Data: space.sums[4*m*n:]}
-	copyPanelRows(low, exact, panel, pass.tap, pass.start, m)
-	copyPanelRows(high, exact, panel, pass.tap, second+pass.start, m)
-	if pass.start == 0 && exact.depth%2 == 1 {
+	high, inverses, one := low.From(m, 0), space.sums[2*m*n:][:n], space.sums[(2*m+1)*n:]
+	w.copyRows(low, panel, pass.tap, pass.start, m)
+	w.copyRows(high, panel, pass.tap, second+pass.start, m)
+	if pass.start == 0 && w.Depth%2 == 1 {
 		clear(high.Data[:n])
 	}
-	scales := Rows[float32]{Data: block.From(m, 0).Data[:n]}
-	clear(scales.Data)
-	Mul.Apply(1, 2*m*n, squares, low, low)
-	Add.Apply(2*m, n, scales, squares, scales)
-	for j, sumSquares := range scales.Data {
-		scales.Data[j] = scaleOf(sumSquares, low.Data[j:], 2*m, n)
-		squares.Data[j] = 1 / scales.Data[j]
+	scales := block.From(m, 0).Data[:n]
+	sumColumns(active.columnSquares, 2*m, n, scales, low)
+	for j, sumSquares := range scales {
+		scales[j] = scaleOf(sumSquares, low.Data[j:], 2*m, n)
+		inverses[j] = 1 / scales[j]
 	}
-	Mul.Apply(2*m, n, low, low, Rows[float32]{Data: squares.Data})
-	one.Data[0] = 1
-	roundPairs(1, m*n, block, low, high, one)
-}
-
-// copyPanelRows copies count rows of one tap of a panel, from whichever passes hold them.
-func copyPanelRows(to Rows[float32], p *Packed[float32], panel panel, tap, first, count int) {
-	for _, pass := range p.passes {
-		from, end := max(first, pass.start), min(first+count, pass.start+pass.depth)
-		if pass.tap <= tap && tap < pass.tap+pass.taps && from < end {
-			rows := p.block(pass, panel).From((tap-pass.tap)*pass.depth+from-pass.start, 0)
-			copy(to.From(from-first, 0).Data, rows.Data[:(end-from)*rows.Step])
-		}
-	}
+	Mul.Apply(2*m, n, low, low, Rows[float32]{Data: inverses})
+	one[0] = 1
+	roundPairs(1, m*n, block, low, high, Rows[float32]{Data: one})
 }

@@ -38,7 +38,7 @@ func TestMulOfQuantizedWindows(t *testing.T) {
 		a, element := noiseWindows(t, random, m, taps, depth)
 		b, c := noiseMatrix[float32](t, random, taps*depth, n), noiseRows[float32](t, random, m, n)
 		finish := Finish[float32]{noise[float32](t, random, n), c, -20, 10}
-		weights := QuantizeWeights([]Packed[float32]{Pack(depth, n, asTaps(b, taps, depth), nil)})[0]
+		weights := pack(b, taps, depth, n, nil, Quantized)
 		// Each term is off by about √(depth/6)/32767, and the tolerance is some seven deviations of their sum.
 		tolerance := 3 * float64(depth) * math.Sqrt(float64(taps)) / quantizedNorm
 		expect(t, m, n, c, tolerance, func() { weights.Mul(m, c, quantizeWindows(t, m, depth, a), finish) }, func(i, j int) (sum float64) {
@@ -64,9 +64,9 @@ func hardRow(random *rand.Rand, n int, size float64) []float32 {
 func multiplyQuantized(t *rapid.T, rows, column []float32) []float32 {
 	n := len(column)
 	m, size := len(rows)/n, QuantizedSize(n)
-	a := &Windows[float32]{guarded[float32](t, m*size), NewOffsets[float32](m, func(i int) int { return i * size }), Offsets[float32]{bytes: []int{0}}}
+	a := &Windows[float32]{guarded[float32](t, m*size), NewOffsets[float32](m, func(i int) int { return i * size }), oneTap[float32]()}
 	Quantize(m, n, Rows[float32]{a.Data, size}, Rows[float32]{rows, n})
-	weights := QuantizeWeights([]Packed[float32]{Pack(n, 1, asTaps(Matrix[float32]{column, 1, 1}, 1, n), nil)})[0]
+	weights := pack(Matrix[float32]{column, 1, 1}, 1, n, 1, nil, Quantized)
 	products := make([]float32, m)
 	weights.Mul(m, Rows[float32]{products, 1}, a, AsIs[float32]())
 	return products

@@ -27,6 +27,15 @@ func (f RowFunction) Apply(m, n int, z, x Rows[float32], epsilon float32) {
 	active.rows[f](z.first(m, written), x.first(m, n), &ramp[maxLanes-overlap], 4*z.Step, 4*x.Step, m, 4*(n-Lanes()), 1/float32(n), epsilon)
 }
 
+type columnKernel func(z, x *float32, xRow, numFours, numRest, last int)
+
+// SumColumns sets z to the sums of the n columns of x. Vectorised(n) must hold.
+func SumColumns(m, n int, z []float32, x Rows[float32]) { sumColumns(active.columnSums, m, n, z, x) }
+
+func sumColumns(kernel columnKernel, m, n int, z []float32, x Rows[float32]) {
+	kernel(&z[:n][0], x.first(m, n), 4*x.Step, m/4, m%4, 4*(n-Lanes()))
+}
+
 // Widen converts bytes to as many floats.
 func Widen(z []float32, x []byte) {
 	z, done := z[:len(x)], 0

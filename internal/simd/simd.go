@@ -37,8 +37,9 @@ type kernelSet struct {
 	affine, roundPairs               elementwiseKernel
 	approximateSiLU, approximateGELU elementwiseKernel
 
-	rows  []rowKernel
-	widen func(z *float32, x *byte, numVectors int)
+	rows                      []rowKernel
+	columnSums, columnSquares columnKernel
+	widen                     func(z *float32, x *byte, numVectors int)
 
 	transpose func(z, x *float32, zRow, xRow, numBlocks int)
 

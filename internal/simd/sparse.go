@@ -29,6 +29,10 @@ type Sparse struct {
 
 // Mul is p.Mul.
 func (s *Sparse) Mul(p *Packed[float32], m int, c Rows[float32], a *Windows[float32], finish Finish[float32]) {
+	if p.deferred != nil {
+		s.mulDeferred(p, m, c, a, finish)
+		return
+	}
 	together := sparseVectors / len(p.kernels) // panels
 	whole := func(panel panel) bool { return panel.columns == len(p.kernels)*p.lanes }
 	worthTrying := p.sparse != nil && m >= 4*TileRows && len(p.panels) >= together
@@ -44,6 +48,19 @@ func (s *Sparse) Mul(p *Packed[float32], m int, c Rows[float32], a *Windows[floa
 			panels = panels[together:]
 		}
 		p.mulPanels(m, c, a, 1, pass, panels, f)
+	}
+}
+
+// mulDeferred packs each block of p just before its use.
+func (s *Sparse) mulDeferred(p *Packed[float32], m int, c Rows[float32], a *Windows[float32], finish Finish[float32]) {
+	part := *p
+	for i, pass := range p.passes {
+		for j, panel := range p.panels {
+			s.sums = atLeast(s.sums, p.height(pass)*panel.vectors*p.lanes)
+			part.data, pass.offset = s.sums, -p.height(pass)*panel.column
+			part.fillBlock(part.block(pass, panel), p.deferred, pass, panel)
+			part.mulPanels(m, c, a, 1, pass, p.panels[j:j+1], p.finishOf(i, c, finish))
+		}
 	}
 }
 

@@ -1,9 +1,6 @@
 package simd
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // Winograd's F(4×4, 3×3) turns a 3×3 convolution of a 6×6 patch into 36 products, one for each plane,
 // that give 4×4 pixels: a quarter of the multiplications. It needs Vectorised(channels).
@@ -62,7 +59,8 @@ func (w *Winograd) Output(image *Image, planes Rows[float32], channels, top, lef
 }
 
 // PackWinograd returns the weights of each plane, G f Gᵀ, for filters f in the order output, input, row, column.
-func PackWinograd(inputs, outputs int, filters, scale []float32) []Packed[float32] {
+// The format can't be Deferred.
+func PackWinograd(inputs, outputs int, filters, scale []float32, format Format) []Packed[float32] {
 	const taps = 9
 	g := [6][3]float64{{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6}, {1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1}}
 	transform := make([]float32, WinogradPlanes*taps)
@@ -70,22 +68,13 @@ func PackWinograd(inputs, outputs int, filters, scale []float32) []Packed[float3
 		plane, tap := i/taps, i%taps
 		transform[i] = float32(g[plane/6][tap/3] * g[plane%6][tap%3])
 	}
-	// Packing is linear, so the planes are sums of the packed taps.
-	var p Packed[float32]
-	size := p.plan(1, inputs, outputs)
-	space := borrow[float32]()
+	space, size := borrow[float32](), outputs*inputs
 	defer space.release()
-	space.sums = slices.Grow(space.sums[:0], taps*size)
-	byTap, byPlane := space.sums[:taps*size], Aligned[float32](WinogradPlanes*size)
-	for tap := range taps {
-		p.data = byTap[tap*size:]
-		p.fillAll(Matrix[float32]{filters[tap:], taps, taps * inputs}, 1, scale)
-	}
-	Gemm(WinogradPlanes, size, taps, 1, Matrix[float32]{transform, taps, 1}, Matrix[float32]{byTap, size, 1}, Rows[float32]{byPlane, size}, false)
-	planes := make([]Packed[float32], WinogradPlanes)
+	space.sums = atLeast(space.sums, WinogradPlanes*size)
+	Gemm(WinogradPlanes, size, taps, 1, Matrix[float32]{transform, taps, 1}, Matrix[float32]{filters, 1, taps}, Rows[float32]{space.sums, size}, false)
+	planes := make([]Weights[float32], WinogradPlanes)
 	for i := range planes {
-		p.data = byPlane[i*size:] // with the later planes, so that each prefetches the next
-		planes[i] = p
+		planes[i] = Weights[float32]{Matrix: Matrix[float32]{space.sums[i*size:], 1, inputs}, Taps: 1, Depth: inputs, Columns: outputs, Scale: scale}
 	}
-	return planes
+	return Pack(planes, format)
 }

@@ -49,10 +49,12 @@ var avx2 = kernelSet{
 		Softmax:     rowSoftmaxAVX2,
 		Standardise: rowStandardiseAVX2,
 	},
-	widen:      widenAVX2,
-	roundPairs: roundPairsAVX2,
-	transpose:  transposeAVX2,
-	dotAxpy:    dotAxpyAVX2,
+	columnSums:    columnSumsAVX2,
+	columnSquares: columnSquaresAVX2,
+	widen:         widenAVX2,
+	roundPairs:    roundPairsAVX2,
+	transpose:     transposeAVX2,
+	dotAxpy:       dotAxpyAVX2,
 }
 
 //go:noescape
@@ -180,6 +182,12 @@ func rowSoftmaxAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverse
 
 //go:noescape
 func rowStandardiseAVX2(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func columnSumsAVX2(z, x *float32, xRow, numFours, numRest, last int)
+
+//go:noescape
+func columnSquaresAVX2(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func widenAVX2(z *float32, x *byte, numVectors int)

@@ -49,10 +49,12 @@ var avx512 = kernelSet{
 		Softmax:     rowSoftmaxAVX512,
 		Standardise: rowStandardiseAVX512,
 	},
-	widen:      widenAVX512,
-	roundPairs: roundPairsAVX512,
-	transpose:  transposeAVX512,
-	dotAxpy:    dotAxpyAVX512,
+	columnSums:    columnSumsAVX512,
+	columnSquares: columnSquaresAVX512,
+	widen:         widenAVX512,
+	roundPairs:    roundPairsAVX512,
+	transpose:     transposeAVX512,
+	dotAxpy:       dotAxpyAVX512,
 }
 
 //go:noescape
@@ -198,6 +200,12 @@ func rowSoftmaxAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inver
 
 //go:noescape
 func rowStandardiseAVX512(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func columnSumsAVX512(z, x *float32, xRow, numFours, numRest, last int)
+
+//go:noescape
+func columnSquaresAVX512(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func widenAVX512(z *float32, x *byte, numVectors int)

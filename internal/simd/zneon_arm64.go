@@ -43,8 +43,10 @@ var neon = kernelSet{
 		Softmax:     rowSoftmaxNEON,
 		Standardise: rowStandardiseNEON,
 	},
-	widen:   widenNEON,
-	dotAxpy: dotAxpyNEON,
+	columnSums:    columnSumsNEON,
+	columnSquares: columnSquaresNEON,
+	widen:         widenNEON,
+	dotAxpy:       dotAxpyNEON,
 }
 
 //go:noescape
@@ -163,6 +165,12 @@ func rowSoftmaxNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverse
 
 //go:noescape
 func rowStandardiseNEON(z, x, fresh *float32, zRow, xRow, numRows, last int, inverseCount, epsilon float32)
+
+//go:noescape
+func columnSumsNEON(z, x *float32, xRow, numFours, numRest, last int)
+
+//go:noescape
+func columnSquaresNEON(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func widenNEON(z *float32, x *byte, numVectors int)

@@ -8869,6 +8869,152 @@ done6:
 	CBNZ R5, numRows1
 	RET
 
+TEXT ·columnSumsNEON(SB), NOSPLIT, $0-48
+	MOVD $0, R1
+
+vector2:
+	MOVD x+8(FP), R2
+	WORD $0x6e201c00 // EOR V0, V0, V0
+	WORD $0x6e211c21 // EOR V1, V1, V1
+	WORD $0x6e221c42 // EOR V2, V2, V2
+	WORD $0x6e231c63 // EOR V3, V3, V3
+	MOVD numFours+24(FP), R3
+	CBZ R3, no_numFours3
+	MOVD numFours+24(FP), R4
+
+numFours4:
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	WORD $0x4e24d400 // FADD V4, V0, V0
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	WORD $0x4e24d421 // FADD V4, V1, V1
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	WORD $0x4e24d442 // FADD V4, V2, V2
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	WORD $0x4e24d463 // FADD V4, V3, V3
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	SUB $1, R4
+	CBNZ R4, numFours4
+
+no_numFours3:
+	MOVD numRest+32(FP), R3
+	CBZ R3, no_numRest5
+	MOVD numRest+32(FP), R4
+
+numRest6:
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	WORD $0x4e24d400 // FADD V4, V0, V0
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	SUB $1, R4
+	CBNZ R4, numRest6
+
+no_numRest5:
+	WORD $0x4e21d400 // FADD V1, V0, V0
+	WORD $0x4e22d400 // FADD V2, V0, V0
+	WORD $0x4e23d400 // FADD V3, V0, V0
+	MOVD z+0(FP), R3
+	ADD R1, R3, R15
+	FMOVQ F0, 0(R15)
+	MOVD last+40(FP), R2
+	CMP R2, R1
+	BLT more7
+	B done1
+
+more7:
+	ADD $16, R1
+	CMP R2, R1
+	BLT vector2
+	MOVD R2, R1
+	B vector2
+
+done1:
+	RET
+
+TEXT ·columnSquaresNEON(SB), NOSPLIT, $0-48
+	MOVD $0, R1
+
+vector2:
+	MOVD x+8(FP), R2
+	WORD $0x6e201c00 // EOR V0, V0, V0
+	WORD $0x6e211c21 // EOR V1, V1, V1
+	WORD $0x6e221c42 // EOR V2, V2, V2
+	WORD $0x6e231c63 // EOR V3, V3, V3
+	MOVD numFours+24(FP), R3
+	CBZ R3, no_numFours3
+	MOVD numFours+24(FP), R4
+
+numFours4:
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	VFMLA V4.S4, V4.S4, V0.S4
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	VFMLA V4.S4, V4.S4, V1.S4
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	VFMLA V4.S4, V4.S4, V2.S4
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	VFMLA V4.S4, V4.S4, V3.S4
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	SUB $1, R4
+	CBNZ R4, numFours4
+
+no_numFours3:
+	MOVD numRest+32(FP), R3
+	CBZ R3, no_numRest5
+	MOVD numRest+32(FP), R4
+
+numRest6:
+	ADD R1, R2, R15
+	FMOVQ 0(R15), F4
+	VFMLA V4.S4, V4.S4, V0.S4
+	MOVD xRow+16(FP), R16
+	ADD R16, R2
+	SUB $1, R4
+	CBNZ R4, numRest6
+
+no_numRest5:
+	WORD $0x4e21d400 // FADD V1, V0, V0
+	WORD $0x4e22d400 // FADD V2, V0, V0
+	WORD $0x4e23d400 // FADD V3, V0, V0
+	MOVD z+0(FP), R3
+	ADD R1, R3, R15
+	FMOVQ F0, 0(R15)
+	MOVD last+40(FP), R2
+	CMP R2, R1
+	BLT more7
+	B done1
+
+more7:
+	ADD $16, R1
+	CMP R2, R1
+	BLT vector2
+	MOVD R2, R1
+	B vector2
+
+done1:
+	RET
+
 TEXT ·widenNEON(SB), NOSPLIT, $0-24
 	MOVD z+0(FP), R1
 	MOVD x+8(FP), R2

@@ -31,6 +31,11 @@ func rows(t *target) {
 		names += fmt.Sprintf("%s: %s,\n", kind.name, name)
 	}
 	t.provide("rows", "[]rowKernel{\n"+names+"}")
+	for _, name := range []string{"columnSums", "columnSquares"} {
+		t.provide(name, t.function(name, "float32", "z, x *T, xRow, numFours, numRest, last int", func(k *kernel) {
+			k.sumColumns(name == "columnSquares")
+		}))
+	}
 	t.provide("widen", t.function("widen", "float32", "z *T, x *byte, numVectors int", func(k *kernel) {
 		z, x, v := k.fetch("z"), k.fetch("x"), k.vec()
 		k.repeat("numVectors", func() {
@@ -40,6 +45,36 @@ func rows(t *target) {
 			k.advance(z, k.bytes)
 		})
 	}))
+}
+
+// sumColumns takes the rows four at a time, so that the additions don't wait for each other.
+func (k *kernel) sumColumns(squares bool) {
+	k.eachVector(func(column reg) {
+		sums, x, v := k.vecs(4), k.fetch("x"), k.vec()
+		for _, sum := range sums {
+			k.zero(sum)
+		}
+		add := func(count string, sums ...vec) {
+			k.unlessNil(count, func(reg) {
+				k.repeat(count, func() {
+					for _, sum := range sums {
+						if k.load(v, indexed(x, column)); squares {
+							k.fma(sum, v, v)
+						} else {
+							k.do(plus, sum, sum, v)
+						}
+						k.add(x, k.param("xRow"))
+					}
+				})
+			})
+		}
+		add("numFours", sums...)
+		add("numRest", sums[0])
+		for _, sum := range sums[1:] {
+			k.do(plus, sums[0], sums[0], sum)
+		}
+		k.store(indexed(k.fetch("z"), column), sums[0])
+	})
 }
 
 // each runs body on the vectors of a row before the last.
