@@ -20,7 +20,7 @@ var (
 )
 
 // missingValues are what spreadsheets, R and pandas write for no value.
-var missingValues = []string{"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL"}
+var missingValues = []string{"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL"}
 
 // table is a manifest or a file of labels, with the meaning of its columns. A column that it lacks is -1.
 type table struct {

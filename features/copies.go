@@ -16,7 +16,7 @@ const maxUnreadable = 0.10
 // class and at least fewestUniform images.
 const (
 	pictureClassShare = 0.5
-	rowClassShare     = 0.75 // For rows and names, whose likeness says more.
+	rowClassShare     = 0.75 // For nearly equal rows and for names, whose likeness says more.
 	fewestUniform     = 6
 )
 

@@ -27,7 +27,7 @@ const (
 // groupRowCopies gives one group to equal rows, and to rows that differ by a little noise.
 func (s *Set) groupRowCopies(ctx context.Context) error {
 	equal := s.equalRows()
-	s.groupFamilies(equal, rowClassShare, datasets.EqualRows)
+	s.joinFamilies(equal, nil, datasets.EqualRows)
 	jittered, err := s.jitteredRows(ctx, equal.roots())
 	if err != nil {
 		return err

@@ -112,16 +112,21 @@ func TestHonestRowsStayApart(t *testing.T) {
 				row[3] = 1e4
 			}
 		}),
-		"a collapsed class": change(mixture(random, 5, 40, 64, 0.3), func(i int, row []float32) {
-			if i < 40 {
-				clear(row)
-			}
-		}),
 	} {
 		// Chance may give one pair.
 		if set := mustNew(t, rows); slices.Max(set.Groups) < set.Len()-2 {
 			t.Errorf("%s: %d rows in %d groups", name, set.Len(), slices.Max(set.Groups)+1)
 		}
+	}
+}
+
+func TestOneOversampledRowIsOneGroup(t *testing.T) {
+	rows := mixture(rand.New(rand.NewPCG(5, 1)), 5, 40, 64, 0.3)
+	for i := range 36 {
+		rows.Features[i] = rows.Features[0]
+	}
+	if groups := mustNew(t, rows).Groups; slices.Max(groups[:36]) != 0 || groups[36] != 1 {
+		t.Error(groups)
 	}
 }
 

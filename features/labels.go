@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
@@ -64,12 +63,12 @@ func cleanLabels(labels []string) {
 		names[label] = label
 	}
 	for name := range names {
-		allWhole = allWhole && (name == "" || strings.EqualFold(name, "nan") || wholeNumber.MatchString(name))
+		allWhole = allWhole && (isMissing(name) || wholeNumber.MatchString(name))
 	}
 	for name := range names {
 		if match := wholeNumber.FindStringSubmatch(name); match != nil && (allWhole || names[match[1]] != "") {
 			names[name] = match[1]
-		} else if allWhole {
+		} else if isMissing(name) {
 			names[name] = ""
 		}
 	}
@@ -79,6 +78,11 @@ func cleanLabels(labels []string) {
 			labels[i] = ""
 		}
 	}
+}
+
+// isMissing knows what NumPy and pandas make of no value when they turn it into a string.
+func isMissing(label string) bool {
+	return label == "" || label == "nan" || label == "NaN" || label == "<NA>"
 }
 
 // onlySigns reports whether the labels are −1 and +1, which are two classes by an old convention.

@@ -109,6 +109,13 @@ func TestBareArraysFromNumPy(t *testing.T) {
 	wantError(t, ReadAll(t.Context(), short, filepath.Join(dir, "x.npy"))[0].Err, "shape [11]", "12 rows")
 }
 
+func TestMissingValuesOfPandasAreNoClass(t *testing.T) {
+	set := mustNew(t, Rows{Features: [][]float32{{1}, {2}, {3}, {4}}, Labels: []string{"cat", "nan", "<NA>", "dog"}})
+	if !slices.Equal(set.Classes, []string{"cat", "dog"}) || set.Len() != 2 {
+		t.Errorf("got %d rows of %q", set.Len(), set.Classes)
+	}
+}
+
 func encodePNG(t *testing.T, img image.Image) *fstest.MapFile {
 	t.Helper()
 	var file bytes.Buffer

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
@@ -17,9 +18,16 @@ func dataSubject(samples int, classes []analysis.ClassCount) []string {
 	return []string{counted(samples, "image"), counted(len(classes), "class")}
 }
 
+// SkipsWithoutNotes returns the skipped files that no note on the input counts already.
+func SkipsWithoutNotes(skipped []datasets.Skip) []datasets.Skip {
+	return slices.DeleteFunc(slices.Clone(skipped), func(skip datasets.Skip) bool {
+		return skip.Kind == datasets.Mask || skip.Kind == datasets.Unlabelled
+	})
+}
+
 // skippedNotes counts the skipped files and names a few: of many, those whose reasons start differently.
 func skippedNotes(skipped []datasets.Skip) []string {
-	if len(skipped) == 0 {
+	if skipped = SkipsWithoutNotes(skipped); len(skipped) == 0 {
 		return nil
 	}
 	const most = 3

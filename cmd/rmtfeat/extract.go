@@ -89,10 +89,11 @@ func reportInput(set *features.Set) {
 	for _, note := range reports.InputNotes(set.Notes) {
 		status.notef("%s", note)
 	}
-	for _, skip := range set.Skipped[:min(shown, len(set.Skipped))] {
+	skipped := reports.SkipsWithoutNotes(set.Skipped)
+	for _, skip := range skipped[:min(shown, len(skipped))] {
 		status.notef("Skipped %s: %s", skip.Path, skip.Reason)
 	}
-	if len(set.Skipped) > shown {
+	if len(skipped) > shown {
 		status.notef("Skipped %s files in all; --json lists them.", words.Count(len(set.Skipped)))
 	}
 }

@@ -25,19 +25,22 @@ func addDataFlags(cmd *cobra.Command, o *datasets.Options) {
 // If there are none it may print the command that would give some.
 func announceClasses(suggest bool) func(*datasets.Source) {
 	previous := ""
-	return func(source *datasets.Source) {
-		if line := reports.ClassNames(source.Classes); len(source.Classes) > 0 && line != previous {
+	sayOnce := func(line string) {
+		if line != previous {
 			status.notef("%s", line)
-			previous = line
 		}
-		if len(source.Classes) > 0 || !suggest {
-			return
-		}
-		const most = 3
-		suggestions := source.SuggestLabels()
-		for _, found := range suggestions[:min(most, len(suggestions))] {
-			status.notef("The folders give no classes. This would put %s in %s", words.Plural(found.Images, "image", "images"), reports.ClassNames(found.Classes))
-			status.notef("  %s", shellCommand(slices.Concat(os.Args[1:], []string{"--labels", found.Labels})))
+		previous = line
+	}
+	return func(source *datasets.Source) {
+		if len(source.Classes) > 0 {
+			sayOnce(reports.ClassNames(source.Classes))
+		} else if suggest {
+			const most = 3
+			suggestions := source.SuggestLabels()
+			for _, found := range suggestions[:min(most, len(suggestions))] {
+				sayOnce("The folders give no classes. This would put " + words.Plural(found.Images, "image", "images") + " in " + reports.ClassNames(found.Classes))
+				status.notef("  %s", shellCommand(slices.Concat(os.Args[1:], []string{"--labels", found.Labels})))
+			}
 		}
 	}
 }

@@ -139,7 +139,7 @@ func readHeader(r io.Reader) (*Array, error) {
 	switch dtype := descr[2] + descr[3]; {
 	case array.Kind == 'O':
 		return nil, errors.New("it holds pickled Python objects, which are never loaded; " +
-			"save numpy.array(list(labels), dtype=str) for names, or numpy.array(list(rows), dtype='float32') for features")
+			"save a pandas column of labels as column.astype(object).fillna('').to_numpy(str), and one of vectors as numpy.stack(column)")
 	case array.Kind == 'U' && array.width > 0:
 		array.width *= 4
 	case array.Kind == 'S' && array.width > 0:
