@@ -9,7 +9,7 @@ import (
 
 // restrict does to rows from a file what the options do to a folder.
 func (s *Set) restrict(options datasets.Options) error {
-	if options.Groups != "" && s.Paths == nil {
+	if options.Groups != "" && s.Paths == nil && options.Labels == nil { // A table of labels may have the column.
 		return ErrNoPaths
 	}
 	source := &datasets.Source{Classes: s.Classes, Items: make([]datasets.Item, s.Len()), Skipped: s.Skipped, Notes: s.Notes}
