@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -30,5 +29,5 @@ func adviseOnOption(err error) string {
 	if !errors.As(err, &bad) {
 		return ""
 	}
-	return "Change --" + strings.ToLower(bad.Option) + "."
+	return "Change " + flagFor(bad.Option) + "."
 }
