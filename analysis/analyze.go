@@ -60,6 +60,7 @@ func CheckAnalyzeLimits(samples, dimension, classes int) error {
 // Analyze sets random matrix theory beside what the features really do. The same features and seed
 // give the same result on any number of cores. Package reports puts the result into words.
 func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*Analysis, error) {
+	set = set.Labelled()
 	if err := cmp.Or(options.Validate(), CheckAnalyzeLimits(set.Len(), set.Dimension, len(set.Classes))); err != nil {
 		return nil, err
 	}
