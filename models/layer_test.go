@@ -121,6 +121,16 @@ func TestReadingsOfAGraph(t *testing.T) {
 	}
 }
 
+func TestOtherInputsAreLeftOut(t *testing.T) {
+	n := net{onnx.New(13)}
+	text, x := n.Input("text", onnx.Float32, 1, 3), n.average(n.Input("image", onnx.Float32, 1, 3, 4, 4))
+	both := n.op("Mul", x, text)
+	if _, err := Parse("", n.file(both), Options{}); !errors.As(err, new(*OptionError)) {
+		t.Errorf("got %v", err)
+	}
+	checkClose(t, "the image's output", run(t, n.open(t, Options{Preprocess: "raw"}, x), plain(1, 2, 3)), []float32{1, 2, 3})
+}
+
 func TestPoolingFollowsTheLayout(t *testing.T) {
 	// Each case rearranges two pictures of 4×4 pixels, whose features are then their mean colours.
 	for name, arrange := range map[string]func(n net, x string) string{

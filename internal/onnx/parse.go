@@ -61,7 +61,8 @@ func parse(data []byte, open func(string) ([]byte, error)) (*Model, error) {
 		return nil, p.err
 	}
 	if m.Opset == 0 {
-		if m.irVersion >= 3 { // the opset is the file's last field, and required since then
+		// The opsets are the file's last fields, and required since version 3 for the domains that it uses.
+		if m.irVersion >= 3 && (m.foreign == nil || slices.ContainsFunc(m.Nodes, func(n *Node) bool { return n.Domain == "" })) {
 			return nil, errCutOff
 		}
 		m.Opset = 1
