@@ -28,8 +28,6 @@ CANDIDATES = [
     "timm/vit_small_patch16_224.augreg_in21k_ft_in1k",
     "timm/convnext_tiny.in12k_ft_in1k",
     "facebook/dinov2-small",
-    "google/vit-base-patch16-224",
-    "facebook/dinov2-base",
 ]
 LABELS_PER_CLASS = (5, 20)
 
