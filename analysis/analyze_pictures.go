@@ -1,13 +1,9 @@
 package analysis
 
 import (
-	"bytes"
 	"context"
 	"image"
-	"image/jpeg"
 	"slices"
-
-	"github.com/disintegration/imaging"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
@@ -70,11 +66,4 @@ func (r *Analysis) addPictures(ctx context.Context, set *features.Set, images *d
 	return err
 }
 
-// smallJPEG shrinks an image to fit a square.
-func smallJPEG(img image.Image, side int) []byte {
-	var buffer bytes.Buffer
-	if jpeg.Encode(&buffer, imaging.Fit(img, side, side, imaging.Box), &jpeg.Options{Quality: 70}) != nil {
-		return nil
-	}
-	return buffer.Bytes()
-}
+var smallJPEG = datasets.SmallJPEG

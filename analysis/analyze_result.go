@@ -70,11 +70,7 @@ type SeenImage struct {
 }
 
 // Thumbnail is a small picture of an image.
-type Thumbnail struct {
-	Path  string `json:"path"`
-	Class int    `json:"class"`          // Index into the classes; -1 without labels.
-	JPEG  []byte `json:"jpeg,omitempty"` // Nil when only features were given.
-}
+type Thumbnail = datasets.Thumbnail
 
 // Clustering is kernel spectral clustering of all the samples.
 type Clustering struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/gate"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
@@ -29,7 +30,7 @@ func TestCheckPinsTheNormalisationButObeysAFile(t *testing.T) {
 		}
 		return result
 	}
-	in.Notify = func(message string) { t.Error("detected again:", message) }
+	in.Detected = func(transfer.Detection) { t.Error("detected again") }
 	if err := os.Rename(filepath.Join(in.Data, "class0", "0.png"), filepath.Join(in.Data, "class0", "renamed.png")); err != nil {
 		t.Fatal(err)
 	}

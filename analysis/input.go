@@ -15,6 +15,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // The errors of an [Input] that lacks something or holds too much.
@@ -38,8 +39,8 @@ type Input struct {
 	Extraction features.Options
 	// Assume, if set, is the normalisation of a model for which neither the options nor a file gives one. It is then not detected.
 	Assume string
-	// Notify, if set, hears in a sentence of each choice that was made for the user.
-	Notify func(message string)
+	// Detected, if set, hears of each normalisation that was found by trial.
+	Detected func(transfer.Detection)
 	// Listed, if set, gets the images as soon as they are listed, before any model runs. For features it gets a source with only their classes.
 	Listed func(*datasets.Source)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/demo"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // pixelNet gives the pixels of a 14×14 grey picture that are over a threshold, at its layer "kept".
@@ -60,17 +61,17 @@ func TestWhereTheNormalisationComesFrom(t *testing.T) {
 		source     *datasets.Source
 		want, note string
 	}{
-		{Input{Models: []string{"bytes.onnx"}}, labelled, "detected raw", "100 of your images"},
-		{Input{Models: []string{"bytes.onnx"}}, withoutLabels(labelled), "detected raw", "100 built-in images"},
-		{Input{Models: []string{"bytes.onnx"}}, labelled.Sample(12), "detected raw", "100 built-in images"},
-		{Input{Models: []string{"dim.onnx"}}, mislabelled, "detected raw", "100 built-in images"},
-		{Input{Models: []string{"any.onnx"}}, labelled, "detected imagenet", "as imagenet"},
+		{Input{Models: []string{"bytes.onnx"}}, labelled, "detected raw", "100 built in: false"},
+		{Input{Models: []string{"bytes.onnx"}}, withoutLabels(labelled), "detected raw", "100 built in: true"},
+		{Input{Models: []string{"bytes.onnx"}}, labelled.Sample(12), "detected raw", "100 built in: true"},
+		{Input{Models: []string{"dim.onnx"}}, mislabelled, "detected raw", "100 built in: true"},
+		{Input{Models: []string{"any.onnx"}}, labelled, "detected imagenet", "100 built in"},
 		{Input{Models: []string{"bytes.onnx"}, Assume: "caffe"}, labelled, "detected caffe", ""},
 		{Input{Models: []string{"told.onnx"}, Assume: "caffe"}, labelled, "file unit", ""},
 		{Input{Models: []string{"told.onnx"}, Model: models.Options{Preprocess: "raw"}}, labelled, "flag raw", ""},
 	} {
 		note := ""
-		c.in.Notify = func(message string) { note += message }
+		c.in.Detected = func(d transfer.Detection) { note += fmt.Sprint(d.Images, " built in: ", d.BuiltIn) }
 		opened, err := c.in.OpenModels(t.Context(), c.source)
 		if err != nil {
 			t.Fatal(err)

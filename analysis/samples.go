@@ -5,13 +5,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
-	"github.com/rmtfeat/rmtfeat/transfer"
 )
-
-// samplesOf views a set as the probe's input.
-func samplesOf(set *features.Set) transfer.Samples {
-	return transfer.SamplesOf(set)
-}
 
 // testSplit marks the rows of the data's own test split, or failing that of its validation split.
 // It is nil when there is neither.

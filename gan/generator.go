@@ -1,8 +1,9 @@
-// Package gan runs image generators as data sets, and bounds their Lipschitz constants.
+// Package gan runs image generators as data sets, compares their images with real ones, and bounds their Lipschitz constants.
 //
 // A generator is an ONNX graph from standard normal noise, and perhaps a label, to an image. [Open] works out its
 // conventions from the graph. [Generator.Images] lists seeded samples as a [datasets.Source], which computes each
 // one when it is read, and [Generator.Lipschitz] says how far the output can move when the noise does.
+// [Generator.Pair] and [Pairing.Compare] judge each generated class against the real one.
 package gan
 
 import (
@@ -152,11 +153,11 @@ func assemble(names []string, models []*onnx.Model, options Options) (*Generator
 func (o Options) validate() error {
 	switch {
 	case o.Classes < 0 || o.Classes > MaxClasses:
-		return fmt.Errorf("--classes is %d: give a number from 1 to %d", o.Classes, MaxClasses)
+		return badOption("Classes", "a label has 1 to %d classes, not %d", MaxClasses, o.Classes)
 	case o.Layout != "" && o.Layout != channelsFirst && o.Layout != channelsLast:
-		return fmt.Errorf("--layout is %q: give %s or %s", o.Layout, channelsFirst, channelsLast)
+		return badOption("Layout", "the layout is %q: give %s or %s", o.Layout, channelsFirst, channelsLast)
 	case o.Range != "" && ranges[o.Range] == interval{}:
-		return fmt.Errorf("--range is %q: give %s", o.Range, rangeChoices)
+		return badOption("Range", "the range is %q: give -1..1, 0..1 or 0..255", o.Range)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (g *Generator) Images(perClass int, seed uint64) (*datasets.Source, error) 
 	}
 	classes := max(len(g.Info.Classes), 1)
 	if perClass < 1 || perClass > MaxImages/classes {
-		return nil, fmt.Errorf("--per-class is %d: give a number from 1 to %d", perClass, MaxImages/classes)
+		return nil, badOption("PerClass", "1 to %d images of each class can be generated, not %d", MaxImages/classes, perClass)
 	}
 	source := &datasets.Source{Classes: g.Info.Classes}
 	recent := &batches{seed: seed}

@@ -2,7 +2,6 @@ package gan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -55,9 +54,6 @@ func isPicture(dims []int) bool {
 	return isMap(dims) && (len(dims) == 3 || len(dims) == 4 && (isChannels(dims[1]) || isChannels(dims[3])))
 }
 
-var errTakesImages = errors.New("this model takes images, as a classifier or a backbone does, and a generator takes noise: " +
-	"pass it with --model")
-
 // readInputs finds which input is the noise, and what kind of label the other takes.
 func (n *network) readInputs(options Options) error {
 	var ports []port
@@ -65,7 +61,7 @@ func (n *network) readInputs(options Options) error {
 	for _, v := range n.model.Inputs {
 		// A map in and a map out may be a convolution whose constant is wanted.
 		if isPicture(v.Dims) && (!isMap(n.model.Outputs[0].Dims) || slices.Contains(v.Dims[1:], onnx.Free)) {
-			return errTakesImages
+			return ErrTakesImages
 		}
 		p, err := newPort(v)
 		if err != nil {
@@ -74,7 +70,7 @@ func (n *network) readInputs(options Options) error {
 		ports, names = append(ports, p), append(names, v.Name)
 	}
 	if options.LabelInput != "" && (len(ports) != 2 || !slices.Contains(names, options.LabelInput)) {
-		return fmt.Errorf("--label-input is %q, but the inputs are %q", options.LabelInput, names)
+		return badOption("LabelInput", "the label's input is given as %q, but the inputs are %q", options.LabelInput, names)
 	}
 	switch len(ports) {
 	case 1:
@@ -114,13 +110,13 @@ func labelAmong(a, b port, name string) (int, error) {
 			return slices.IndexFunc([]port{a, b}, isLabel), nil
 		}
 	}
-	return 0, fmt.Errorf("either of the inputs %q and %q could be the label: name it with --label-input", a.Name, b.Name)
+	return 0, fmt.Errorf("%w: it could be %q or %q", ErrUnclearLabel, a.Name, b.Name)
 }
 
 func (n *network) countClasses(given int) error {
 	if n.labelKind == Unconditional {
 		if given > 0 {
-			return errors.New("--classes was given, but this generator takes no label")
+			return badOption("Classes", "a number of classes was given, but this generator takes no label")
 		}
 		return nil
 	}
@@ -138,9 +134,9 @@ func (n *network) countClasses(given int) error {
 	n.classes = cmp.Or(given, known)
 	switch {
 	case n.classes == 0:
-		return fmt.Errorf("the graph doesn't say how many classes the label %q has: give their number with --classes", n.label.Name)
+		return fmt.Errorf("%w for the label %q", ErrUnclearClasses, n.label.Name)
 	case known > 0 && given > known:
-		return fmt.Errorf("--classes is %d, but the label %q has only %d", given, n.label.Name, known)
+		return badOption("Classes", "%d classes were given, but the label %q has only %d", given, n.label.Name, known)
 	case n.classes > MaxClasses:
 		return fmt.Errorf("the label %q has %d classes; the limit is %d", n.label.Name, n.classes, MaxClasses)
 	}

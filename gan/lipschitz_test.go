@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -26,7 +27,7 @@ func singularValue(t failer, g *Generator) float64 {
 	}
 	outputs := must(n.run(points, 0))(t)
 	var svd mat.SVD
-	svd.Factorize(centred(outputs[1:], outputs[0]), mat.SVDNone)
+	svd.Factorize(linalg.Centred(outputs[1:], outputs[0]), mat.SVDNone)
 	return svd.Values(nil)[0]
 }
 
@@ -152,7 +153,7 @@ func TestNoPairBeatsTheUpperBound(t *testing.T) {
 		for class := range 3 {
 			z := [][]float32{n.drawNoise(g.rng), n.drawNoise(g.rng)}
 			y := must(n.run(z, class))(t)
-			apart := mat.Norm(centred(y[1:], y[0]), 2) / mat.Norm(centred(z[1:], z[0]), 2)
+			apart := mat.Norm(linalg.Centred(y[1:], y[0]), 2) / mat.Norm(linalg.Centred(z[1:], z[0]), 2)
 			if steepest := must(n.slopeAt(z[0], class, g.rng))(t); max(apart, steepest) > upper || math.IsInf(upper, 0) {
 				t.Fatalf("ratios %v and %v against the bound %v", apart, steepest, upper)
 			}

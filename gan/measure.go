@@ -49,7 +49,7 @@ func (n *network) slopeAt(z []float32, label int, rng *rand.Rand) (float64, erro
 	if err != nil {
 		return 0, err
 	}
-	_, direction, err := linalg.TopEigen(linalg.Gram(1, centred(outputs[1:], outputs[0])), 1, 0)
+	_, direction, err := linalg.TopEigen(linalg.Gram(1, linalg.Centred(outputs[1:], outputs[0])), 1, 0)
 	if err != nil {
 		return 0, err
 	}
@@ -62,23 +62,8 @@ func (n *network) slopeAt(z []float32, label int, rng *rand.Rand) (float64, erro
 		return 0, err
 	}
 	const rounding = 1e-6 // of float32 outputs, relative to their norm
-	change := mat.Norm(centred(other, outputs[0]), 2) - rounding*mat.Norm(centred(other, nil), 2)
-	return max(change, 0) / mat.Norm(centred([][]float32{moved}, z), 2), nil
-}
-
-// centred returns the rows less an origin, which may be nil.
-func centred(rows [][]float32, origin []float32) *mat.Dense {
-	m := mat.NewDense(len(rows), len(rows[0]), nil)
-	for i, row := range rows {
-		into := m.RawRowView(i)
-		for j, v := range row {
-			into[j] = float64(v)
-		}
-		for j, v := range origin {
-			into[j] -= float64(v)
-		}
-	}
-	return m
+	change := mat.Norm(linalg.Centred(other, outputs[0]), 2) - rounding*mat.Norm(linalg.Centred(other, []float32(nil)), 2)
+	return max(change, 0) / mat.Norm(linalg.Centred([][]float32{moved}, z), 2), nil
 }
 
 // spread measures up to four classes.
@@ -114,7 +99,7 @@ func spreadOf(rows [][]float32) (Spread, error) {
 			mean[j] += v / float32(half)
 		}
 	}
-	fit, test := centred(rows[:half], mean), centred(rows[half:], mean)
+	fit, test := linalg.Centred(rows[:half], mean), linalg.Centred(rows[half:], mean)
 	_, weights, err := linalg.TopEigen(linalg.Gram(1, fit), 1, 0)
 	if err != nil {
 		return Spread{}, err

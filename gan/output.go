@@ -22,7 +22,6 @@ type Output struct {
 const (
 	channelsFirst = "nchw"
 	channelsLast  = "nhwc"
-	rangeChoices  = "--range=-1..1, --range=0..1 or --range=0..255"
 )
 
 type interval struct{ low, high float64 }
@@ -33,7 +32,7 @@ var errNotFinite = errors.New("the generator's output is NaN or infinite")
 
 func (n *network) readOutput(options Options) (Output, error) {
 	if isPicture(n.noise.Dims) {
-		return Output{}, errTakesImages
+		return Output{}, ErrTakesImages
 	}
 	out, err := readLayout(n.outputDims, options.Layout)
 	if err != nil {
@@ -45,8 +44,7 @@ func (n *network) readOutput(options Options) (Output, error) {
 	}
 	seen, err := n.valuesSeen()
 	if out.Range = seen.name(0.2); err == nil && out.Range == "" {
-		err = fmt.Errorf("the graph doesn't bound its output, which runs from %.3g to %.3g in a few samples: say which values "+
-			"are black and white with %s", seen.low, seen.high, rangeChoices)
+		err = fmt.Errorf("%w, which runs from %.3g to %.3g in a few samples", ErrUnclearRange, seen.low, seen.high)
 	}
 	return out, err
 }
@@ -79,11 +77,11 @@ func readLayout(dims []int, layout string) (Output, error) {
 	case len(fits) == 1:
 		return fits[0], nil
 	case len(fits) > 1:
-		return Output{}, fmt.Errorf("an output of shape %v could have its channels first or last: give --layout nchw or --layout nhwc", dims)
+		return Output{}, fmt.Errorf("%w in an output of shape %v", ErrUnclearLayout, dims)
 	case layout != "":
 		return Output{}, fmt.Errorf("an output of shape %v is not a grey or colour image in the layout %s", dims, layout)
 	}
-	return Output{}, fmt.Errorf("an output of shape %v is not a grey or colour image: if this is a classifier, pass it with --model", dims)
+	return Output{}, fmt.Errorf("an output of shape %v is %w", dims, ErrNotAnImage)
 }
 
 // name returns the range whose ends are those of v, within a share of its width, or "".

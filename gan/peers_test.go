@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/corpus"
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
@@ -48,7 +49,7 @@ func TestExportsMatchONNXRuntime(t *testing.T) {
 					class = slices.Index(reference(t, name, n.label.Name)[i], 1)
 				}
 				got := must(n.run(noise[i:i+1], class))(t)
-				off := mat.Norm(centred(got, outputs[i]), 2) / mat.Norm(centred(outputs[i:i+1], nil), 2)
+				off := mat.Norm(linalg.Centred(got, outputs[i]), 2) / mat.Norm(linalg.Centred(outputs[i:i+1], []float32(nil)), 2)
 				if t.Logf("relative error %.1e", off); off > 1e-4 {
 					t.Fail()
 				}

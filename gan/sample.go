@@ -41,7 +41,7 @@ func Save(ctx context.Context, source *datasets.Source, dir string, progress fun
 		return err
 	}
 	if visible, _ := fs.Glob(os.DirFS(dir), "[^.]*"); len(visible) > 0 { // The pattern is well formed.
-		return fmt.Errorf("%s is not an empty folder: remove it, or choose another --out", dir)
+		return fmt.Errorf("%s is %w", dir, ErrNotEmpty)
 	}
 	staging, err := os.MkdirTemp(dir, ".unfinished-")
 	if err != nil {
@@ -69,19 +69,12 @@ func writeImages(ctx context.Context, source *datasets.Source, dir string, progr
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		return cmp.Or(encoder.Encode(&encoded, img), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, encoded.Bytes(), 0o666))
 	}
-	work, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
 	var done atomic.Int64
-	parallel.For(len(source.Items), func(i int) {
-		if work.Err() != nil {
-			return
-		}
-		if err := write(source.Items[i].Path, source.Items[i].Image); err != nil {
-			fail(err)
-		}
-		progress("Generating", int(done.Add(1)), len(source.Items))
+	err := parallel.Try(ctx, len(source.Items), func(i int) error {
+		defer func() { progress("Generating", int(done.Add(1)), len(source.Items)) }()
+		return write(source.Items[i].Path, source.Items[i].Image)
 	})
-	if err := cmp.Or(ctx.Err(), context.Cause(work)); err != nil {
+	if err != nil {
 		return err
 	}
 	return write(SheetName, func() (image.Image, error) { return contactSheet(source) })

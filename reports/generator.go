@@ -62,7 +62,7 @@ func sidesSection(g analysis.GeneratorReport) section {
 	return s
 }
 
-func sampleStrips(side analysis.Side) []strip {
+func sampleStrips(side gan.Side) []strip {
 	var classes []analysis.ClassCount
 	for _, name := range side.Classes {
 		classes = append(classes, analysis.ClassCount{Name: name})
@@ -70,7 +70,7 @@ func sampleStrips(side analysis.Side) []strip {
 	return appendStrip(nil, "", side.Pictures, classes)
 }
 
-func rankedSeries(side analysis.Side) figure.Series {
+func rankedSeries(side gan.Side) figure.Series {
 	s := figure.Series{Name: side.Name, Style: sideStyles[side.Name], Mark: figure.Line, Y: withoutAtom(side.Eigenvalues, nil)}
 	if side.Name == "twin" {
 		s.Mark = figure.Dashes
@@ -81,7 +81,7 @@ func rankedSeries(side analysis.Side) figure.Series {
 	return s
 }
 
-func sideMap(side analysis.Side) figure.Plot {
+func sideMap(side gan.Side) figure.Plot {
 	return embeddingPlot(classClouds(side.Classes, side.Counts, floats(side.Eigenvectors[0]), floats(side.Eigenvectors[1])))
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -12,22 +13,22 @@ import (
 type fidelityMeasure struct {
 	title, caption string
 	axis           figure.Axis
-	of             func(analysis.ClassComparison) *analysis.Floored
+	of             func(gan.ClassComparison) *gan.Measure
 }
 
 var fidelityMeasures = []fidelityMeasure{
 	{"Recognised as the class", "How often a classifier trained on real images gives the class that was asked for.",
 		figure.Axis{Label: "share recognised", Percent: true},
-		func(c analysis.ClassComparison) *analysis.Floored { return c.Recognised }},
+		func(c gan.ClassComparison) *gan.Measure { return c.Recognised }},
 	{"Fréchet distance", "How far the features are from the real ones. Other real images set the floor.",
 		figure.Axis{Label: "squared distance", Zero: true},
-		func(c analysis.ClassComparison) *analysis.Floored { return c.Frechet }},
+		func(c gan.ClassComparison) *gan.Measure { return c.Frechet }},
 	{"Variety", "Far under the real images' value, the class has collapsed to a few looks.",
-		figure.Axis{Label: "effective rank, over the real one", Zero: true},
-		func(c analysis.ClassComparison) *analysis.Floored { return c.RankRatio }},
+		figure.Axis{Label: "diversity, over the real one", Zero: true},
+		func(c gan.ClassComparison) *gan.Measure { return c.DiversityRatio }},
 	{"Nearest real image", "Far under the real images' value, the generator is copying them.",
 		figure.Axis{Label: "median distance", Zero: true},
-		func(c analysis.ClassComparison) *analysis.Floored { return c.Nearest }},
+		func(c gan.ClassComparison) *gan.Measure { return c.Nearest }},
 }
 
 func fidelitySection(g analysis.GeneratorReport) section {
@@ -35,7 +36,7 @@ func fidelitySection(g analysis.GeneratorReport) section {
 	if len(g.ByClass) == 0 {
 		return s
 	}
-	faultsFirst := slices.SortedStableFunc(slices.Values(g.ByClass), func(a, b analysis.ClassComparison) int {
+	faultsFirst := slices.SortedStableFunc(slices.Values(g.ByClass), func(a, b gan.ClassComparison) int {
 		return cmp.Compare(soundness(a), soundness(b))
 	})
 	classes, cut := first(faultsFirst, maxClassRows)
@@ -43,7 +44,7 @@ func fidelitySection(g analysis.GeneratorReport) section {
 		rows := figure.Rows{Axis: measure.axis}
 		for _, class := range classes {
 			if value := measure.of(class); value != nil {
-				rows.Add(class.Name, flooredEstimates(*value)...)
+				rows.Add(class.Name, generatedAndReal(*value)...)
 			}
 		}
 		if len(rows.Rows) > 0 {
@@ -61,41 +62,41 @@ func fidelitySection(g analysis.GeneratorReport) section {
 	return s
 }
 
-func soundness(c analysis.ClassComparison) int {
+func soundness(c gan.ClassComparison) int {
 	if c.Verdict == "ok" {
 		return 1
 	}
 	return 0
 }
 
-func flooredEstimates(f analysis.Floored) []figure.Estimate {
+func generatedAndReal(f gan.Measure) []figure.Estimate {
 	return []figure.Estimate{
 		{Name: "generated", Style: figure.Generated, Value: f.Generated},
 		{Name: "real", Style: figure.Observed, Value: f.Real},
 	}
 }
 
-func coveragePanel(coverage []analysis.ClassShare) panel {
+func coveragePanel(coverage []gan.ClassShare) panel {
 	coverage, cut := first(coverage, maxRows)
 	rows := figure.Rows{Axis: figure.Axis{Label: "share of the images", Percent: true, Zero: true}}
 	for _, class := range coverage {
-		rows.Add(class.Name, flooredEstimates(class.Share)...)
+		rows.Add(class.Name, generatedAndReal(class.Share)...)
 	}
 	return panel{Title: "Which classes it makes", Figure: rows,
 		Caption: "By a classifier trained on real images. A share near zero is a class that the generator has dropped." + cut}
 }
 
-func closestStrips(classes []analysis.ClassComparison) (strips []strip) {
+func closestStrips(classes []gan.ClassComparison) (strips []strip) {
 	for _, class := range classes {
 		strips = appendStrip(strips, class.Name, class.Closest, nil)
 	}
 	return strips
 }
 
-func fidelityTable(classes []analysis.ClassComparison) panel {
+func fidelityTable(classes []gan.ClassComparison) panel {
 	classes, cut := first(classes, maxListed)
 	t := &table{Head: []string{"Class", "Index", "Verdict", "Taken for", "Images", "Variance", "Copies"}, Text: []int{2, 3}}
-	floored := func(f *analysis.Floored, format func(float64) string) string {
+	floored := func(f *gan.Measure, format func(float64) string) string {
 		if f == nil {
 			return missing
 		}

@@ -26,6 +26,7 @@ func describeProbes(result any) {
 			describeProbes(result.Analysis)
 		}
 		describeAnalysis(result.Generator.Analysis)
+		describeGenerator(result)
 	case *analysis.CheckResult:
 		describeCheck(result)
 		moveInputNotes(&result.Notes, &result.InputNotes)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/simulate"
 )
 
@@ -89,7 +89,7 @@ var experimentWriters = map[string]func(e *simulate.Experiment, observed []float
 		classes := e.Figures[2].Series
 		e.Title = "The same two kernels on real images"
 		e.Text = fmt.Sprintf("Here the samples are the raw pixels of %d images of two classes, %s and %s, scaled so that τ = 2. They are far from Gaussian. %s",
-			len(classes[0].X)+len(classes[1].X), classes[0].Name, classes[1].Name, demo.Credit)
+			len(classes[0].X)+len(classes[1].X), classes[0].Name, classes[1].Name, fashion.Credit)
 		e.Finding = "On real images, " + kernelAgreement(observed)
 		return []string{"Distances between images vary more than between Gaussian samples, so the match is looser.", agreementCaption, eigenvectorCaption}
 	},

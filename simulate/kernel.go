@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/cluster"
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
@@ -131,7 +131,7 @@ func (r *simulator) taylorErrors() (decay Series, err error) {
 }
 
 func (r *simulator) pixels() (Experiment, error) {
-	source := demo.Images()
+	source := fashion.Images()
 	var entries []float64
 	var labels []int
 	for class := range 2 {

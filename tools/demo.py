@@ -19,6 +19,7 @@ from torch import nn
 
 ROOT = Path(__file__).resolve().parent.parent
 ASSETS = ROOT / "internal" / "demo" / "assets"
+IMAGES = ROOT / "internal" / "fashion" / "images"
 CLASSES = ["t-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "ankle-boot"]
 SIDE = 28
 SAMPLE_PER_CLASS = 500
@@ -40,10 +41,10 @@ def read(folder: Path, split: str) -> tuple[Bytes, Bytes]:
 def sample(folder: Path) -> None:
     """Writes one PNG a class, with its images stacked in a column."""
     images, labels = read(folder, "t10k")
-    (ASSETS / "images").mkdir(parents=True, exist_ok=True)
+    IMAGES.mkdir(parents=True, exist_ok=True)
     for label, name in enumerate(CLASSES):
         column = images[labels == label][:SAMPLE_PER_CLASS].reshape(-1, SIDE)
-        Image.fromarray(column).save(ASSETS / "images" / f"{name}.png", optimize=True)
+        Image.fromarray(column).save(IMAGES / f"{name}.png", optimize=True)
 
 
 def block(inputs: int, outputs: int, stride: int) -> nn.Sequential:

@@ -11,6 +11,8 @@ import (
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/reports"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // inputFlags say which features a command works on.
@@ -102,7 +104,7 @@ func (f *inputFlags) input() (analysis.Input, error) {
 	in.Extraction.Progress = status.progress
 	in.Extraction.Warn = func(message string) { status.warnf("%s", message) }
 	in.Listed = announceClasses(len(in.Dataset.Labels) == 0)
-	in.Notify = func(message string) { status.notef("%s", message) }
+	in.Detected = func(d transfer.Detection) { status.notef("%s", reports.Detection(d)) }
 	return in, in.Model.Validate()
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func init() { commands = append(commands, ganCommand) }
@@ -52,7 +53,7 @@ func addGeneratorFlags(cmd *cobra.Command) *generatorFlags {
 
 // given reports whether any flag asks for a generator.
 func (f *generatorFlags) given() bool {
-	return len(f.paths) > 0 || f.graph != gan.Options{} || f.options.PerClass != 0 || f.options.ClassMap != ""
+	return len(f.paths) > 0 || f.graph != gan.Options{} || f.options.PairOptions != gan.PairOptions{}
 }
 
 func (f *generatorFlags) analyze(cmd *cobra.Command, in analysis.Input, options analysis.AnalyzeOptions) (*analysis.GeneratorAnalysis, error) {
@@ -63,8 +64,15 @@ func (f *generatorFlags) analyze(cmd *cobra.Command, in analysis.Input, options 
 	if err != nil {
 		return nil, err
 	}
-	f.options.AnalyzeOptions = options
+	f.options.AnalyzeOptions, f.options.Paired = options, announcePairing
 	return analysis.AnalyzeGenerator(cmd.Context(), in, g, f.options)
+}
+
+func announcePairing(p *gan.Pairing) {
+	status.notef("%s", p.Generator.Info.String())
+	if p.Classes != nil {
+		status.notef("%s", reports.ClassMatches(p.Classes))
+	}
 }
 
 func addLabelFlags(cmd *cobra.Command, o *gan.Options) {

@@ -11,6 +11,9 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
+// ErrDiverged means that the loss became NaN.
+var ErrDiverged = errors.New("training diverged")
+
 const (
 	batchSize = 128
 	// noiseVariance is that of the Gaussian likelihood, for pixels from -1 to 1.
@@ -106,7 +109,7 @@ func (o *objective) descend(rate float64, step int) (float64, error) {
 	}
 	squaredError := float64(o.errors.Data().(float32)) / float64(len(o.images))
 	if math.IsNaN(squaredError) {
-		return 0, errors.New("training diverged: try a smaller --lipschitz or another --seed")
+		return 0, ErrDiverged
 	}
 	parallel.For(len(o.parameters), func(i int) {
 		o.parameters[i].adam(o.gradients[i].Value().Data().([]float32), rate, step)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/gan"
+	"github.com/rmtfeat/rmtfeat/models"
 )
 
 // Defaults and limits of [Options].
@@ -94,11 +95,11 @@ func Train(ctx context.Context, source *datasets.Source, options Options) (*Resu
 func (o Options) validate() error {
 	switch {
 	case o.Size != 0 && (o.Size < MinSize || o.Size > MaxSize):
-		return fmt.Errorf("--size is %d: this small generator takes %d to %d pixels", o.Size, MinSize, MaxSize)
+		return &models.OptionError{Option: "Size", Problem: fmt.Sprintf("this small generator takes %d to %d pixels, not %d", MinSize, MaxSize, o.Size)}
 	case o.Steps < 0:
-		return fmt.Errorf("--steps is %d: give a positive number", o.Steps)
+		return &models.OptionError{Option: "Steps", Problem: fmt.Sprintf("the number of steps must be positive, not %d", o.Steps)}
 	case !(o.Lipschitz >= 0) || math.IsInf(o.Lipschitz, 0):
-		return fmt.Errorf("--lipschitz is %v: give a positive number", o.Lipschitz)
+		return &models.OptionError{Option: "Lipschitz", Problem: fmt.Sprintf("the Lipschitz constant must be positive, not %v", o.Lipschitz)}
 	}
 	return nil
 }

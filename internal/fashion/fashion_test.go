@@ -1,8 +1,9 @@
-package demo
+package fashion
 
 import (
 	"image"
 	"io/fs"
+	"os"
 	"testing"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
@@ -24,8 +25,8 @@ func TestImagesAreDistinctAndBalanced(t *testing.T) {
 }
 
 func TestAssetsStayUnderFiveMegabytes(t *testing.T) {
-	size := len(Backbone) + len(Generator)
-	for _, sheet := range must(fs.Glob(sheets, "assets/images/*")) {
+	size := int(must(os.Stat("../demo/assets/backbone.onnx")).Size() + must(os.Stat("../demo/assets/generator.onnx")).Size())
+	for _, sheet := range must(fs.Glob(sheets, "images/*")) {
 		size += int(must(fs.Stat(sheets, sheet)).Size())
 	}
 	if size > 5e6 {

@@ -1,4 +1,4 @@
-package analysis
+package gan
 
 import (
 	"io"
@@ -13,15 +13,13 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
-	"github.com/rmtfeat/rmtfeat/gan"
-	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func TestClassNames(t *testing.T) {
-	numbered, named := gan.Info{Classes: []string{"0", "1", "2"}}, gan.Info{Classes: []string{"Dog", "cat", "bird"}, Named: true}
+	numbered, named := Info{Classes: []string{"0", "1", "2"}}, Info{Classes: []string{"Dog", "cat", "bird"}, Named: true}
 	pets := []string{"bird", "cat", "dog"}
 	for _, c := range []struct {
-		info           gan.Info
+		info           Info
 		folders        []string
 		classMap, want string
 	}{
@@ -46,10 +44,10 @@ func TestClassNames(t *testing.T) {
 }
 
 // For commuting covariances the Fréchet distance is ‖μ − μ′‖² + Σ(σ − σ′)².
-func TestFrechetAndRankOfKnownMoments(t *testing.T) {
-	cross := func(shift, a, b float64) *cloud { // has the deviations a and b
+func TestFrechetAndDiversityOfKnownMoments(t *testing.T) {
+	cross := func(shift, a, b float64) *moments { // has the deviations a and b
 		a, b = a*math.Sqrt(1.5), b*math.Sqrt(1.5)
-		c, err := newCloud(mat.NewDense(4, 2, []float64{shift + a, 0, shift - a, 0, shift, b, shift, -b}))
+		c, err := momentsOf(mat.NewDense(4, 2, []float64{shift + a, 0, shift - a, 0, shift, b, shift, -b}))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -57,16 +55,16 @@ func TestFrechetAndRankOfKnownMoments(t *testing.T) {
 	}
 	round, flat := cross(0, 2, 2), cross(3, 1, 0)
 	distance, err := frechet(round, flat)
-	if want := (9 + 1 + 4) / 2.0; err != nil || math.Abs(distance-want) > 1e-6 || math.Abs(round.rank-2)+math.Abs(flat.rank-1) > 1e-6 {
-		t.Errorf("got %v, %v and the ranks %v and %v; want %v, 2 and 1", distance, err, round.rank, flat.rank, want)
+	if want := (9 + 1 + 4) / 2.0; err != nil || math.Abs(distance-want) > 1e-6 || math.Abs(round.diversity-2)+math.Abs(flat.diversity-1) > 1e-6 {
+		t.Errorf("got %v, %v and the diversities %v and %v; want %v, 2 and 1", distance, err, round.diversity, flat.diversity, want)
 	}
 }
 
-// separatedKind returns a kind with 120 rows a class. draw may change a row, which starts as Gaussian around its class's mean.
-func separatedKind(seed uint64, classes []string, draw func(class, i int, row []float32)) *kind {
+// separated returns a population with 120 rows a class. draw may change a row, which starts as Gaussian around its class's mean.
+func separated(seed uint64, classes []string, draw func(class, i int, row []float32)) population {
 	const dimension, perClass = 40, 120
 	rng := rand.New(rand.NewPCG(seed, 0))
-	k := &kind{set: &features.Set{Dimension: dimension, Classes: classes}, images: &datasets.Source{}}
+	k := population{set: &features.Set{Dimension: dimension, Classes: classes}, images: &datasets.Source{}}
 	for i := range len(classes) * perClass {
 		row := make([]float32, dimension)
 		for j := range row {
@@ -84,8 +82,8 @@ func separatedKind(seed uint64, classes []string, draw func(class, i int, row []
 
 func TestFaultsOfAGeneratorArePlain(t *testing.T) {
 	classes := []string{"faithful", "one image", "one direction", "copied", "partly copied", "swapped", "swapped too"}
-	genuine := separatedKind(1, classes, func(int, int, []float32) {})
-	generated := separatedKind(2, classes, func(class, i int, row []float32) {
+	genuine := separated(1, classes, func(int, int, []float32) {})
+	generated := separated(2, classes, func(class, i int, row []float32) {
 		switch {
 		case class == 1:
 			clear(row)
@@ -99,31 +97,38 @@ func TestFaultsOfAGeneratorArePlain(t *testing.T) {
 			row[5], row[6] = row[6], row[5]
 		}
 	})
-	probe, err := transfer.CrossValidate(t.Context(), samplesOf(genuine.set), transfer.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	genuine.analysis, generated.analysis = &Analysis{Probe: probe}, &Analysis{}
-	s := &study{real: genuine, generated: generated, labels: map[string]int{}, report: &GeneratorReport{Lipschitz: &gan.Lipschitz{}}}
-	for label, name := range classes {
-		s.labels[name] = label
-	}
-	if err := s.compare(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	s.conclude()
+	result := compare(t, genuine, generated)
 	for i, want := range []string{"ok", "collapsed", "collapsed", "memorised", "memorised", "not recognised", "not recognised"} {
-		if got := s.report.ByClass[i]; got.Verdict != want {
+		if got := result.ByClass[i]; got.Verdict != want {
 			t.Errorf("%s is %q, want %q", got.Name, got.Verdict, want)
 		}
 	}
-	faithful := s.report.ByClass[0]
-	for _, f := range []*Floored{faithful.Frechet, faithful.RankRatio, faithful.VarianceRatio, faithful.Nearest, faithful.Recognised} {
+	faithful := result.ByClass[0]
+	for _, f := range []*Measure{faithful.Frechet, faithful.DiversityRatio, faithful.VarianceRatio, faithful.Nearest, faithful.Recognised} {
 		if math.Abs(f.Generated/f.Real-1) > 0.15 {
 			t.Errorf("a faithful class is far from its floor: %+v", f)
 		}
 	}
-	if !slices.ContainsFunc(s.report.Summary, func(s string) bool { return strings.Contains(s, "5=swapped too,6=swapped") }) {
-		t.Errorf("the summary doesn't propose a class map: %q", s.report.Summary)
+	if got := result.ByClass[5].RecognisedAs; got != "swapped too" {
+		t.Errorf("the swapped class is taken for %q", got)
 	}
+}
+
+// compare classifies a row by its largest entry, which is on its class's axis.
+func compare(t *testing.T, genuine, generated population) Comparison {
+	t.Helper()
+	classes := genuine.set.Classes
+	sets := Features{Real: genuine.set, Generated: generated.set, Recall: map[string]float64{}}
+	for i := range generated.set.Len() {
+		row := generated.set.Row(i)[:len(classes)]
+		sets.Predicted = append(sets.Predicted, slices.Index(row, slices.Max(row)))
+	}
+	for _, name := range classes {
+		sets.Recall[name] = 1
+	}
+	result, err := (&Pairing{Real: genuine.images, Generated: generated.images, Classes: classes}).Compare(t.Context(), sets, "", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
 }

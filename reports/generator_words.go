@@ -1,0 +1,151 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/gan"
+	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"github.com/rmtfeat/rmtfeat/internal/words"
+)
+
+// describeGenerator writes, in place, a generator's summary and notes. Stored ones stay as they are.
+func describeGenerator(result *analysis.GeneratorAnalysis) {
+	r := &result.Generator
+	if r.Summary != nil {
+		return
+	}
+	sentences := slices.Concat([]string{recognitionSentence(r, cmp.Or(r.Analysis, result.Analysis))}, faultSentences(r), []string{
+		orderSentence(r), coverageSentence(r), distanceSentence(r), sidesSentence(r), lipschitzSentence(r),
+	})
+	r.Summary = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+	if r.RealResized {
+		result.Notes = slices.Insert(result.Notes, 0, fmt.Sprintf("Real images are cropped and resized to %v, like the generated ones, in all of this report.", r.Resolution))
+	}
+	if r.GeneratedResized {
+		result.Notes = slices.Insert(result.Notes, 0, fmt.Sprintf("Generated images are reduced to %v, like the real ones.", r.Resolution))
+	}
+}
+
+// ClassMatches says in a line which real class each of a generator's labels stands for.
+func ClassMatches(classes []string) string {
+	var matches []string
+	for label, name := range classes {
+		if name != "" {
+			matches = append(matches, fmt.Sprintf("%d=%s", label, name))
+		}
+	}
+	if len(matches) > maxRows {
+		matches = append(matches[:maxRows], "… (report.json has them all)")
+	}
+	return fmt.Sprintf("Labels are matched with classes as %s; %s overrides it.", strings.Join(matches, ", "), SpellOption("ClassMap"))
+}
+
+func recognitionSentence(r *analysis.GeneratorReport, generated *analysis.Analysis) string {
+	if r.Recognised != nil {
+		return fmt.Sprintf("A probe trained on real images recognises %s of generated images, and %s of real ones.",
+			words.Percent(r.Recognised.Generated), words.Percent(r.Recognised.Real))
+	}
+	if c := generated.Concentration; c != nil {
+		return fmt.Sprintf("Do the generated features behave like a Gaussian mixture? %s.", capitalised(string(c.Answer)))
+	}
+	return ""
+}
+
+var faultMeanings = []struct{ fault, meaning string }{
+	{gan.Memorised, "Memorised, with copies of real images"},
+	{gan.Collapsed, "Collapsed, with far less variety than the real images"},
+	{gan.NotRecognised, "Seldom recognised as the class that was asked for"},
+}
+
+// faultSentences names the classes that have each fault.
+func faultSentences(r *analysis.GeneratorReport) (sentences []string) {
+	for _, f := range faultMeanings {
+		var classes []string
+		for _, c := range r.ByClass {
+			if c.Is(f.fault) {
+				classes = append(classes, c.Name)
+			}
+		}
+		if classes != nil && r.ByClass[0].Label == nil {
+			sentences = append(sentences, f.meaning+".")
+		} else if classes != nil {
+			sentences = append(sentences, fmt.Sprintf("%s: %s.", f.meaning, words.List(classes)))
+		}
+	}
+	if sentences == nil && slices.ContainsFunc(r.ByClass, func(c gan.ClassComparison) bool { return c.Frechet != nil }) {
+		return []string{"There is no sign of collapse, or of copies of the real images."}
+	}
+	return sentences
+}
+
+// orderSentence suspects the matching of classes when two of them or more are plainly seen as each other.
+func orderSentence(r *analysis.GeneratorReport) string {
+	var matches, seen []string
+	moved := 0
+	for _, c := range r.ByClass {
+		if c.Label == nil || c.RecognisedAs == "" || slices.Contains(seen, c.RecognisedAs) {
+			return ""
+		}
+		if c.RecognisedAs != c.Name {
+			moved++
+		}
+		matches = append(matches, fmt.Sprintf("%d=%s", *c.Label, c.RecognisedAs))
+		seen = append(seen, c.RecognisedAs)
+	}
+	if moved < 2 || len(matches) > maxRows {
+		return ""
+	}
+	return fmt.Sprintf("The labels seem to be in another order: try %s %q.", SpellOption("ClassMap"), strings.Join(matches, ","))
+}
+
+func coverageSentence(r *analysis.GeneratorReport) string {
+	var missing []string
+	for _, c := range r.Coverage {
+		if c.Share.Generated < c.Share.Real/4 && c.Share.Real*float64(r.Samples) >= 10 {
+			missing = append(missing, c.Name)
+		}
+	}
+	if missing == nil {
+		return ""
+	}
+	return fmt.Sprintf("Classes that it makes under a quarter as often as they occur: %s.", words.List(missing))
+}
+
+func distanceSentence(r *analysis.GeneratorReport) string {
+	measured := slices.DeleteFunc(slices.Clone(r.ByClass), func(c gan.ClassComparison) bool { return c.Frechet == nil })
+	if len(measured) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The Fréchet distance from real images is %.3g, where that of other real images is %.3g; the diversity is %.0f%% of theirs.",
+		collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.Frechet.Generated }),
+		collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.Frechet.Real }),
+		100*collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.DiversityRatio.Generated }))
+}
+
+func sidesSentence(r *analysis.GeneratorReport) string {
+	var scores []string
+	for _, side := range r.Sides {
+		if side.Accuracy != nil {
+			what := map[string]string{"real": "real images", "generated": "generated images", "twin": "their Gaussian twin"}[side.Name]
+			scores = append(scores, words.Percent(*side.Accuracy)+" of "+what)
+		}
+	}
+	if scores == nil {
+		return ""
+	}
+	samples := len(r.Sides[0].Eigenvectors[0])
+	return fmt.Sprintf("In equal samples of %s, clustering finds the class of %s.", words.Count(samples), words.List(scores))
+}
+
+func lipschitzSentence(r *analysis.GeneratorReport) string {
+	l := r.Lipschitz
+	if l.Upper == nil {
+		return fmt.Sprintf("The generator's Lipschitz constant is at least %.3g, and has no upper bound: %s.", l.Lower, l.NoBound)
+	}
+	return fmt.Sprintf("The generator's Lipschitz constant is between %.4g and %.4g, which caps the spread of its images along any direction; %.3g was observed.",
+		l.Lower, *l.Upper, l.Spread.Direction)
+}
