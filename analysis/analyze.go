@@ -67,6 +67,11 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 	if options.Clusters > set.Len() {
 		return nil, fmt.Errorf("can't make %d clusters of %d images: ask for fewer", options.Clusters, set.Len())
 	}
+	unmixed := set
+	set, _, err := transfer.MixSet(ctx, unmixed, options.Seed)
+	if err != nil {
+		return nil, err
+	}
 	r := newAnalysis(set, options)
 	clipped, wildness := clipWild(set)
 	r.Wildness = wildness
@@ -87,7 +92,7 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 			r.compareTheory(ctx, set, x, kernel, options)
 			return
 		}
-		r.Probe, r.Failures.Probe = probe(ctx, set, options)
+		r.Probe, r.Failures.Probe = probe(ctx, unmixed, options)
 		if !options.SkipClosePairs {
 			r.ClosePairs, r.Failures.ClosePairs = closePairs(ctx, clipped, r.Probe, options.Seed)
 		}
@@ -132,10 +137,10 @@ func clipWild(set *features.Set) (*features.Set, transfer.Wildness) {
 	return &clipped, wildness
 }
 
-// probe takes the set as it was given, so that the probe names its wild rows too.
+// probe takes the set as it was given, so that the probe names its wild rows and allows for a choice of layers.
 func probe(ctx context.Context, set *features.Set, options AnalyzeOptions) (*transfer.Probe, error) {
 	if len(set.Classes) < 2 {
 		return nil, cluster.ErrNoClasses
 	}
-	return transfer.CrossValidate(ctx, transfer.SamplesOf(set), transfer.Options{Seed: options.Seed, TargetN: options.TargetN, Test: testSplit(set)})
+	return transfer.CrossValidateSet(ctx, set, transfer.Options{Seed: options.Seed, TargetN: options.TargetN, Test: testSplit(set)})
 }

@@ -40,7 +40,7 @@ func Check(ctx context.Context, in Input, baseline *gate.Baseline, limits gate.L
 		in.Model.Fit = cmp.Or(in.Model.Fit, was.Pinned.Fit)
 		in.Dataset.BitDepth = cmp.Or(in.Dataset.BitDepth, baseline.BitDepth())
 	}
-	loaded, err := in.LoadOne(ctx, gate.CheckLimits)
+	loaded, err := in.loadForCheck(ctx)
 	if errors.Is(err, features.ErrConstant) {
 		return newCheckResult(&features.Set{Dimension: 1}, gate.ConstantVerdict(baseline, limits)), nil
 	} else if err != nil {
@@ -55,7 +55,7 @@ func Check(ctx context.Context, in Input, baseline *gate.Baseline, limits gate.L
 
 // NewBaseline makes a baseline for [Check]. It is nil, and the result says why, if the features are under a floor.
 func NewBaseline(ctx context.Context, in Input, seed uint64, limits gate.Limits) (*gate.Baseline, *CheckResult, error) {
-	loaded, err := in.LoadOne(ctx, gate.CheckLimits)
+	loaded, err := in.loadForCheck(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,9 +64,21 @@ func NewBaseline(ctx context.Context, in Input, seed uint64, limits gate.Limits)
 		return nil, nil, fmt.Errorf("%s: %w", loaded.Set.Name, err)
 	}
 	if baseline != nil && baseline.Model != nil {
-		baseline.Model.Pinned.Size, baseline.Model.Pinned.Fit = in.Model.Size, in.Model.Fit
+		baseline.Model.Pinned.Size, baseline.Model.Pinned.Fit = loaded.Spec.Size, in.Model.Fit
 	}
 	return baseline, newCheckResult(loaded.Set, verdict), nil
+}
+
+// loadForCheck leaves the mixing of taps to the baseline. It takes no default model, as a check guards the user's own.
+func (in Input) loadForCheck(ctx context.Context) (*Single, error) {
+	if len(in.Models) == 0 && in.Data != "" {
+		return nil, ErrNoModel
+	}
+	loaded, err := in.LoadTaps(ctx, gate.CheckLimits)
+	if err == nil && loaded.Model != nil {
+		loaded.Model.Close()
+	}
+	return loaded, err
 }
 
 func newCheckResult(set *features.Set, verdict *gate.Verdict) *CheckResult {

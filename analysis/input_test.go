@@ -131,16 +131,20 @@ func TestFoldersLayersAndBrokenModels(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		loaded, err := c.in.Extract(t.Context(), opened)
+		results, err := features.Extract(t.Context(), opened.Source, opened.Models, features.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var sets, failed []string
-		for _, set := range loaded.Sets {
-			sets = append(sets, set.Name)
-		}
-		for _, failure := range loaded.Failed {
+		for _, failure := range opened.Failed {
 			failed = append(failed, failure.Name)
+		}
+		for i, result := range results {
+			if result.Err == nil {
+				sets = append(sets, result.Set.Name)
+			} else {
+				failed = append(failed, opened.Models[i].Info.Name)
+			}
 		}
 		if fmt.Sprint(sets) != c.sets || fmt.Sprint(failed) != c.failed {
 			t.Errorf("got %v and the failures %v, want %s and %s", sets, failed, c.sets, c.failed)

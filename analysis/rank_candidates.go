@@ -201,7 +201,7 @@ func (c *candidates) extract(ctx context.Context, source *datasets.Source, entri
 	for _, entry := range entries {
 		running = append(running, entry.model)
 	}
-	results, err := features.Extract(ctx, source, running, c.in.Extraction)
+	results, err := transfer.Extract(ctx, source, running, c.in.Extraction)
 	for i, result := range results {
 		entries[i].set = c.seen(result.Set)
 	}

@@ -75,7 +75,7 @@ func (f *file) readMetadata(a *npz.Archive) error {
 	}
 	f.Name, f.Model, f.ImagesPerSecond = cmp.Or(about.Model.Name, f.Name), about.Model, about.ImagesPerSecond
 	f.Skipped, f.Notes, f.shard = about.Skipped, about.Notes, about.Shard
-	f.BitDepth = about.BitDepth
+	f.BitDepth, f.Taps = about.BitDepth, about.Taps
 	return nil
 }
 

@@ -56,6 +56,9 @@ func (j *job) finish(set Set, rows, original []int) *Set {
 	j.set.keepValues(rows)
 	set.Name, set.Model, set.Computed = j.model.Info.Name, j.model.Info, int(j.computed.Load())
 	set.Dimension, set.Values = j.set.Dimension, j.set.Values
+	if j.model.GivesTaps() {
+		set.Taps = j.model.Taps
+	}
 	if seconds := time.Duration(j.spent.Load()).Seconds(); seconds > 0 {
 		set.ImagesPerSecond = float64(set.Computed*runtime.GOMAXPROCS(0)) / seconds
 	}

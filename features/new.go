@@ -59,7 +59,7 @@ func (s *Set) groupByNames() {
 // complete applies the options to rows from a file or a program, and groups their copies. Rows with
 // digests come from [Extract], which saw the pictures, and every model must keep the groups that it found.
 func (s *Set) complete(ctx context.Context, options datasets.Options) error {
-	if err := s.restrict(options); err != nil {
+	if err := cmp.Or(s.checkTaps(), s.restrict(options)); err != nil {
 		return err
 	}
 	s.dropEmptyClasses()
@@ -68,10 +68,27 @@ func (s *Set) complete(ctx context.Context, options datasets.Options) error {
 	}
 	s.groupNamedCopies()
 	if s.Digests == nil {
+		s.GivenGroups = slices.Clone(s.Groups)
 		if err := s.groupRowCopies(ctx); err != nil {
 			return err
 		}
 		s.noteSharedSplits()
+	}
+	return nil
+}
+
+// checkTaps refuses a description of taps that don't fill the rows, as after the array was replaced.
+func (s *Set) checkTaps() error {
+	end := 0
+	for _, tap := range s.Taps {
+		if tap.Offset != end || tap.Width < 1 || tap.Width > s.Dimension {
+			end = -1
+			break
+		}
+		end += tap.Width
+	}
+	if s.Taps != nil && end != s.Dimension {
+		return fmt.Errorf("the taps in its description don't add up to its %d features; extract it again, or save it without the array rmtfeat", s.Dimension)
 	}
 	return nil
 }

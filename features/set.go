@@ -24,6 +24,8 @@ type Set struct {
 
 	Dimension int
 	Values    []float32 // Row after row.
+	// Taps are the layers that lie side by side in each row, if the model was opened with [models.AutoLayer]; else nil.
+	Taps []models.Tap
 
 	Classes []string // Empty without labels.
 	// Labels are indices into Classes, or nil without labels. Only options that keep the unlabelled
@@ -31,10 +33,12 @@ type Set struct {
 	Labels []int
 	// Groups numbers the rows from 0 in order of first appearance, giving one number to near copies
 	// and to pictures of one object. Rows of a group must share a fold. Never nil.
-	Groups  []int
-	Splits  []string          // [datasets.Train] and so on; nil when the data came without splits.
-	Paths   []string          // Nil when a file didn't have them.
-	Digests []datasets.Digest // Of the images; nil when a file didn't have them.
+	Groups []int
+	// GivenGroups are the Groups before any were inferred from the values. They are nil if none could have been.
+	GivenGroups []int
+	Splits      []string          // [datasets.Train] and so on; nil when the data came without splits.
+	Paths       []string          // Nil when a file didn't have them.
+	Digests     []datasets.Digest // Of the images; nil when a file didn't have them.
 
 	Skipped []datasets.Skip
 	Notes   []datasets.Note // How the input was read.
@@ -182,6 +186,7 @@ func finite(vector []float32) bool {
 // pickColumns keeps these rows of everything but the values.
 func (s *Set) pickColumns(rows []int) {
 	s.Labels, s.Groups = pick(s.Labels, rows), number(pick(s.Groups, rows))
+	s.GivenGroups = number(pick(s.GivenGroups, rows))
 	s.Splits, s.Paths, s.Digests = pick(s.Splits, rows), pick(s.Paths, rows), pick(s.Digests, rows)
 	s.groupNames, s.sketches, s.polarSketches = pick(s.groupNames, rows), pick(s.sketches, rows), pick(s.polarSketches, rows)
 	s.Skipped, s.Notes = slices.Clip(s.Skipped), slices.Clip(s.Notes)

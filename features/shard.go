@@ -156,7 +156,7 @@ func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 	}
 	set := &Set{
 		Name: first.Name, Model: first.Model, Classes: first.Classes, Skipped: first.Skipped, Notes: first.Notes, BitDepth: first.BitDepth,
-		Dimension: first.Dimension, Values: make([]float32, rows*first.Dimension),
+		Taps: first.Taps, Dimension: first.Dimension, Values: make([]float32, rows*first.Dimension),
 	}
 	var unreadable []datasets.Skip
 	for _, f := range unit {

@@ -18,6 +18,7 @@ const format = 2
 type metadata struct {
 	Format          int             `json:"format"`
 	Model           models.Info     `json:"model,omitzero"`
+	Taps            []models.Tap    `json:"taps,omitempty"`
 	ImagesPerSecond float64         `json:"images_per_second,omitempty"`
 	BitDepth        int             `json:"bit_depth,omitempty"`
 	Skipped         []datasets.Skip `json:"skipped,omitempty"`
@@ -27,7 +28,7 @@ type metadata struct {
 
 // Write saves the set as an .npz file that NumPy opens. An earlier file is replaced whole or not at all.
 func (s *Set) Write(path string) error {
-	about, err := json.Marshal(metadata{format, s.Model, s.ImagesPerSecond, s.BitDepth, s.Skipped, s.Notes, s.shard})
+	about, err := json.Marshal(metadata{format, s.Model, s.Taps, s.ImagesPerSecond, s.BitDepth, s.Skipped, s.Notes, s.shard})
 	if err != nil {
 		return err
 	}

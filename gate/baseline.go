@@ -24,9 +24,10 @@ type Baseline struct {
 	Classes map[string][]record `json:"classes"` // each in the order of its IDs
 
 	// Format 1 has none of these.
-	Repeated []string `json:"repeated,omitempty"` // the IDs of images that share a vector with one of another group
-	Moments  *moments `json:"moments,omitempty"`
-	Heads    *heads   `json:"heads,omitempty"` // missing if they would be too large, or the images too few
+	Repeated []string    `json:"repeated,omitempty"` // the IDs of images that share a vector with one of another group
+	Moments  *moments    `json:"moments,omitempty"`
+	Mixture  []pinnedTap `json:"mixture,omitempty"` // if the layer is one
+	Heads    *heads      `json:"heads,omitempty"`   // missing if they would be too large, or the images too few
 }
 
 // A record is one image of a [Baseline].
@@ -46,11 +47,19 @@ type record struct {
 // NewBaseline scores the features and records the outcome. The order of the rows doesn't matter if they have paths
 // or digests. The verdict is [Updated], unless the features are under a floor: then it fails, and the baseline is nil.
 func NewBaseline(ctx context.Context, set *features.Set, seed uint64, limits Limits) (*Baseline, *Verdict, error) {
+	set, mixture, err := transfer.MixSet(ctx, set, seed)
+	if err != nil {
+		return nil, nil, err
+	}
 	s, err := snapshotOf(set)
 	if err != nil {
 		return nil, nil, err
 	}
-	return newBaseline(ctx, s, seed, limits)
+	b, v, err := newBaseline(ctx, s, seed, limits)
+	if b != nil && b.Model != nil {
+		b.Mixture = pinTaps(mixture)
+	}
+	return b, v, err
 }
 
 func newBaseline(ctx context.Context, s snapshot, seed uint64, limits Limits) (*Baseline, *Verdict, error) {

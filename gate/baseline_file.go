@@ -121,8 +121,9 @@ func (b *Baseline) validate() error {
 		return errors.New("it lacks its dimension, effective rank, unit or classes")
 	case b.Format == 1 && (b.Moments != nil || b.Heads != nil),
 		b.Format > 1 && !b.Moments.fit(b.Dimension),
-		b.Heads != nil && !b.Heads.fit(len(b.Classes), b.Dimension):
-		return errors.New("its moments or heads don't fit its format, dimension and classes")
+		b.Heads != nil && !b.Heads.fit(len(b.Classes), b.Dimension),
+		!b.mixtureFits():
+		return errors.New("its moments, heads or mixture don't fit its format, dimension and classes")
 	}
 	return b.validateRecords()
 }

@@ -12,6 +12,10 @@ import (
 
 // Check compares today's features with a baseline. A check that fails is a verdict, and not an error.
 func Check(ctx context.Context, b *Baseline, today *features.Set, limits Limits) (*Verdict, error) {
+	today, err := b.mix(ctx, today, limits)
+	if err != nil {
+		return nil, err
+	}
 	s, err := snapshotOf(today)
 	if err != nil {
 		return nil, err

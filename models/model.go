@@ -186,7 +186,7 @@ func (n *network) rule(o Options) string {
 	case last.name != PenultimateLayer:
 		return fmt.Sprintf(ruleStages, len(n.layers))
 	}
-	return "every stage, then " + rule
+	return EveryStageRule + rule
 }
 
 // Candidates returns the model under each normalisation that is worth a try when nothing says

@@ -112,7 +112,7 @@ func (c *chooser) run(ctx context.Context, taps []models.Tap) error {
 		}
 		earlier.AddSym(earlier, own)
 	}
-	last := Component{Tap: taps[len(taps)-1], Index: len(taps) - 1, Weight: 1}
+	last := plainComponents(taps)[len(taps)-1]
 	alone := &Mixture{last.Name, []Component{last}}
 	clipped, _ := alone.Mix(c.probe.Samples).ClipWild()
 	kernel, err := unitKernel(clipped.Rows)

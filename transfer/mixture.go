@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -83,21 +84,37 @@ func MixtureDepth(name string) int {
 // FitMixture returns the mixture or the single tap of this name, with the centres and scales of these rows.
 // Each row holds the taps side by side.
 func FitMixture(name string, taps []models.Tap, rows [][]float32) (*Mixture, error) {
+	if err := CheckLayer(name, taps); err != nil {
+		return nil, err
+	}
 	r, isMixture := parseRecipe(name)
 	if !isMixture {
-		i := slices.IndexFunc(taps, func(tap models.Tap) bool { return tap.Name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("%q is neither a tap nor a mixture of taps", name)
-		}
-		return &Mixture{name, []Component{{Tap: taps[i], Index: i, Weight: 1}}}, nil
-	}
-	if r.depth > len(taps) {
-		return nil, fmt.Errorf("%s mixes %d taps, and there are only %d", name, r.depth, len(taps))
+		return &Mixture{name, slices.DeleteFunc(plainComponents(taps), func(c Component) bool { return c.Name != name })}, nil
 	}
 	if err := checkTaps(taps[:r.depth], rows); err != nil {
 		return nil, err
 	}
 	return r.mixture(fitComponents(taps[:r.depth], rows)), nil
+}
+
+// CheckLayer returns an error unless the name is that of one of the taps, or of a mixture of them.
+func CheckLayer(name string, taps []models.Tap) error {
+	var names []string
+	for _, tap := range taps {
+		names = append(names, tap.Name)
+	}
+	if depth := MixtureDepth(name); depth > len(taps) || depth == 0 && !slices.Contains(names, name) {
+		return fmt.Errorf("there is no layer %q: the taps are %s, and their mixtures go up to mix%d", name, strings.Join(names, ", "), len(taps))
+	}
+	return nil
+}
+
+// plainComponents leave each tap as it is.
+func plainComponents(taps []models.Tap) (components []Component) {
+	for i, tap := range taps {
+		components = append(components, Component{Tap: tap, Index: i, Weight: 1})
+	}
+	return components
 }
 
 func checkTaps(taps []models.Tap, rows [][]float32) error {
@@ -123,9 +140,9 @@ func (r recipe) mixture(fitted []Component) *Mixture {
 // fitComponents standardises each dimension. A tenth of the tap's mean deviation is added to each divisor, so that a
 // unit that seldom fires is not blown up. A tap is fitted alone, and so is the same in every mixture.
 func fitComponents(taps []models.Tap, rows [][]float32) []Component {
-	components := make([]Component, len(taps))
+	components := plainComponents(taps)
 	parallel.For(len(taps), func(i int) {
-		c := Component{Tap: taps[i], Index: i, Weight: 1}
+		c := &components[i]
 		clipped, _ := Samples{Rows: c.columns(rows)}.ClipWild()
 		n, mean, deviation := float64(len(rows)), make([]float64, c.Width), make([]float64, c.Width)
 		for _, row := range clipped.Rows {
@@ -150,7 +167,6 @@ func fitComponents(taps []models.Tap, rows [][]float32) []Component {
 		for j := 0; j < c.Width && floor > 1/math.MaxFloat32; j++ { // A constant tap gives zeros.
 			c.Scale[j] = float32(1 / (deviation[j] + floor))
 		}
-		components[i] = c
 	})
 	return components
 }

@@ -6,7 +6,9 @@ import (
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-func init() { advisers = append(advisers, adviseOnProbeLimit) }
+func init() {
+	advisers = append(advisers, adviseOnProbeLimit, adviseOn(transfer.ErrNoTaps, "Extract them with --layer auto, which keeps every stage."))
+}
 
 func adviseOnProbeLimit(err error) string {
 	var limit *transfer.LimitError

@@ -11,13 +11,14 @@ import (
 	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/reports"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func init() { commands = append(commands, analyzeCommand) }
 
 func analyzeCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "analyze --model M --data DIR",
+		Use:     "analyze [--model M] --data DIR",
 		Aliases: []string{"analyse"},
 		Short:   "See what a model's features look like, with the theory beside them",
 		Long: `Analyze runs a model on images and reports how well its features separate the classes, with labels and
@@ -69,17 +70,24 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 
 // analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
 func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
-	one, err := in.LoadOne(ctx, analysis.CheckAnalyzeLimits)
+	one, err := in.LoadTaps(ctx, analysis.CheckAnalyzeLimits)
 	if err == nil && moments != "" {
 		err = one.Set.CheckMoments()
 	}
 	if err != nil {
 		return nil, err
 	}
+	if one.Model != nil {
+		one.Model.Close()
+	}
 	options.Images, options.Model = one.Source, one.Model
 	result, err := analysis.Analyze(ctx, one.Set, options)
-	if err == nil && moments != "" {
-		err = one.Set.WriteMoments(moments)
+	if err != nil || moments == "" {
+		return result, err
 	}
-	return result, err
+	mixed, _, err := transfer.MixSet(ctx, one.Set, options.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return result, mixed.WriteMoments(moments)
 }

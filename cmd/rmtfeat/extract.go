@@ -18,7 +18,7 @@ func init() { commands = append(commands, extractCommand) }
 
 func extractCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "extract --model M --data DIR --out F.npz",
+		Use:   "extract [--model M] --data DIR --out F.npz",
 		Short: "Save a model's features of some images",
 		Long: `Extract runs a model on images and saves the features, labels and paths in a file that
 numpy.load opens, and that analyze, rank and check read with --features. Images without a label are kept, with the label -1.
@@ -70,13 +70,13 @@ A run that is stopped resumes from the cache. To share the work between machines
 
 func extract(ctx context.Context, in analysis.Input, out string) (*features.Set, error) {
 	switch {
-	case len(in.Models) == 0:
-		return nil, errors.New("give --model, --data and --out")
+	case in.Data == "" && len(in.Models) == 0:
+		return nil, errors.New("give --data and --out")
 	case !strings.HasSuffix(out, ".npz"):
 		return nil, errors.New("give --out the name of a file that ends in .npz")
 	}
 	in.Dataset.KeepUnlabelled = true
-	one, err := in.LoadOne(ctx, nil)
+	one, err := in.LoadTaps(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +88,10 @@ func reportInput(set *features.Set) {
 	const shown = 20
 	for _, note := range reports.InputNotes(set.Notes) {
 		status.notef("%s", note)
+	}
+	if set.Taps != nil {
+		status.notef("Each row holds %s side by side, unscaled, so that it depends on its own image alone. --features scales and mixes them.",
+			words.Plural(len(set.Taps), "layer", "layers"))
 	}
 	skipped := reports.SkipsWithoutNotes(set.Skipped)
 	for _, skip := range skipped[:min(shown, len(skipped))] {

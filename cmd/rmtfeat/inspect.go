@@ -47,6 +47,7 @@ func inspectCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.Layer, "layer", "", "show what the layer `NAME` would give")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().IntVar(&options.Size, "size", 0, sizeUsage)
 	addModelFlags(cmd, &options)
 	return cmd
 }

@@ -1,0 +1,28 @@
+package models
+
+import "context"
+
+// EveryStageRule begins the Info.LayerRule of a model with all its taps. The rule of the penultimate features follows.
+const EveryStageRule = "every stage, then "
+
+// Cut returns a model that was opened with [AutoLayer], without what follows its first taps. It reads the file again.
+func (m *Model) Cut(ctx context.Context, taps int) (*Model, error) {
+	s, err := m.net.source(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own, o := *s, m.options
+	own.reload, o.Taps = m.net.source, taps
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	cut, err := own.open(o)
+	if err != nil {
+		return nil, err
+	}
+	cut.Info.Name = m.Info.Name
+	return cut.with(m.pre, m.Info.PreprocessFrom), nil
+}
+
+// GivesTaps says whether the model was opened with [AutoLayer].
+func (m *Model) GivesTaps() bool { return m.options.Layer == AutoLayer }
