@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
@@ -67,9 +69,18 @@ func (a affine) fast(p *planner, v *value) (tensor, bool) {
 	// The coefficients are a third operand, which says where along the axis each matrix starts.
 	coefficients := layout{v.dims, with(make([]int, v.rank()), a.axis, 1), 0}
 	x = p.alongside(z, x)
+	// Rows of a few channels, such as colours, go many at a time.
+	const together = 16
+	few := min(len(a.scale), simd.Lanes())
+	scales, shifts := slices.Repeat(a.scale[:few], together), slices.Repeat(a.shift[:few], together)
 	p.eachMatrix(func(m, n int, z rows, x, scale matrix) {
 		at := len(a.scale) - len(scale.Data)
 		if scale.ColStep == 1 && (scale.RowStep == 0 || m == 1) {
+			if n < simd.Lanes() && n == len(a.scale) && z.Step == n && x.RowStep == n && m%together == 0 {
+				m, n = m/together, n*together
+				simd.Affine(m, n, rows{Data: z.Data, Step: n}, rows{Data: x.Data, Step: n}, scales, shifts, a.lo, a.hi)
+				return
+			}
 			simd.Affine(m, n, z, asRows(x), scale.Data, a.shift[at:], a.lo, a.hi)
 			return
 		}

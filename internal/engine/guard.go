@@ -30,14 +30,14 @@ func (n network) planGuarded() *Program {
 	if math.IsNaN(relativeError(want, want)) { // zeros or infinities show nothing
 		return n.inInt16(nil)
 	}
-	groups := []layerGroup{{layers, relativeError(outputs[1], want)}}
+	groups := []layerGroup{{layers, largestError(n.output, outputs[1], want)}}
 	for total := groups[0].error; !(total <= int16Tolerance) && len(layers) > 0; {
 		groups, layers = n.dropWorstLayer(groups, inputs, want), nil
 		for _, g := range groups {
 			layers = append(layers, g.layers...)
 		}
 		program = n.inInt16(layers)
-		total = relativeError(runEach(inputs, program)[0], want)
+		total = largestError(n.output, runEach(inputs, program)[0], want)
 	}
 	return program
 }
@@ -60,7 +60,7 @@ func (n network) dropWorstLayer(groups []layerGroup, inputs [][]float32, want []
 		}
 		halves := [][]*value{worst[:len(worst)/2], worst[len(worst)/2:]}
 		for i, got := range runEach(inputs, n.inInt16(halves[0]), n.inInt16(halves[1])) {
-			groups = append(groups, layerGroup{halves[i], relativeError(got, want)})
+			groups = append(groups, layerGroup{halves[i], largestError(n.output, got, want)})
 		}
 	}
 }
@@ -73,6 +73,39 @@ func runEach(inputs [][]float32, programs ...*Program) [][]float32 {
 		programs[i].NewStream().Run(inputs, outputs[i])
 	})
 	return outputs
+}
+
+// largestError returns the relative error of v. If v joins several vectors, such as the features of several
+// layers, each is judged alone. Probabilities are judged by their logarithms, as a sure class would hide the rest.
+func largestError(v *value, got, want []float32) (largest float64) {
+	switch does := v.does.(type) {
+	case reshaping:
+		return largestError(v.inputs[0], got, want)
+	case concatenation:
+		if does.outer > 1 {
+			break
+		}
+		for _, part := range v.inputs {
+			largest = max(largest, largestError(part, got[:part.count()], want[:part.count()]))
+			got, want = got[part.count():], want[part.count():]
+		}
+		return largest
+	case rowScaling:
+		if does.softmax {
+			got, want = logarithms(got), logarithms(want)
+		}
+	}
+	if slices.Equal(got, want) { // even if they are zeros
+		return 0
+	}
+	return relativeError(got, want)
+}
+
+func logarithms(probabilities []float32) (all []float32) {
+	for _, p := range probabilities {
+		all = append(all, float32(math.Log(float64(p)+1e-20)))
+	}
+	return all
 }
 
 // relativeError returns ‖got − want‖ / ‖want‖.

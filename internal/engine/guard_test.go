@@ -61,3 +61,12 @@ func TestAModelThatGivesZerosOnTheFixedInputStaysInFloat32(t *testing.T) {
 		t.Errorf("got %+v, %v", program, err)
 	}
 }
+
+func TestALargeOutputDoesNotHideTheHarmToASmallOne(t *testing.T) {
+	g := withOutliers(onnx.Float32, 3, 1)
+	small, large := g.Outputs[0].Name, g.Add("Mul", nil, "x", g.number(1e6))
+	g.Outputs[0].Name = g.Add("Flatten", nil, g.Add("Concat", onnx.Attrs{"axis": 1}, large, small))
+	if program, err := Compile(g.Model, [][]int{g.input}, Options{Int16: true}); err != nil || program.int16Layers != 2*int(truth(simd.HasInt16())) {
+		t.Errorf("got %+v, %v", program, err)
+	}
+}
