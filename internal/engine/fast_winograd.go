@@ -26,8 +26,8 @@ func (l *layerPlan) winograd(p *planner) step {
 	perImage := down * across
 	perSample := perImage * l.out.count / l.outPixels()
 	p.batchIfHeavy(simd.WinogradPlanes*in*out, perSample)
-	// A block takes about as much memory as the weights, which are read once for each.
-	block := min(max(in*out/(in+out), 4*simd.TileRows), 16*simd.TileRows, perSample*p.batch)
+	// A block takes about as much memory as the weights, which are read once for each, and stays in cache.
+	block := min(max(in*out/(in+out), 4*simd.TileRows), 8*simd.TileRows, perSample*p.batch)
 	block = ceilDiv(block, simd.TileRows) * simd.TileRows
 	const skew = 16 // keeps the planes out of each other's cache sets
 	inRow, quantized := in, l.format == simd.Quantized

@@ -31,12 +31,20 @@ func NewWinograd(channels int) *Winograd {
 func locate(table *[WinogradPlanes]uintptr, image *Image, channels, top, left, side int, outside []float32) {
 	origin := uintptr(unsafe.Pointer(image.first(image.Height*image.Width, channels)))
 	other := uintptr(unsafe.Pointer(&outside[:channels][0]))
+	step, from, to := uintptr(4*image.Step), min(max(-left, 0), side), min(image.Width-left, side)
 	for y := range side {
-		for x := range side {
-			table[y*side+x] = other
-			if origin != 0 && uint(top+y) < uint(image.Height) && uint(left+x) < uint(image.Width) {
-				table[y*side+x] = origin + uintptr(4*image.Step*((top+y)*image.Width+left+x))
+		row, x := table[y*side:][:side], 0
+		if origin != 0 && uint(top+y) < uint(image.Height) {
+			for ; x < from; x++ {
+				row[x] = other
 			}
+			for pixel := origin + step*uintptr((top+y)*image.Width+left+x); x < to; x++ {
+				row[x] = pixel
+				pixel += step
+			}
+		}
+		for ; x < side; x++ {
+			row[x] = other
 		}
 	}
 }
