@@ -14,6 +14,7 @@ type page struct {
 	Subject  []string // what was measured
 	Outcome  *outcome
 	Headline string
+	Next     []step
 	Stats    []stat
 	Answers  []string
 	Lead     *panel // a figure beside the answers
@@ -24,6 +25,9 @@ type page struct {
 
 // An outcome is a verdict at a glance.
 type outcome struct{ Class, Sign, Word string }
+
+// A step is what to do next, with the command that does it if there is one.
+type step struct{ Text, Command string }
 
 // A stat is a number that the reader came for.
 type stat struct{ Label, Value, Detail string }

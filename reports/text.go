@@ -50,6 +50,13 @@ func Text(w io.Writer, result any, t Terminal) error {
 	if len(p.Notes) > 0 {
 		blocks = append(blocks, t.list("Note: ", p.Notes))
 	}
+	for _, next := range p.Next {
+		block := t.wrap("Next: ", next.Text)
+		if next.Command != "" {
+			block += "\n  " + t.styled(bold, Plain(next.Command)) // Wrapped, it couldn't be pasted.
+		}
+		blocks = append(blocks, block)
+	}
 	_, err = io.WriteString(w, strings.Join(blocks, "\n\n")+"\n")
 	return err
 }

@@ -29,6 +29,16 @@ func Percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fractio
 // Points writes a difference of fractions, as in "4.0 points".
 func Points(difference float64) string { return fmt.Sprintf("%.1f points", 100*difference) }
 
+// Difference is a − b as a reader works it out from the two percentages that [Percent] writes.
+// Print it, and not the exact difference, wherever both are printed too.
+func Difference(a, b float64) float64 {
+	printed := func(fraction float64) float64 {
+		percent, _ := strconv.ParseFloat(strings.TrimSuffix(Percent(fraction), "%"), 64) // Percent wrote a number.
+		return percent
+	}
+	return (printed(a) - printed(b)) / 100
+}
+
 // List writes "a, b and c". Past five items it counts the rest.
 func List(items []string) string {
 	const most = 5

@@ -22,3 +22,14 @@ func TestWords(t *testing.T) {
 		}
 	}
 }
+
+func TestDifferenceAgreesWithWhatIsPrinted(t *testing.T) {
+	for _, c := range []struct {
+		a, b float64
+		want string
+	}{{0.8814, 0.8676, "1.3 points"}, {0.8806, 0.8684, "1.3 points"}, {0.5004, 0.4996, "0.0 points"}, {0.0625, 0, "6.2 points"}} {
+		if got := Points(Difference(c.a, c.b)); got != c.want {
+			t.Errorf("%s less %s is printed as %s, want %s", Percent(c.a), Percent(c.b), got, c.want)
+		}
+	}
+}
