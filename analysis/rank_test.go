@@ -3,7 +3,6 @@ package analysis
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"image"
 	"image/png"
 	"math/rand/v2"
@@ -191,17 +190,4 @@ func countDecodes(source *datasets.Source, decodes *atomic.Int64) {
 			return content, err
 		}
 	}
-}
-
-// SampleFolder writes two models and 200 images for the example.
-func SampleFolder() string {
-	dir, err := os.MkdirTemp("", "rmtfeat-example-")
-	if err == nil {
-		err = errors.Join(garments(dir+"/images", 200),
-			atomicfile.WriteBytes(dir+"/models/trained.onnx", demo.Backbone), atomicfile.WriteBytes(dir+"/models/blurred.onnx", blurNet(7)))
-	}
-	if err != nil {
-		panic(err)
-	}
-	return dir
 }

@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -87,7 +88,7 @@ func modelChanges(was, is *Model) []ModelChange {
 	// Another file names its layers otherwise, so there only another rule shows another layer.
 	layer := ModelChange{Layer, was.Layer, is.Layer}
 	if was.SHA256 != is.SHA256 {
-		layer = ModelChange{LayerRule, was.LayerRule, is.LayerRule}
+		layer = ModelChange{LayerRule, currentWording(was.LayerRule), currentWording(is.LayerRule)}
 	}
 	return slices.DeleteFunc([]ModelChange{
 		{Normalisation, was.Preprocess, is.Preprocess},
@@ -95,4 +96,12 @@ func modelChanges(was, is *Model) []ModelChange {
 		layer,
 		{ModelFile, was.SHA256, is.SHA256},
 	}, func(c ModelChange) bool { return c.Baseline == c.Today })
+}
+
+// currentWording migrates the rule for a named layer, for which older baselines and feature files name a flag.
+func currentWording(rule string) string {
+	if strings.HasPrefix(rule, "named by ") {
+		return "named by the user"
+	}
+	return rule
 }

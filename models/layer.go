@@ -26,7 +26,7 @@ const (
 	ruleDeepest   = "the model's deepest output"
 	ruleStages    = "the first %d taps"
 	ruleOutputs   = "the outputs that were asked for"
-	ruleNamed     = "named by --layer"
+	ruleNamed     = "named by the user"
 )
 
 var (

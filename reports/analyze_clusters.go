@@ -13,7 +13,7 @@ func clusteringStat(c *analysis.Clustering) stat {
 	case c.Accuracy != nil:
 		return stat{"Accuracy without labels", percent(*c.Accuracy), "by clustering; chance " + optional(c.Chance, percent)}
 	case c.Proposed:
-		return stat{"Clusters", count(c.Count), "proposed; --clusters overrides it"}
+		return stat{"Clusters", count(c.Count), "proposed; " + SpellOption("Clusters") + " overrides it"}
 	}
 	return stat{"Clusters", count(c.Count), "as asked"}
 }

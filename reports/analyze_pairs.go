@@ -28,7 +28,7 @@ func pairsSection(a *analysis.Analysis) section {
 	}
 	if strips != nil {
 		s.show(panel{Title: "The closest pairs", Strips: strips, Wide: true,
-			Caption: "If these show one object twice, name the objects with --groups, so that no object is in both training and test."})
+			Caption: "If these show one object twice, name the objects with " + SpellOption("Groups") + ", so that no object is in both training and test."})
 	}
 	s.show(panel{Title: "Their names", Table: t, Wide: true,
 		Caption: "The distance is between their features, as a share of the distance to their tenth nearest images."})
@@ -61,6 +61,6 @@ func pairsNotes(a *analysis.Analysis) []string {
 		return nil
 	}
 	closest := pairs.Closest[0].Images
-	return []string{fmt.Sprintf("%s %s The closest are %s and %s; the report shows more. If they are, name the objects with --groups.",
+	return []string{fmt.Sprintf("%s %s The closest are %s and %s; the report shows more. If they are, name the objects with "+SpellOption("Groups")+".",
 		pairsFound(pairs), pairsEffect(a), closest[0].Path, closest[1].Path)}
 }

@@ -71,7 +71,7 @@ func accuracyEstimates(k cluster.KernelAccuracy) (estimates []figure.Estimate) {
 
 func kernelPanels(kernels *cluster.KernelTable) []panel {
 	rows := figure.Rows{Axis: clusteringAxis}
-	t := &table{Head: []string{"--kernel", "Predicted", "Observed", "Linearisation error", "Note"}, Text: []int{4}}
+	t := &table{Head: []string{"Kernel", "Predicted", "Observed", "Linearisation error", "Note"}, Text: []int{4}}
 	for _, k := range kernels.Rows {
 		k.Gaussian = nil
 		rows.Add(k.Kernel, accuracyEstimates(k.KernelAccuracy)...)
@@ -85,7 +85,7 @@ func kernelPanels(kernels *cluster.KernelTable) []panel {
 		t.add(k.Kernel, optional(k.Predicted, percent), percent(k.Observed), optional(k.TaylorError, percent), note)
 	}
 	return []panel{
-		{Title: "Which kernel?", Figure: rows, Caption: "Best prediction first; the number is the observed accuracy. Choose one with --kernel."},
+		{Title: "Which kernel?", Figure: rows, Caption: "Best prediction first; the number is the observed accuracy. Choose one with " + SpellOption("Kernel") + "."},
 		{Title: "The kernels in numbers", Table: t, Folded: true,
 			Caption: "The linearisation error is ‖K − K̃‖/‖K‖. The larger it is, the less the prediction can be trusted."},
 	}

@@ -130,7 +130,7 @@ func clusteringSentence(r *analysis.Analysis) string {
 	case c.Accuracy == nil && c.Proposed && c.Count == 1:
 		return "The images show no separate clusters."
 	case c.Accuracy == nil && c.Proposed:
-		return fmt.Sprintf("The spectrum suggests %d clusters; --clusters sets another number.", c.Count)
+		return fmt.Sprintf("The spectrum suggests %d clusters; %s sets another number.", c.Count, SpellOption("Clusters"))
 	case c.Accuracy == nil:
 		return fmt.Sprintf("The images were put in %d clusters, as asked.", c.Count)
 	case cluster.AtChance(*c.Accuracy, *c.Chance, r.Samples):
@@ -145,7 +145,7 @@ func clusteringSentence(r *analysis.Analysis) string {
 func heldOutVerdict(r *analysis.Analysis) string {
 	held, n := r.Clustering.HeldOut, words.Count(len(r.Gram.Eigenvalues))
 	gap := func(estimate float64) string {
-		points := math.Abs(estimate - held.Observed)
+		points := math.Abs(words.Difference(estimate, held.Observed))
 		return fmt.Sprintf("%s was observed, %s of %s.", words.Percent(held.Observed),
 			grade(points, 0.03, 0.06, "a close match with a gap", "a gap", "a clear miss"), words.Points(points))
 	}
@@ -179,7 +179,7 @@ func describeKernels(t *cluster.KernelTable) {
 	case t.Rows[best].Chosen:
 		t.Recommendation = fmt.Sprintf("Keep %s: no other kernel is predicted to do clearly better than its %s.", t.Recommended, words.Percent(*t.Rows[best].Predicted))
 	default:
-		t.Recommendation = fmt.Sprintf("Use --kernel %s, which is predicted to reach %s.", t.Recommended, words.Percent(*t.Rows[best].Predicted))
+		t.Recommendation = fmt.Sprintf("Use %s %s, which is predicted to reach %s.", SpellOption("Kernel"), t.Recommended, words.Percent(*t.Rows[best].Predicted))
 	}
 }
 

@@ -59,7 +59,7 @@ func checkStats(c *analysis.CheckResult) []stat {
 	}
 	stats := []stat{
 		{"Accuracy", percent(c.Overall.Today), percent(c.Overall.Baseline) + " in the baseline"},
-		{"Change, in points", points(c.Overall.Change), "95% interval " + between(c.Overall.Interval, points)},
+		{"Change, in points", printedChange(*c.Overall), "95% interval " + between(c.Overall.Interval, points)},
 		{"Detectable drop, in points", strings.TrimPrefix(points(c.Detectable), "+"), "the smallest, on " + counted(c.Overall.Count, "image")},
 		{"Effective rank", number(c.EffectiveRank.Today), number(c.EffectiveRank.Baseline) + " in the baseline"},
 	}
@@ -131,7 +131,7 @@ func changesTable(classes []gate.Change, paired bool) panel {
 		t.Head = append(t.Head, "Now wrong", "Now right")
 	}
 	for _, c := range classes {
-		row := []string{c.Name, count(c.Count), percent(c.Baseline), percent(c.Today), points(c.Change),
+		row := []string{c.Name, count(c.Count), percent(c.Baseline), percent(c.Today), printedChange(c),
 			between(c.Interval, points), number(c.P), count(c.Lost), count(c.Gained)}
 		t.add(row[:len(t.Head)]...)
 	}

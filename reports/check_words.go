@@ -142,6 +142,9 @@ func partName(part gate.Cause) string {
 	return either(part == gate.LayerRule, "rule that chose the layer", string(part))
 }
 
+// printedChange agrees with the two accuracies that are printed beside it.
+func printedChange(c gate.Change) string { return points(words.Difference(c.Today, c.Baseline)) }
+
 func changeWords(c gate.Change) string {
 	from, to := words.Percent(c.Baseline), words.Percent(c.Today)
 	if from == to {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,18 +23,29 @@ var (
 	shellWord   = regexp.MustCompile(`(?:[^\s'"]|'[^']*'|"[^"]*")+`)
 )
 
-// documentedCommands returns the arguments of every rmtfeat command in the manual's code and in --help.
-func documentedCommands(t *testing.T) (commands [][]string) {
+// manual returns the text of each page, by its path.
+func manual(t *testing.T) map[string]string {
 	t.Helper()
 	front, _ := filepath.Glob("../../*.md") // The patterns are well formed.
-	manual, _ := filepath.Glob("../../docs/*.md")
-	code := examples(rootCommand())
-	for _, page := range slices.Concat(front, manual) {
+	docs, _ := filepath.Glob("../../docs/*.md")
+	pages := map[string]string{}
+	for _, page := range slices.Concat(front, docs) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}
-		joined := strings.ReplaceAll(string(text), "\\\n", " ")
+		pages[page] = string(text)
+	}
+	return pages
+}
+
+// documentedCommands returns the arguments of every rmtfeat command in the manual's code and in --help.
+func documentedCommands(t *testing.T) (commands [][]string) {
+	t.Helper()
+	code := examples(rootCommand())
+	pages := manual(t)
+	for _, page := range slices.Sorted(maps.Keys(pages)) {
+		joined := strings.ReplaceAll(pages[page], "\\\n", " ")
 		code += strings.Join(codeBlock.FindAllString(joined, -1), "\n") + "\n"
 	}
 	for _, match := range commandLine.FindAllStringSubmatch(code, -1) {
