@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
@@ -37,25 +39,30 @@ func (r rowScaling) fast(p *planner, v *value) (tensor, bool) {
 func (r reduction) fast(p *planner, v *value) (tensor, bool) {
 	x := p.tensor(v.inputs[0])
 	m, n := x.dims[0], x.dims[1]
-	switch {
-	case r != mean:
-	case x.strides[0] == 1 && simd.Vectorised(m): // as when pooling an image's channels
-		z, scale := p.allocate(rowMajor(v.dims)), simd.NewCurve(simd.Clamp)
-		scale.InScale = 1 / float64(n)
-		p.eachSample(func(s *Stream, sample int) {
-			from, sums := s.matrixAt(x, sample, 0), rows{Data: s.data(z.buffer, sample)[:m]}
-			simd.SumColumns(n, m, sums.Data, rows{Data: from.Data, Step: from.ColStep})
-			scale.Apply(1, m, sums, sums)
-		}, x, z)
-		return z, true
-	case simd.Vectorised(n):
-		x, z := p.rowsOf(x, n), p.allocate(rowMajor([]int{m, simd.Lanes()}))
-		p.eachSample(func(s *Stream, sample int) {
-			simd.Mean.Apply(m, n, asRows(s.matrixAt(z, sample, 0)), asRows(s.matrixAt(x, sample, 0)), 0)
-		}, x, z)
-		return tensor{layout{v.dims, []int{simd.Lanes()}, 0}, z.buffer}, true
+	byColumns := x.strides[0] == 1 && simd.Vectorised(m) // as when pooling an image's channels
+	if r != mean && r != length || !byColumns && !simd.Vectorised(n) {
+		return tensor{}, false
 	}
-	return tensor{}, false
+	f, step := simd.Mean, 1
+	if r == length {
+		f = simd.SumSquares
+	}
+	if !byColumns {
+		x, step = p.rowsOf(x, n), simd.Lanes()
+	}
+	z := p.allocate(rowMajor([]int{m, step}))
+	p.eachSample(func(s *Stream, sample int) {
+		from, results := s.matrixAt(x, sample, 0), s.data(z.buffer, sample)[:m*step]
+		if byColumns {
+			f.ApplyToColumns(n, m, results, rows{Data: from.Data, Step: from.ColStep})
+		} else {
+			f.Apply(m, n, rows{Data: results, Step: step}, asRows(from), 0)
+		}
+		for i := 0; i < m*step && r == length; i += step {
+			results[i] = float32(math.Sqrt(float64(results[i])))
+		}
+	}, x, z)
+	return tensor{layout{v.dims, []int{step}, 0}, z.buffer}, true
 }
 
 func (mp matrixProduct) fast(p *planner, v *value) (tensor, bool) {

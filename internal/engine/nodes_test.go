@@ -25,11 +25,15 @@ func TestONNXNodeTests(t *testing.T) {
 	folders, _ := filepath.Glob(filepath.Join(corpus.Fixture(t, "nodes"), "*"))
 	passed, refused := 0, 0
 	for _, folder := range folders {
+		name := filepath.Base(folder)
 		m, err := onnx.Load(filepath.Join(folder, "model.onnx"))
-		if err != nil || Check(m) != nil || len(m.Nodes) == 0 {
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		name := filepath.Base(folder)
+		if m.Opset < MinOpset || Check(m) != nil && !essential.MatchString(name) {
+			continue
+		}
 		switch err := runNodeTest(t, m, folder); {
 		case err == nil:
 			passed++
@@ -39,7 +43,7 @@ func TestONNXNodeTests(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if t.Logf("%d passed, %d refused", passed, refused); passed < 500 {
+	if t.Logf("%d passed, %d refused", passed, refused); passed < 900 {
 		t.Errorf("only %d cases passed", passed)
 	}
 }

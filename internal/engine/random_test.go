@@ -102,7 +102,7 @@ func (g *randomNetwork) tokens(image string, d []int) string {
 func (g *randomNetwork) addRandomLayer(x string) string {
 	d := g.dims(x)
 	c, small := d[1], d[2]*d[3] < 60
-	switch kind := g.IntN(22); {
+	switch kind := g.IntN(23); {
 	case kind < 4:
 		return g.activation(x)
 	case kind < 6:
@@ -117,6 +117,8 @@ func (g *randomNetwork) addRandomLayer(x string) string {
 		return g.Add([]string{"MaxPool", "AveragePool"}[g.IntN(2)], attrs, x)
 	case kind == 12:
 		return g.Add("Mul", nil, x, g.Add("Sigmoid", nil, g.Add("GlobalAveragePool", nil, x)))
+	case kind == 18:
+		return g.Add("Div", nil, x, g.Add("Add", nil, g.Add("ReduceL2", nil, x, g.ints([][]int{{1}, {2, 3}}[g.IntN(2)]...)), g.number(1)))
 	case kind == 13:
 		return g.tokens(x, d)
 	case kind == 14 && c > 2:

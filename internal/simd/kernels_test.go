@@ -180,16 +180,16 @@ func TestRowFunctions(t *testing.T) {
 	})
 }
 
-func TestSumColumns(t *testing.T) {
+func TestMeansOfColumns(t *testing.T) {
 	onEachSet(t, func(t *rapid.T, random *rand.Rand) {
 		m, n := 1+random.IntN(12), Lanes()+random.IntN(40)
 		if !Vectorised(n) {
 			return
 		}
 		x, z := noiseRows[float32](t, random, m, n), noiseRows[float32](t, random, 1, n)
-		expect(t, 1, n, z, 1e-5, func() { SumColumns(m, n, z.Data, x) }, func(_, j int) (sum float64) {
+		expect(t, 1, n, z, 1e-5, func() { Mean.ApplyToColumns(m, n, z.Data, x) }, func(_, j int) (sum float64) {
 			for i := range m {
-				sum += x.at(i, j)
+				sum += x.at(i, j) / float64(m)
 			}
 			return sum
 		})

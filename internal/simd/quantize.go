@@ -79,7 +79,7 @@ func quantizeBlock(block Rows[float32], w *Weights[float32], pass pass, panel pa
 		clear(high.Data[:n])
 	}
 	scales := block.From(m, 0).Data[:n]
-	sumColumns(active.columnSquares, 2*m, n, scales, low)
+	SumSquares.ApplyToColumns(2*m, n, scales, low)
 	for j, sumSquares := range scales {
 		scales[j] = scaleOf(sumSquares, low.Data[j:], 2*m, n)
 		inverses[j] = 1 / scales[j]

@@ -29,11 +29,17 @@ func (f RowFunction) Apply(m, n int, z, x Rows[float32], epsilon float32) {
 
 type columnKernel func(z, x *float32, xRow, numFours, numRest, last int)
 
-// SumColumns sets z to the sums of the n columns of x. Vectorised(n) must hold.
-func SumColumns(m, n int, z []float32, x Rows[float32]) { sumColumns(active.columnSums, m, n, z, x) }
-
-func sumColumns(kernel columnKernel, m, n int, z []float32, x Rows[float32]) {
-	kernel(&z[:n][0], x.first(m, n), 4*x.Step, m/4, m%4, 4*(n-Lanes()))
+// ApplyToColumns sets z to the Mean or the SumSquares of each of the n columns of x. Vectorised(n) must hold.
+func (f RowFunction) ApplyToColumns(m, n int, z []float32, x Rows[float32]) {
+	kernel := active.columnSums
+	if f == SumSquares {
+		kernel = active.columnSquares
+	}
+	if kernel(&z[:n][0], x.first(m, n), 4*x.Step, m/4, m%4, 4*(n-Lanes())); f == Mean {
+		scale := NewCurve(Clamp)
+		scale.InScale = 1 / float64(m)
+		scale.Apply(1, n, Rows[float32]{Data: z}, Rows[float32]{Data: z})
+	}
 }
 
 // Widen converts bytes to as many floats.
