@@ -43,7 +43,7 @@ func (n *network) evaluate(m *onnx.Model, in input, images []float32) (rows []fl
 	if !n.hasRows(m, in) {
 		return nil
 	}
-	p, err := n.backend.compile(m, in.dims())
+	p, err := n.backend.compile(m, in)
 	if err != nil {
 		return nil
 	}

@@ -56,8 +56,9 @@ func (goEngine) shape(m *onnx.Model, dims []int) ([]int, error) {
 	return shapes[m.Outputs[0].Name], err
 }
 
-func (e goEngine) compile(m *onnx.Model, dims []int) (*program, error) {
-	compiled, err := engine.Compile(m, [][]int{dims}, e.options)
+func (e goEngine) compile(m *onnx.Model, in input) (*program, error) {
+	e.options.Bytes = in.bytes
+	compiled, err := engine.Compile(m, [][]int{in.dims()}, e.options)
 	if err != nil {
 		return nil, err
 	}

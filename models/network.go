@@ -27,7 +27,7 @@ type backend interface {
 	name() string
 	// shape returns that of the output, or says why this backend can't run the graph.
 	shape(m *onnx.Model, dims []int) ([]int, error)
-	compile(m *onnx.Model, dims []int) (*program, error)
+	compile(m *onnx.Model, in input) (*program, error)
 }
 
 // shapeFinder is a backend that knows the shapes behind operators that the Go engine lacks.
@@ -217,7 +217,7 @@ func (n *network) compile() (*program, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.graph != nil {
-		n.program, n.err = n.backend.compile(n.graph, n.input.dims())
+		n.program, n.err = n.backend.compile(n.graph, n.input)
 		n.graph = nil
 	}
 	return n.program, n.err

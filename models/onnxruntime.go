@@ -96,7 +96,8 @@ func (r onnxRuntime) shapes(original *onnx.Model, dims []int, tensors []string) 
 	return shapes, err
 }
 
-func (r onnxRuntime) compile(m *onnx.Model, dims []int) (*program, error) {
+func (r onnxRuntime) compile(m *onnx.Model, in input) (*program, error) {
+	dims := in.dims()
 	s, err := r.newSession(m, dims)
 	if err != nil {
 		return nil, err

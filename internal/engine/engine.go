@@ -35,6 +35,7 @@ const (
 // Options choose how a model is compiled.
 type Options struct {
 	Int16 bool // multiply in 16-bit integers wherever that is faster and barely changes the output
+	Bytes bool // the inputs are pixels from 0 to 255, not normalised ones, so Int16 is tried on such
 }
 
 // unsupported is a valid model that needs another engine. It matches errors.ErrUnsupported.
@@ -103,7 +104,7 @@ func Compile(m *onnx.Model, inputs [][]int, options Options) (program *Program, 
 	}
 	net := g.optimise()
 	if options.Int16 {
-		return net.planGuarded(), nil
+		return net.planGuarded(options.Bytes), nil
 	}
 	return net.plan(planOptions{}), nil
 }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/rmtfeat/rmtfeat/internal/onnx"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
@@ -16,7 +15,7 @@ import (
 const int16Tolerance = 3e-3
 
 // planGuarded returns a program with as many layers in int16 as the tolerance allows.
-func (n network) planGuarded() *Program {
+func (n network) planGuarded(bytes bool) *Program {
 	layers := slices.DeleteFunc(slices.Clone(n.order), func(v *value) bool {
 		l, ok := v.does.(interface{ suitsInt16() bool })
 		return !ok || !l.suitsInt16() || !simd.HasInt16()
@@ -24,7 +23,7 @@ func (n network) planGuarded() *Program {
 	if len(layers) == 0 {
 		return n.inInt16(nil)
 	}
-	inputs, program := n.fixedInputs(), n.inInt16(layers)
+	inputs, program := n.fixedInputs(bytes), n.inInt16(layers)
 	outputs := runEach(inputs, n.plan(planOptions{runsOnce: true}), program)
 	want := outputs[0]
 	if math.IsNaN(relativeError(want, want)) { // zeros or infinities show nothing
@@ -118,14 +117,12 @@ func relativeError(got, want []float32) float64 {
 	return math.Sqrt(difference / size)
 }
 
-// fixedInputs returns a picture for each input: in bytes if the model takes those, else with a variance near 1.
-func (n network) fixedInputs() (inputs [][]float32) {
+// fixedInputs returns a picture for each input, in bytes or else with a variance near 1.
+func (n network) fixedInputs(bytes bool) (inputs [][]float32) {
 	for _, input := range n.inputs {
 		values := fixedPicture(input.dims)
-		castToBytes := func(v *value) bool { return v.kind == onnx.Uint8 && v.inputs[0] == input }
-		takesBytes := input.kind == onnx.Uint8 || slices.ContainsFunc(n.order, castToBytes)
 		for i, v := range values {
-			if values[i] = (v - 127.5) / 60; takesBytes {
+			if values[i] = (v - 127.5) / 60; bytes {
 				values[i] = float32(int(v))
 			}
 		}

@@ -11,11 +11,10 @@ import (
 
 // withOutliers returns a chain of layers. Before each of those named, one channel is a million times the
 // others, and the layer all but ignores it: rounding by the norm leaves nothing of the rest.
-func withOutliers(input onnx.DataType, layers int, harmed ...int) *randomNetwork {
+func withOutliers(layers int, harmed ...int) *randomNetwork {
 	const channels = 64
 	g := newRandomNetwork(1, 1, 3, 8, 8)
-	g.Inputs[0].Type = input
-	x := g.Add("Conv", nil, g.Add("Cast", onnx.Attrs{"to": int(onnx.Float32)}, "x"), g.weights(3, channels, 3, 1, 1))
+	x := g.Add("Conv", nil, "x", g.weights(3, channels, 3, 1, 1))
 	for i := range layers {
 		weights, gain := g.noise(channels*channels, math.Sqrt(2./channels)), slices.Repeat([]float32{1}, channels)
 		if slices.Contains(harmed, i) {
@@ -34,12 +33,12 @@ func withOutliers(input onnx.DataType, layers int, harmed ...int) *randomNetwork
 func TestOnlyTheLayersThatInt16HarmsStayInFloat32(t *testing.T) {
 	const layers = 7
 	for _, harmed := range [][]int{{}, {3}, {0, 5}, {0, 1, 2, 3, 4, 5, 6}} {
-		for _, input := range []onnx.DataType{onnx.Float32, onnx.Uint8} {
-			g := withOutliers(input, layers, harmed...)
+		for _, bytes := range []bool{false, true} {
+			g := withOutliers(layers, harmed...)
 			sample := [][]float32{g.noise(product(g.input), 1)}
 			simd.EachSet(func(name string) {
 				exact, _ := Compile(g.Model, [][]int{g.input}, Options{})
-				guarded, err := Compile(g.Model, [][]int{g.input}, Options{Int16: true})
+				guarded, err := Compile(g.Model, [][]int{g.input}, Options{Int16: true, Bytes: bytes})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -55,7 +54,7 @@ func TestOnlyTheLayersThatInt16HarmsStayInFloat32(t *testing.T) {
 }
 
 func TestAModelThatGivesZerosOnTheFixedInputStaysInFloat32(t *testing.T) {
-	g := withOutliers(onnx.Float32, 2)
+	g := withOutliers(2)
 	g.Outputs[0].Name = g.Add("Relu", nil, g.Add("Sub", nil, g.Outputs[0].Name, g.number(1e9)))
 	if program, err := Compile(g.Model, [][]int{g.input}, Options{Int16: true}); err != nil || program.int16Layers != 0 {
 		t.Errorf("got %+v, %v", program, err)
@@ -63,7 +62,7 @@ func TestAModelThatGivesZerosOnTheFixedInputStaysInFloat32(t *testing.T) {
 }
 
 func TestALargeOutputDoesNotHideTheHarmToASmallOne(t *testing.T) {
-	g := withOutliers(onnx.Float32, 3, 1)
+	g := withOutliers(3, 1)
 	small, large := g.Outputs[0].Name, g.Add("Mul", nil, "x", g.number(1e6))
 	g.Outputs[0].Name = g.Add("Flatten", nil, g.Add("Concat", onnx.Attrs{"axis": 1}, large, small))
 	if program, err := Compile(g.Model, [][]int{g.input}, Options{Int16: true}); err != nil || program.int16Layers != 2*int(truth(simd.HasInt16())) {
