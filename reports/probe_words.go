@@ -30,6 +30,10 @@ func describeProbes(result any) {
 	case *analysis.CheckResult:
 		describeCheck(result)
 		moveInputNotes(&result.Notes, &result.InputNotes)
+	case *analysis.Classifier:
+		describeClassifier(result)
+	case *analysis.Predictions:
+		describePredictions(result)
 	case *simulate.Simulation:
 		describeSimulation(result)
 	}

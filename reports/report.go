@@ -34,6 +34,10 @@ func layOut(result any) (page, error) {
 		return rankingPage(result), nil
 	case *analysis.CheckResult:
 		return checkPage(result), nil
+	case *analysis.Classifier:
+		return classifierPage(result), nil
+	case *analysis.Predictions:
+		return predictionsPage(result), nil
 	case *simulate.Simulation:
 		return simulationPage(result), nil
 	}

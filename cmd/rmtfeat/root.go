@@ -16,15 +16,19 @@ func rootCommand() *cobra.Command {
 	var threads int
 	root := &cobra.Command{
 		Use:   "rmtfeat",
-		Short: "Choose, explain and guard the image features of a neural network",
-		Long: `rmtfeat answers three questions about a folder of images, with no Python and no training:
+		Short: "From a folder of images to a classifier, with pretrained networks",
+		Long: `rmtfeat takes a folder of images to a classifier that you can ship, with no Python and no GPU:
 
-  rank      Which backbone should I use, and how many labels do I need?
+  rank      Which backbone and layers should I use, and how many labels do I need?
+  fit       Can I have that as a classifier, in one ONNX file?
+  predict   What does it make of new images?
   analyze   What do these features look like, and does random matrix theory explain them?
   check     Did this change make my features worse?
 
 Exit codes: 0 success, 1 a check failed, 2 anything else.`,
 		Example: `  rmtfeat demo
+  rmtfeat fit --data photos/ --out classifier.onnx
+  rmtfeat predict --model classifier.onnx --data new/ --out predictions.csv
   rmtfeat analyze --model timm/resnet50.a1_in1k --data photos/`,
 		Version:       version(),
 		SilenceErrors: true,

@@ -1,0 +1,106 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/transfer"
+)
+
+// Classifier is the result of [Fit]: an ONNX file, and what to expect of it.
+type Classifier struct {
+	Schema int `json:"schema"`
+	// Score is cross-validated. Its accuracy and interval allow for the choice of layers and of model.
+	transfer.Score
+	Split *transfer.Score `json:"split,omitempty"` // On the data's own test split, of a head trained on the rest.
+	// ChosenAmong is the number of candidates, if there were several. Optimism was taken off the accuracy for that.
+	ChosenAmong int     `json:"chosen_among,omitempty"`
+	Optimism    float64 `json:"optimism,omitempty"`
+
+	Model    models.Info           `json:"model"`         // Its layer is the name of the tap or the mixture.
+	Layers   []string              `json:"layers"`        // The taps that the head reads.
+	Cut      *transfer.LayerOption `json:"cut,omitempty"` // Fewer taps that are about as good, and faster.
+	HeadOnly bool                  `json:"head_only"`     // The file takes features, and not images.
+	Bytes    int                   `json:"bytes"`
+	ONNX     []byte                `json:"-"`
+
+	transfer.Wildness
+	Failed  []Unranked      `json:"failed,omitempty"`
+	Skipped []datasets.Skip `json:"skipped"`
+	Notes   []string        `json:"notes"`
+	// InputNotes say how the input was read. Package reports turns them into Notes.
+	InputNotes []datasets.Note `json:"-"`
+}
+
+// Write saves the ONNX file. An earlier file is replaced whole or not at all.
+func (c *Classifier) Write(path string) error { return atomicfile.WriteBytes(path, c.ONNX) }
+
+// Fit trains a classifier with calibrated probabilities. It chooses the layers unless the input names some, and the model
+// by [Rank] if the input names none or several. From features it makes the head alone.
+func Fit(ctx context.Context, in Input) (*Classifier, error) {
+	in.Model.Layer = cmp.Or(in.Model.Layer, models.AutoLayer)
+	if err := in.checkClasses(); err != nil {
+		return nil, err
+	}
+	c := &Classifier{Schema: 1, Layers: []string{}, Notes: []string{}}
+	one, err := in.LoadTaps(ctx, transfer.CheckLimits)
+	if err != nil {
+		return nil, err
+	}
+	if one.Model != nil {
+		defer one.Model.Close()
+	}
+	if in.Extraction.Progress != nil {
+		in.Extraction.Progress("Fitting the classifier", 0, 0)
+	}
+	pipeline, err := transfer.Fit(ctx, one.Set, transfer.Options{Seed: in.Seed, Test: testSplit(one.Set)})
+	if err != nil {
+		return nil, err
+	}
+	c.Score = pipeline.Probe.Lowered(c.Optimism)
+	if c.ONNX, err = pipeline.ONNX(ctx, one.Model, c.Score); err != nil {
+		return nil, err
+	}
+	return c, c.describe(ctx, one, pipeline)
+}
+
+// checkClasses refuses images that no classifier could be made of, before any model is downloaded or run.
+func (in Input) checkClasses() error {
+	if in.Data == "" {
+		return nil
+	}
+	source, err := in.OpenData()
+	if err != nil {
+		return err
+	}
+	return transfer.LabelsOf(source).CheckClasses()
+}
+
+func (c *Classifier) describe(ctx context.Context, one *Single, p *transfer.Pipeline) error {
+	set := one.Set
+	c.Split, c.Wildness, c.HeadOnly, c.Bytes = p.Probe.Split, p.Probe.Wildness, one.Model == nil, len(c.ONNX)
+	c.Model, c.Skipped, c.InputNotes = set.Model, append([]datasets.Skip{}, set.Skipped...), set.Notes
+	if set.Taps != nil {
+		c.Model = p.Mixture.Describe(set.Model)
+	}
+	c.Model.Name, c.Model.Dimension = cmp.Or(c.Model.Name, set.Name), p.Mixture.Dimension()
+	for _, part := range p.Mixture.Parts {
+		if part.Name != "" {
+			c.Layers = append(c.Layers, part.Name)
+		}
+	}
+	if p.Probe.Layers != nil {
+		c.Cut = p.Probe.Layers.Cut
+	}
+	if one.Model != nil && p.Mixture.Depth() < len(one.Model.Taps) {
+		cut, err := one.Model.Cut(ctx, p.Mixture.Depth())
+		if err != nil {
+			return err
+		}
+		c.Model.Parameters = cut.Info.Parameters
+	}
+	return nil
+}
