@@ -150,6 +150,10 @@ func stage(t *testing.T, args []string, photos string) []string {
 			succeed(t, "extract", "--model=backbone.onnx", "--preprocess=unit", "--data", photos, "--out", staged[i])
 		}
 	}
+	if slices.Contains(args, "--data") && !slices.Contains(args, "--model") { // The shortlist would need downloads.
+		write("backbone.onnx", demo.Backbone)
+		staged = append(staged, "--model=backbone.onnx")
+	}
 	if args[0] == "check" {
 		succeed(t, append(slices.Clone(staged), "--update")...)
 	}
