@@ -27,6 +27,7 @@ type table struct {
 	header                     row // Without cells if there is none.
 	rows                       []row
 	image, label, split, group int
+	picked                     int
 	oneHot                     []int // In place of label: a column for each class.
 	inOrder                    bool  // Row i is about image i, whatever it names.
 	notes                      []Note
@@ -111,7 +112,7 @@ func findHeader(rows []row, couldBe func(row) bool) *table {
 
 // tableUnder returns the rows below the header, less its repeats, or without a header those from the first on.
 func tableUnder(header row, rows []row, first int) *table {
-	t := &table{header: header, rows: rows[first:], image: -1, label: -1, split: -1, group: -1}
+	t := &table{header: header, rows: rows[first:], image: -1, label: -1, split: -1, group: -1, picked: -1}
 	if header.cells != nil {
 		t.rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.line <= header.line || slices.Equal(r.cells, header.cells) })
 	}
@@ -144,7 +145,7 @@ func (t *table) distinct(c int) (values []string) {
 	return values
 }
 
-// findColumns finds those of the groups, the splits and the labels. The user may have named the first and the last.
+// findColumns finds those of the groups, the splits, the picks and the labels. The user may have named the first and the last.
 func (t *table) findColumns(groups, labels string, isNoise func(id string) bool) error {
 	if isWords(groups) {
 		t.group = t.header.column(heading(groups))
@@ -152,6 +153,9 @@ func (t *table) findColumns(groups, labels string, isNoise func(id string) bool)
 	t.split = t.header.column(splitHeadings...)
 	if t.header.column("split") < 0 && !slices.ContainsFunc(t.rows, func(r row) bool { return SplitNamed(r.cell(t.split)) != "" }) {
 		t.split = -1
+	}
+	if c := t.header.column(PickedHeading); slices.ContainsFunc(t.rows, func(r row) bool { return pickedAs(r.cell(c)) != "" }) {
+		t.picked = c
 	}
 	headings := labelHeadings
 	if labels != "" {
@@ -179,7 +183,7 @@ func (t *table) inferLabels(isNoise func(id string) bool) error {
 	var left []int
 	binary := t.header.cells != nil
 	for c := range t.width() {
-		if t.isIndex(c) || c == t.image || c == t.split || c == t.group || slices.Contains(noteHeadings, heading(t.header.cell(c))) {
+		if t.isIndex(c) || c == t.image || c == t.split || c == t.group || c == t.picked || slices.Contains(noteHeadings, heading(t.header.cell(c))) {
 			continue
 		}
 		if values := data.distinct(c); len(values) > 0 && (len(values) < fewestUnique || len(values) < len(data.rows)) {

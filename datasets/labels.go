@@ -152,6 +152,9 @@ func (b *labeller) match(file string, records []record) error {
 		for _, i := range found {
 			e := &b.entries[i]
 			e.group, e.split = cmp.Or(r.group, e.group), cmp.Or(r.split, e.split)
+			if r.picked != "" && (e.picked == "" || r.label != "") {
+				e.picked = r.picked
+			}
 			if err := b.give(i, givenLabel{r.label, file, r.line}); err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ type listing struct {
 }
 
 // entry is an image. Its path is the name of its file, made valid UTF-8.
-type entry struct{ path, file, class, group, split string }
+type entry struct{ path, file, class, group, split, picked string }
 
 func (l *listing) skip(path string, kind SkipKind, reason string) {
 	l.skipped = append(l.skipped, Skip{escapeInvalid(path), reason, kind})
@@ -66,7 +66,7 @@ func (l *listing) describe(s *Source) {
 	s.Classes = l.unifyClasses()
 	for i, e := range l.entries {
 		item := &s.Items[i]
-		item.Label, item.Group, item.Split = NoLabel, e.group, e.split
+		item.Label, item.Group, item.Split, item.Picked = NoLabel, e.group, e.split, e.picked
 		if e.class != "" {
 			item.Label, _ = slices.BinarySearch(s.Classes, e.class)
 		}

@@ -44,7 +44,7 @@ func listManifest(name, groups string) (*listing, error) {
 	inPlace := slices.ContainsFunc(records, func(r record) bool { return dir.has(dir.relative(r.id)) })
 	moved := !inPlace && below().wereMoved(records)
 	for _, r := range records {
-		e := entry{path: dir.relative(r.id), class: r.label, group: r.group, split: r.split}
+		e := entry{path: dir.relative(r.id), class: r.label, group: r.group, split: r.split, picked: r.picked}
 		if isNoise(r.id) {
 			l.skip(fmt.Sprintf("line %d", r.line), Unreadable, fmt.Sprintf("%q names no image", r.id))
 			continue

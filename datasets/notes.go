@@ -37,6 +37,7 @@ const (
 	BandIgnored      NoteKind = "band_ignored"      // An image whose fourth band isn't transparency.
 	GroupsFound      NoteKind = "groups_found"      // No names; the groups, and the images in none.
 	ClassesLimited   NoteKind = "classes_limited"   // No names; the most a class, the images taken, and all images.
+	ImagesChosen     NoteKind = "images_chosen"     // No names; the labelled images that are [Chosen], and all labelled images.
 )
 
 // The kinds of note that package features adds.

@@ -13,8 +13,8 @@ import (
 
 // record is what a row of a table says of an image.
 type record struct {
-	line                    int
-	id, label, group, split string
+	line                            int
+	id, label, group, split, picked string
 }
 
 // records returns what the rows say. A row for which isNoise is true, such as a total, can't make the table wrong.
@@ -28,6 +28,7 @@ func (t *table) records(isNoise func(id string) bool) ([]record, error) {
 	var several, firstSeveral []string
 	for _, r := range t.rows {
 		rec := record{line: r.line, id: r.cell(t.image), group: strings.ToLower(r.value(t.group)), split: SplitNamed(r.cell(t.split))}
+		rec.picked = pickedAs(r.cell(t.picked))
 		if r.isComment() && isNoise(rec.id) {
 			continue
 		}

@@ -24,7 +24,7 @@ func (s *Source) Restrict(options Options) (*Source, error) {
 		l.describe(&restricted)
 	}
 	restricted.Notes = slices.DeleteFunc(slices.Clone(restricted.Notes), func(n Note) bool { // These may no longer hold.
-		return n.Kind == UnlabelledKept || n.Kind == NoLabels && len(restricted.Classes) > 0
+		return n.Kind == UnlabelledKept || n.Kind == ImagesChosen || n.Kind == NoLabels && len(restricted.Classes) > 0
 	})
 	return restricted.choose(options, l.groupsRead)
 }
@@ -32,7 +32,7 @@ func (s *Source) Restrict(options Options) (*Source, error) {
 func (s *Source) entries() []entry {
 	entries := make([]entry, len(s.Items))
 	for i, item := range s.Items {
-		entries[i] = entry{path: item.Path, group: item.Group, split: item.Split}
+		entries[i] = entry{path: item.Path, group: item.Group, split: item.Split, picked: item.Picked}
 		if len(s.Classes) > 0 && item.Label != NoLabel {
 			entries[i].class = s.Classes[item.Label]
 		}
@@ -51,6 +51,7 @@ func (s *Source) choose(options Options, groupsRead bool) (*Source, error) {
 	if options.MaxPerClass > 0 {
 		s = s.limitPerClass(options.MaxPerClass)
 	}
+	s.noteChosen()
 	return s, nil
 }
 

@@ -27,10 +27,11 @@ type Source struct {
 
 // Item is one image of a [Source].
 type Item struct {
-	Path  string // Relative to the folder or manifest, with forward slashes. A byte that isn't UTF-8 is spelled as in %E9.
-	Label int    // Index into the classes, or [NoLabel].
-	Group string // Images of one object share a group. Empty for an image on its own.
-	Split string // [Train], [Validation], [Test] or empty.
+	Path   string // Relative to the folder or manifest, with forward slashes. A byte that isn't UTF-8 is spelled as in %E9.
+	Label  int    // Index into the classes, or [NoLabel].
+	Group  string // Images of one object share a group. Empty for an image on its own.
+	Split  string // [Train], [Validation], [Test] or empty.
+	Picked string // [Chosen] or [Random] for an image that was picked for labelling, or else empty.
 
 	// Read fetches the content without decoding it. It may be called from many goroutines at once.
 	Read func() (Content, error)

@@ -104,6 +104,7 @@ func (f *file) readColumns(a *npz.Archive) (err error) {
 		return texts
 	}
 	f.Paths, f.Splits, f.groupNames = read("paths"), read("splits"), read("group_names")
+	f.Picked = read("picked")
 	if groups := read("groups"); groups != nil {
 		f.groupNames = groups
 	}
@@ -116,7 +117,7 @@ func (f *file) readColumns(a *npz.Archive) (err error) {
 	sketches, sketchesErr := readRecords(a, "sketches", f.rows, func(s *sketch) []byte { return s[:] })
 	polar, polarErr := readRecords(a, "polar_sketches", f.rows, func(s *polarSketch) []byte { return s[:] })
 	f.Digests, f.sketches, f.polarSketches = digests, sketches, polar
-	known := strings.Fields("features labels classes paths splits groups group_names digests sketches polar_sketches rmtfeat")
+	known := strings.Fields("features labels classes paths splits picked groups group_names digests sketches polar_sketches rmtfeat")
 	if unknown := slices.DeleteFunc(a.Names(), func(name string) bool { return slices.Contains(known, name) }); len(unknown) > 0 && f.Classes == nil {
 		f.note(datasets.ArraysUnused, len(unknown), slices.Insert(unknown, 0, filepath.Base(f.path))...)
 	}

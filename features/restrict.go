@@ -23,6 +23,9 @@ func (s *Set) restrict(options datasets.Options) error {
 		if s.Splits != nil {
 			source.Items[i].Split = s.Splits[i]
 		}
+		if s.Picked != nil {
+			source.Items[i].Picked = s.Picked[i]
+		}
 	}
 	source, err := source.Restrict(options)
 	if err != nil {
@@ -44,15 +47,18 @@ func (s *Set) restrict(options datasets.Options) error {
 	return nil
 }
 
-// describe takes the classes of a source, and the label, group and split of each of its items.
+// describe takes the classes of a source, and the label, group, split and pick of each of its items.
 func (s *Set) describe(source *datasets.Source) {
-	s.Classes, s.Labels, s.Splits = source.Classes, nil, nil
+	s.Classes, s.Labels, s.Splits, s.Picked = source.Classes, nil, nil, nil
 	s.groupNames = column(source.Items, func(it datasets.Item) string { return it.Group })
 	if len(source.Classes) > 0 {
 		s.Labels = column(source.Items, func(it datasets.Item) int { return it.Label })
 	}
 	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
 		s.Splits = column(source.Items, func(it datasets.Item) string { return it.Split })
+	}
+	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Picked != "" }) {
+		s.Picked = column(source.Items, func(it datasets.Item) string { return it.Picked })
 	}
 }
 

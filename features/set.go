@@ -37,6 +37,7 @@ type Set struct {
 	// GivenGroups are the Groups before any were inferred from the values. They are nil if none could have been.
 	GivenGroups []int
 	Splits      []string          // [datasets.Train] and so on; nil when the data came without splits.
+	Picked      []string          // [datasets.Chosen], [datasets.Random] or empty; nil when no image was picked for labelling.
 	Paths       []string          // Nil when a file didn't have them.
 	Digests     []datasets.Digest // Of the images; nil when a file didn't have them.
 
@@ -188,6 +189,7 @@ func (s *Set) pickColumns(rows []int) {
 	s.Labels, s.Groups = pick(s.Labels, rows), number(pick(s.Groups, rows))
 	s.GivenGroups = number(pick(s.GivenGroups, rows))
 	s.Splits, s.Paths, s.Digests = pick(s.Splits, rows), pick(s.Paths, rows), pick(s.Digests, rows)
+	s.Picked = pick(s.Picked, rows)
 	s.groupNames, s.sketches, s.polarSketches = pick(s.groupNames, rows), pick(s.sketches, rows), pick(s.polarSketches, rows)
 	s.Skipped, s.Notes = slices.Clip(s.Skipped), slices.Clip(s.Notes)
 }

@@ -165,6 +165,12 @@ func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 		}
 		set.Labels = append(set.Labels, f.Labels...)
 		set.Splits = append(set.Splits, f.Splits...)
+		if f.Picked != nil { // A shard without any picked image lacks the column.
+			if set.Picked == nil {
+				set.Picked = make([]string, rows)
+			}
+			copy(set.Picked[len(set.Paths):], f.Picked)
+		}
 		set.Paths = append(set.Paths, f.Paths...)
 		set.Digests = append(set.Digests, f.Digests...)
 		set.groupNames = append(set.groupNames, f.groupNames...)

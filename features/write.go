@@ -47,6 +47,9 @@ func (s *Set) Write(path string) error {
 		if s.Splits != nil {
 			npz.Strings(w, "splits", s.Splits, n)
 		}
+		if s.Picked != nil {
+			npz.Strings(w, "picked", s.Picked, n)
+		}
 		if s.Digests != nil {
 			writeRecords(w, "digests", s.Digests, func(d *datasets.Digest) []byte { return d[:] })
 		}

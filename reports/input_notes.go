@@ -91,6 +91,9 @@ func inputNote(note datasets.Note) string {
 		return fmt.Sprintf("Groups that share a fold: %d, and %d images that match none.", n, counts[1])
 	case datasets.ClassesLimited:
 		return fmt.Sprintf("With at most %d a class, %d of %d images were taken.", n, counts[1], counts[2])
+	case datasets.ImagesChosen:
+		return fmt.Sprintf("Of the %s, %s were chosen for what they would teach. They are no random sample, so accuracy on them is not the accuracy on your other images.",
+			counted(counts[1], "labelled image"), count(n))
 	case datasets.NearCopies, datasets.NamedCopies, datasets.EqualRows, datasets.NearlyEqualRows:
 		return fmt.Sprintf("%s share a fold: found %d, such as %s and %s.", copyKinds[note.Kind], n, names[0], names[1])
 	case datasets.UniformClasses:

@@ -32,6 +32,8 @@ type Probe struct {
 	Loss    float64 `json:"loss"`    // the share of the labels' variance that the held-out scores leave unexplained
 	Split   *Score  `json:"split,omitempty"`
 	Layers  *Layers `json:"layers,omitempty"` // from [CrossValidateLayers]
+	// Pool is set if some of the samples were chosen for labelling. Score then says nothing of the other images.
+	Pool *PoolAccuracy `json:"pool,omitempty"`
 	// EffectiveRank is exp of the entropy of the centred features' singular values, as shares of their sum.
 	EffectiveRank float64 `json:"effective_rank"`
 
@@ -139,7 +141,7 @@ func (t *tuned) probe(ctx context.Context, all Samples, folds [][]int, o Options
 	if err != nil {
 		return nil, err
 	}
-	p.Score = newScore(p.scored, all, p.Predicted)
+	p.Score, p.Pool = newScore(p.scored, all, p.Predicted), all.PoolAccuracy(p.Predicted)
 	p.Interval = curve.widened(t.BalancedMean(hits(t.Labels, p.Predicted))).Interval()
 	p.Interval[1] = curve.withEveryFold(p.Interval[1])
 	if t.n >= max(MinPilot, MinPerClass*t.k) {

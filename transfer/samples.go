@@ -15,6 +15,7 @@ type Samples struct {
 	Classes []string
 	Groups  []int    // samples with the same number share a fold and count as one draw; nil for no groups
 	Names   []string // by which results refer to samples; may be nil
+	Picked  []string // how each was picked for labelling, as in [features.Set]; may be nil
 }
 
 // ErrTooFew means that the samples don't hold two classes that a probe could be scored on.
@@ -22,7 +23,10 @@ var ErrTooFew = errors.New("a probe needs two classes with two or more independe
 
 // Subset returns the samples at the given indices. It shares their vectors.
 func (s Samples) Subset(indices []int) Samples {
-	return Samples{Rows: pick(s.Rows, indices), Labels: pick(s.Labels, indices), Classes: s.Classes, Groups: pick(s.Groups, indices), Names: pick(s.Names, indices)}
+	return Samples{
+		Rows: pick(s.Rows, indices), Labels: pick(s.Labels, indices), Classes: s.Classes,
+		Groups: pick(s.Groups, indices), Names: pick(s.Names, indices), Picked: pick(s.Picked, indices),
+	}
 }
 
 func pick[T any](values []T, indices []int) []T {
@@ -44,6 +48,9 @@ func (s Samples) Validate() error {
 	}
 	if s.Names != nil && len(s.Names) != len(s.Rows) {
 		return fmt.Errorf("%d vectors have %d names", len(s.Rows), len(s.Names))
+	}
+	if s.Picked != nil && len(s.Picked) != len(s.Rows) {
+		return fmt.Errorf("%d vectors have %d picks", len(s.Rows), len(s.Picked))
 	}
 	for i, row := range s.Rows {
 		if len(row) == 0 || len(row) != len(s.Rows[0]) {

@@ -13,7 +13,7 @@ import (
 // SamplesOf views a set as a probe's input. Samples are named by their paths or, without any, by their rows.
 func SamplesOf(set *features.Set) Samples {
 	s := Samples{
-		Rows: slices.Collect(slices.Chunk(set.Values, set.Dimension)), Labels: set.Labels, Classes: set.Classes, Groups: set.Groups, Names: set.Paths,
+		Rows: slices.Collect(slices.Chunk(set.Values, set.Dimension)), Labels: set.Labels, Classes: set.Classes, Groups: set.Groups, Names: set.Paths, Picked: set.Picked,
 	}
 	for row := len(s.Names); row < len(s.Rows); row++ {
 		s.Names = append(s.Names, datasets.RowName(row))
@@ -63,6 +63,7 @@ func Align(sets []*features.Set) ([]Samples, error) {
 	groups := split.Union(len(shared), groupings...)
 	for i := range aligned {
 		aligned[i].Labels, aligned[i].Classes, aligned[i].Groups = aligned[first].Labels, aligned[first].Classes, groups
+		aligned[i].Picked = aligned[first].Picked
 	}
 	return aligned, nil
 }

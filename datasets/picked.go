@@ -1,0 +1,36 @@
+package datasets
+
+import "strings"
+
+// PickedHeading heads the column of a table that says how each image was picked for labelling.
+const PickedHeading = "picked"
+
+// How an image was picked for labelling. The values are stored in tables and feature files, so they never change.
+const (
+	Chosen = "chosen" // For what its label would teach. Accuracy on such images is not that on the others.
+	Random = "random" // With the same chance as every other image.
+)
+
+// pickedAs returns [Chosen] or [Random] for a cell that spells one, and otherwise "".
+func pickedAs(cell string) string {
+	if word := strings.ToLower(cell); word == Chosen || word == Random {
+		return word
+	}
+	return ""
+}
+
+// noteChosen says how many of the labelled images are no random sample.
+func (s *Source) noteChosen() {
+	chosen, labelled := 0, 0
+	for _, item := range s.Items {
+		if item.Label != NoLabel {
+			labelled++
+			if item.Picked == Chosen {
+				chosen++
+			}
+		}
+	}
+	if chosen > 0 && len(s.Classes) > 0 {
+		s.note(Note{Kind: ImagesChosen, Counts: []int{chosen, labelled}})
+	}
+}

@@ -1,0 +1,226 @@
+package transfer
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+)
+
+// MaxUnlabelled is the most unlabelled samples that a [Pool] learns from. It takes a random sample of more.
+const MaxUnlabelled = 10_000
+
+// The settings of self-training. Accuracy is flat around each: bench/select says how they were tried.
+const (
+	graphNeighbors  = 10
+	rowsPerNeighbor = 20
+	smoothingSteps  = 4
+	neighborsShare  = 0.6 // of a smoothed row
+	teacherPenalty  = 0.5 // in units of [Probe.Penalty]
+	studentPenalty  = 2
+	softLabelWidth  = 0.3 // the temperature of the soft labels, over the mean margin
+)
+
+// A Pool learns from unlabelled samples as well as labelled ones, by self-training:
+//
+//  1. The centred unit rows U are smoothed over the graph G of nearest neighbours, by F ← (1 − α)U + αGF.
+//  2. A probe on the smoothed rows of the labelled samples, the teacher, gives each other sample a soft label.
+//  3. A probe on the plain rows of all samples, the student, is trained on those and on the given labels.
+//
+// The student is an ordinary [Classifier], and needs no neighbours to label a new image.
+// Both penalties are fixed, so a class may have a single label.
+type Pool struct {
+	samples  Samples // the labelled ones, and then one of each group without a label
+	given    []int   // the index of each in the samples that were given
+	total    int     // how many those were
+	labelled int
+	smoothed [][]float32
+}
+
+// NewPool takes samples of which some have the label -1. It returns [ErrTooFew] unless two classes have a label.
+func NewPool(ctx context.Context, s Samples, seed uint64) (*Pool, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	classes, labelled := present(s.counts())
+	if classes < 2 {
+		return nil, ErrTooFew
+	}
+	p := &Pool{given: slices.Concat(s.labelledIndices(), s.unlabelledSample(seed)), total: len(s.Rows), labelled: labelled}
+	p.samples, _ = s.Subset(p.given).ClipWild()
+	var err error
+	p.smoothed, err = smoothOverNeighbors(ctx, p.samples.Rows)
+	return p, err
+}
+
+func (s Samples) labelledIndices() []int {
+	return slices.DeleteFunc(indices(len(s.Labels)), func(i int) bool { return s.Labels[i] < 0 })
+}
+
+// unlabelledSample draws one sample from each group that has no label, so that copies neither crowd out
+// a sample's other neighbours nor count many times.
+func (s Samples) unlabelledSample(seed uint64) (sample []int) {
+	taken := map[int]bool{}
+	for _, i := range s.labelledIndices() {
+		taken[s.group(i)] = true
+	}
+	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(s.Labels)) {
+		if !taken[s.group(i)] && len(sample) < MaxUnlabelled {
+			taken[s.group(i)] = true
+			sample = append(sample, i)
+		}
+	}
+	return sample
+}
+
+// Unlabelled returns how many samples without a label the pool learns from.
+func (p *Pool) Unlabelled() int { return len(p.given) - p.labelled }
+
+// Train returns the student.
+func (p *Pool) Train(ctx context.Context) (*Classifier, error) {
+	return untilDone(ctx, func() (*Classifier, error) { return p.train(ctx, indices(p.labelled)) })
+}
+
+// train uses the labels of these samples alone.
+func (p *Pool) train(ctx context.Context, known []int) (*Classifier, error) {
+	classes := slices.Compact(slices.Sorted(slices.Values(pick(p.samples.Labels, known))))
+	if len(classes) < 2 {
+		return nil, ErrTooFew
+	}
+	oneHot := make([][]float64, len(known))
+	for row, i := range known {
+		column, _ := slices.BinarySearch(classes, p.samples.Labels[i])
+		oneHot[row] = make([]float64, len(classes))
+		oneHot[row][column] = 1
+	}
+	teacher, err := fitSoftLabels(ctx, pick(p.smoothed, known), oneHot, classes, teacherPenalty)
+	if err != nil {
+		return nil, err
+	}
+	labels, err := teacher.Scores(p.smoothed)
+	if err != nil {
+		return nil, err
+	}
+	soften(labels)
+	for row, i := range known {
+		labels[i] = oneHot[row]
+	}
+	return fitSoftLabels(ctx, p.samples.Rows, labels, classes, studentPenalty)
+}
+
+// HeldOut returns what [Probe.Predicted] and [Probe.Scores] hold, for the student. Each labelled sample is scored with
+// its fold's labels hidden and its row left in the pool, as an unlabelled sample's is.
+func (p *Pool) HeldOut(ctx context.Context, seed uint64) (predicted []int, scores [][]float32, err error) {
+	predicted, scores = slices.Repeat([]int{-1}, p.total), make([][]float32, p.total)
+	scorable := p.samples.Subset(indices(p.labelled)).Scorable().splitter()
+	for _, fold := range scorable.Folds(min(scorable.MaxFolds(), minFolds), seed) {
+		known := slices.DeleteFunc(indices(p.labelled), func(i int) bool { return slices.Contains(fold, i) })
+		student, err := untilDone(ctx, func() (*Classifier, error) { return p.train(ctx, known) })
+		if err != nil {
+			return nil, nil, err
+		}
+		err = student.score(pick(p.samples.Rows, fold), func(row int, own []float64) {
+			i := p.given[fold[row]]
+			predicted[i] = student.Classes[floats.MaxIdx(own)]
+			scores[i] = slices.Repeat([]float32{float32(math.Inf(-1))}, len(p.samples.Classes))
+			for column, a := range student.Classes {
+				scores[i][a] = float32(own[column])
+			}
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return predicted, scores, nil
+}
+
+// Margins returns each row's class, and by how much its score exceeds the next best.
+func (c *Classifier) Margins(rows [][]float32) (predicted []int, margins []float64, err error) {
+	predicted, margins = make([]int, len(rows)), make([]float64, len(rows))
+	return predicted, margins, c.score(rows, func(i int, scores []float64) {
+		predicted[i], margins[i] = c.Classes[floats.MaxIdx(scores)], topMargin(scores)
+	})
+}
+
+func topMargin(scores []float64) float64 {
+	best, second := math.Inf(-1), math.Inf(-1)
+	for _, score := range scores {
+		best, second = max(best, score), max(second, min(best, score))
+	}
+	return best - second
+}
+
+// soften turns scores into probabilities in place, by a softmax whose temperature follows their mean margin.
+func soften(scores [][]float64) {
+	temperature := math.SmallestNonzeroFloat32
+	for _, row := range scores {
+		temperature += softLabelWidth * topMargin(row) / float64(len(scores))
+	}
+	for _, row := range scores {
+		best := floats.Max(row)
+		for a, score := range row {
+			row[a] = math.Exp((score - best) / temperature)
+		}
+		floats.Scale(1/floats.Sum(row), row)
+	}
+}
+
+// fitSoftLabels trains the probe on rows that belong to each class by a share. It minimises
+// Σ_i Σ_a w_ia ‖onehot_a − b − βᵀx_i‖² + λ‖β‖², where w_ia is the share, scaled so that every class weighs the same.
+func fitSoftLabels(ctx context.Context, rows [][]float32, shares [][]float64, classes []int, penalty float64) (*Classifier, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	n, k := len(rows), len(classes)
+	sizes, targets := make([]float64, k), mat.NewDense(n, k, nil)
+	for _, row := range shares {
+		floats.Add(sizes, row)
+	}
+	roots := make([]float64, n) // of the rows' weights, which sum to 1
+	for i, row := range shares {
+		weights := floats.DivTo(targets.RawRowView(i), row, sizes)
+		weight := floats.Sum(weights) / float64(k)
+		roots[i] = math.Sqrt(weight)
+		floats.AddConst(-weight, weights)
+		floats.Scale(1/(float64(k)*roots[i]), weights)
+	}
+	c := &Classifier{Mean: make([]float64, len(rows[0])), Classes: classes}
+	for i, row := range rows {
+		for j, x := range row {
+			c.Mean[j] += roots[i] * roots[i] * float64(x)
+		}
+	}
+	x := linalg.ScaleRows(linalg.Centred(rows, c.Mean), func(i int) float64 { return roots[i] })
+	var err error
+	c.Weights, err = solveRidge(x, targets, penalty/float64(n))
+	return c, err
+}
+
+// solveRidge returns (XᵀX + λI)⁻¹XᵀY with λ = penalty·tr(XᵀX), through the smaller of XᵀX and XXᵀ.
+func solveRidge(x, y *mat.Dense, penalty float64) (*mat.Dense, error) {
+	n, p := x.Dims()
+	smaller := x.T()
+	if n < p {
+		smaller = x
+	}
+	gram := linalg.Gram(1, smaller)
+	trace := mat.Trace(gram)
+	if trace == 0 {
+		return nil, ErrConstant
+	} else if math.IsNaN(trace) || math.IsInf(trace, 0) {
+		return nil, errNotFinite
+	}
+	factor, err := linalg.NewCholesky(gram, penalty*trace)
+	if err != nil {
+		return nil, err
+	}
+	if n < p {
+		return linalg.Mul(x.T(), factor.Solve(y)), nil
+	}
+	return factor.Solve(linalg.Mul(x.T(), y)), nil
+}
