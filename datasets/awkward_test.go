@@ -38,7 +38,7 @@ func TestAwkwardFilesMatchPillow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want, err := decode(data, fullDepth)
+		want, err := decode(data, fullDepth, fullSize)
 		if err != nil {
 			t.Fatal(err)
 		}

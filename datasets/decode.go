@@ -16,6 +16,8 @@ import (
 
 	"github.com/jsummers/gobmp"
 	"golang.org/x/image/webp"
+
+	"github.com/rmtfeat/rmtfeat/internal/fastjpeg"
 )
 
 const formatNames = "JPEG, PNG, WebP, TIFF, GIF, BMP, PGM or PPM"
@@ -70,10 +72,14 @@ func namedAsImage(name string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
+// fullSize is a least side that no picture can be reduced to.
+const fullSize = MaxSide
+
 // decode returns the picture that a viewer shows, whatever the file is named.
-func decode(data []byte, bitDepth int) (image.Image, error) {
+// A JPEG photo may come reduced, to no less than minSide pixels a side.
+func decode(data []byte, bitDepth, minSide int) (image.Image, error) {
 	f := formatOf(data)
-	img, err := decodeSamples(f, data)
+	img, err := decodeSamples(f, data, minSide)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +96,7 @@ func decode(data []byte, bitDepth int) (image.Image, error) {
 }
 
 // decodeSamples returns the picture as it is stored, with all its bits and bands.
-func decodeSamples(f *format, data []byte) (img image.Image, err error) {
+func decodeSamples(f *format, data []byte, minSide int) (img image.Image, err error) {
 	switch {
 	case len(data) == 0:
 		return nil, errors.New("the file is empty")
@@ -114,6 +120,9 @@ func decodeSamples(f *format, data []byte) (img image.Image, err error) {
 		return nil, errors.New("it has no pixels")
 	case max(size.Width, size.Height) > MaxSide || size.Width*size.Height > MaxPixels:
 		return nil, fmt.Errorf("%d×%d pixels is over the limit of %d million, or %d a side; shrink it", size.Width, size.Height, MaxPixels/1_000_000, MaxSide)
+	}
+	if img, ok := fastjpeg.Decode(data, minSide); ok {
+		return img, nil
 	}
 	if img, err = f.decode(bytes.NewReader(data)); err != nil {
 		return nil, f.explain(err)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/disintegration/imaging"
 	"pgregory.net/rapid"
@@ -46,7 +47,7 @@ func TestOrientationMatchesImaging(t *testing.T) {
 	for orientation := byte(2); orientation <= 8; orientation++ {
 		file := orientedJPEG(orientation)
 		want, _ := imaging.Decode(bytes.NewReader(file), imaging.AutoOrientation(true))
-		got, err := decode(file, fullDepth)
+		got, err := decode(file, fullDepth, fullSize)
 		if err != nil || meanDifference(got, want) > 0.1 {
 			t.Fatalf("orientation %d isn't upright: %v", orientation, err)
 		}
@@ -67,7 +68,7 @@ func TestPixels(t *testing.T) {
 		"16 bits":          {encodePNG(t, &image.Gray16{Pix: []byte{0x40, 0x40}, Stride: 2, Rect: pixel}), color.NRGBA{64, 64, 64, 255}},
 		"10-bit PGM":       {[]byte("P5\n# scan\n1 1\n1023\n\x01\x00"), color.NRGBA{64, 64, 64, 255}},
 	} {
-		if img, err := decode(c.file, fullDepth); err != nil || imaging.Clone(img).NRGBAAt(0, 0) != c.want {
+		if img, err := decode(c.file, fullDepth, fullSize); err != nil || imaging.Clone(img).NRGBAAt(0, 0) != c.want {
 			t.Errorf("%s: got %v, %v", name, img, err)
 		}
 	}
@@ -92,7 +93,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 		"isn't a JPEG":           []byte("<html>Not found</html>"),
 		"30000×30000 pixels":     huge,
 	} {
-		if _, err := decode(file, fullDepth); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := decode(file, fullDepth, fullSize); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -108,4 +109,25 @@ func TestMetadataReadersStayInBounds(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPhotosAreReducedOnlyForSmallInputs(t *testing.T) {
+	var file bytes.Buffer
+	if err := jpeg.Encode(&file, image.NewGray(image.Rect(0, 0, 1600, 1400)), nil); err != nil {
+		t.Fatal(err)
+	}
+	source, err := OpenFS(fstest.MapFS{"photo.jpg": {Data: file.Bytes()}}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := source.Items[0].Read()
+	if err != nil {
+		t.Fatal(err)
+	}
+	picture := content.Pictures()
+	for side, width := range map[int]int{256: 800, 384: 1600} {
+		if img, err := picture(side); err != nil || img.Bounds().Dx() != width {
+			t.Errorf("for a side of %d the photo isn't %d pixels wide: %v", side, width, err)
+		}
+	}
 }

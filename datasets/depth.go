@@ -181,7 +181,7 @@ func (l *listing) colourModelOf(e entry) color.Model {
 // storedPicture returns nil for a bad file, which is reported when its turn comes.
 func (l *listing) storedPicture(e entry) image.Image {
 	data, _ := readFile(l.fsys, e.file)
-	img, _ := decodeSamples(formatOf(data), data)
+	img, _ := decodeSamples(formatOf(data), data, fullSize)
 	return img
 }
 

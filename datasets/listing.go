@@ -109,7 +109,11 @@ func readImage(fsys fs.FS, name string, bitDepth int) (Content, error) {
 	if bitDepth != fullDepth && has16Bits(data) {
 		digest = sha256.Sum256(append(digest[:], byte(bitDepth)))
 	}
-	return Content{digest, func() (image.Image, error) { return decode(data, bitDepth) }, len(data)}, nil
+	return Content{
+		Digest: digest, Size: len(data),
+		Decode:        func() (image.Image, error) { return decode(data, bitDepth, fullSize) },
+		decodeReduced: func() (image.Image, error) { return decode(data, bitDepth, reducedSide) },
+	}, nil
 }
 
 // escapeNames makes every path valid UTF-8, and keeps different files under different paths.

@@ -108,7 +108,7 @@ func TestAFourthBandThatIsNoTransparency(t *testing.T) {
 		"mislabelled":     {encodeTIFF(t, (*image.RGBA)(infrared)), true},
 		"cut out":         {encodeTIFF(t, cutOut), false},
 	} {
-		if img, err := decode(c.file, fullDepth); err != nil || (meanDifference(img, ramp()) == 0) != c.opaque {
+		if img, err := decode(c.file, fullDepth, fullSize); err != nil || (meanDifference(img, ramp()) == 0) != c.opaque {
 			t.Errorf("%s: error %v, or the band was misread", name, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"image"
+	"sync"
 )
 
 // Source is a list of images.
@@ -56,6 +57,27 @@ type Content struct {
 	Decode func() (image.Image, error)
 	// Size is the length of the file, if there is one.
 	Size int
+
+	decodeReduced func() (image.Image, error)
+}
+
+// A photo that will be shrunk to smallSide pixels or fewer may first be reduced to reducedSide, which is over twice as
+// many. There is one such step for all, so that every model of a usual size shares a decoding.
+const (
+	smallSide   = 320
+	reducedSide = 700
+)
+
+// Pictures returns a function that gives the picture for a caller who will shrink it to so many pixels a side. A large
+// photo may then come reduced, which is several times faster. Nothing is decoded until it is asked for, or twice.
+func (c Content) Pictures() func(side int) (image.Image, error) {
+	full, reduced := sync.OnceValues(c.Decode), sync.OnceValues(c.decodeReduced)
+	return func(side int) (image.Image, error) {
+		if side <= smallSide && c.decodeReduced != nil {
+			return reduced()
+		}
+		return full()
+	}
 }
 
 // Digest is the SHA-256 of an image file, or of whatever else determines an image.

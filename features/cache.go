@@ -36,7 +36,7 @@ func (c Cache) Downloads() string { return filepath.Join(string(c), "hub") }
 
 const (
 	// entryVersion changes whenever decoding, a sketch or the layout of an entry does.
-	entryVersion    = 2
+	entryVersion    = 3
 	descriptionName = "model.json"
 	// touchInterval is how stale an entry's time of last use may get. It spares most reads a write.
 	touchInterval = time.Hour

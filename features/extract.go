@@ -3,7 +3,6 @@ package features
 import (
 	"context"
 	"fmt"
-	"image"
 	"runtime"
 	"slices"
 	"sync"
@@ -163,16 +162,22 @@ func (x *extraction) visit(ctx context.Context, i int, workers []worker) error {
 	if x.original[i] = x.claim(i); x.original[i] != i {
 		return nil
 	}
-	var img image.Image
+	picture, sketched := content.Pictures(), false
 	for m, job := range x.jobs {
 		if job.failure() != nil || job.cache.load(content.Digest, x.entry(job, i)) {
 			continue
 		}
-		if img == nil {
-			if img, err = content.Decode(); err != nil {
+		if !sketched {
+			img, err := picture(shrunkSide)
+			if err != nil {
 				return err
 			}
 			x.sketches[i], x.polarSketches[i] = sketchesOf(img)
+			sketched = true
+		}
+		img, err := picture(job.model.ResizedSide())
+		if err != nil {
+			return err
 		}
 		workers[m].add(ctx, i, img)
 	}

@@ -28,7 +28,8 @@ func TestVerdicts(t *testing.T) {
 	trials := []trial{
 		{"the same", s, sameSpace, Pass, Identical, ""},
 		{"rounded", s.rounded(), sameSpace, Pass, Identical, ""},
-		{"a little noise", s.noisy(0.04), sameSpace, Pass, Close, ""},
+		{"decoded otherwise", s.noisy(0.04), sameSpace, Pass, Identical, ""},
+		{"a little noise from other weights", s.noisy(0.04).of(Model{SHA256: "6f", Preprocess: "imagenet"}), sameSpace, Pass, Close, ""},
 		{"rotated", rotated, nil, Pass, Different, ""},
 		{"rotated, in the same space", rotated, sameSpace, Fail, Different, "same space: fail"},
 		{"rotated in part", s.turned(1.2), nil, Pass, Different, ""},

@@ -18,6 +18,9 @@ import (
 const (
 	// roundingError is the relative ℓ₂ error that counts as no change. The 16-bit integer engine makes up to 0.005.
 	roundingError = 0.0075
+	// decodingError takes its place where the weights, the layer and the preprocessing are known to be the same, so that
+	// only our own arithmetic can differ. Decoders that round a few pixels otherwise move features by up to 0.03.
+	decodingError = 0.04
 	// Rounding may move the vectors by this share of their spread. It matters when a large mean or a few large
 	// dimensions make the vectors far longer than what tells them apart.
 	roundingShare = 0.03
@@ -64,9 +67,9 @@ func compareSpace(b *Baseline, shared matched, today *moments, sameModel bool) S
 	within := func(limit float64) bool {
 		return rootMeanSquare(moves) <= limit && slices.Max(moves) <= largestMove*limit
 	}
-	rounding := roundingError * rootMeanSquare(mapped(shared.Rows, rootSumSquare))
+	length := rootMeanSquare(mapped(shared.Rows, rootSumSquare))
 	switch {
-	case within(rounding) && (sameModel || within(roundingShare*spread)):
+	case sameModel && within(decodingError*length), within(roundingError*length) && within(roundingShare*spread):
 		return Identical
 	case within(closeShare * spread):
 		return Close

@@ -211,6 +211,12 @@ func (m *Model) Key() string {
 		p.format(in), p.filter, p.fit, p.target(in), p.roundDown)))
 }
 
+// ResizedSide returns the longer side, in pixels, of the box that pictures are resized to before any crop.
+func (m *Model) ResizedSide() int {
+	box := m.pre.target(m.net.input)
+	return max(box.X, box.Y)
+}
+
 // View returns the picture as the model sees it, before normalisation.
 func (m *Model) View(img image.Image) image.Image {
 	return m.pre.view(img, m.net.input)

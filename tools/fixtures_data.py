@@ -72,6 +72,24 @@ def write_tiffs(out: Path) -> None:
         picture.save(out / f"{name}.tif", **options)
 
 
+def write_jpegs(out: Path) -> None:
+    """Write noise as many kinds of JPEG. Those that the fast decoder should read are named "baseline-"."""
+    out.mkdir(parents=True, exist_ok=True)
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (45, 70, 3), dtype=np.uint8))
+    kinds: dict[str, tuple[Image.Image, dict[str, Any]]] = {
+        "baseline-444": (noise, {"subsampling": 0, "quality": 100}),
+        "baseline-422": (noise, {"subsampling": 1, "optimize": True}),
+        "baseline-420": (noise, {"subsampling": 2, "quality": 10}),
+        "baseline-restarts": (noise, {"restart_marker_blocks": 1}),
+        "baseline-grey": (noise.convert("L"), {"subsampling": 2, "restart_marker_rows": 1}),
+        "progressive": (noise, {"progressive": True}),
+        "rgb": (noise, {"keep_rgb": True}),
+        "cmyk": (noise.convert("CMYK"), {}),
+    }
+    for name, (picture, options) in kinds.items():
+        picture.save(out / f"{name}.jpg", **options)
+
+
 def write_features(out: Path) -> None:
     """Write one table in every form that NumPy users save, and its moments."""
     out.mkdir(parents=True, exist_ok=True)
@@ -114,4 +132,5 @@ def write_features(out: Path) -> None:
 if __name__ == "__main__":
     write_pictures(Path(sys.argv[1], "data", "awkward"))
     write_tiffs(Path(sys.argv[1], "data", "tiff"))
+    write_jpegs(Path(sys.argv[1], "data", "jpeg"))
     write_features(Path(sys.argv[1], "data", "npz"))
