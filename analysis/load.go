@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
@@ -77,16 +76,17 @@ func (in Input) LoadTaps(ctx context.Context, limit Limit) (*Single, error) {
 	return &Single{Set: results[0].Set, Source: opened.Source, Model: opened.Models[0], Spec: opened.Specs[0]}, nil
 }
 
+// A featureFile has been narrowed to Layer, unless that is empty.
+type featureFile struct {
+	features.File
+	Layer string
+}
+
 // readSets returns what became of each feature file, followed by the sets at hand.
-func (in Input) readSets(ctx context.Context) (files []features.File) {
+func (in Input) readSets(ctx context.Context) (files []featureFile) {
 	byLayer := map[string][]string{} // The shards of one set must be read together.
 	for _, name := range in.Features {
 		spec := models.ParseSpec(name)
-		if _, err := os.Stat(spec.Path); err != nil { // A ranking calls a file by its stem.
-			if _, err := os.Stat(spec.Path + ".npz"); err == nil {
-				spec.Path += ".npz"
-			}
-		}
 		byLayer[spec.Layer] = append(byLayer[spec.Layer], spec.Path)
 	}
 	for _, layer := range slices.Sorted(maps.Keys(byLayer)) {
@@ -94,15 +94,14 @@ func (in Input) readSets(ctx context.Context) (files []features.File) {
 			if file.Err == nil && layer != "" {
 				file.Set, file.Err = transfer.WithLayer(file.Set, layer)
 			}
-			files = append(files, file)
+			files = append(files, featureFile{file, layer})
 		}
 	}
 	for _, set := range in.Sets {
 		if !in.Dataset.KeepUnlabelled {
 			set = set.Labelled()
 		}
-		own := *set // A ranking may rename it.
-		files = append(files, features.File{Path: set.Name, Result: features.Result{Set: &own}})
+		files = append(files, featureFile{File: features.File{Path: set.Name, Result: features.Result{Set: set}}})
 	}
 	for _, file := range files {
 		if file.Err == nil && in.Listed != nil {

@@ -1,7 +1,10 @@
 package analysis
 
 import (
+	"cmp"
+
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -11,13 +14,17 @@ type Ranking struct {
 	Schema         int             `json:"schema"`
 	Recommendation string          `json:"recommendation"` // Choice in words.
 	Choice         transfer.Choice `json:"choice,omitzero"`
-	// OrderedBy says in words what decides the order, such as "probe accuracy" or "forecast accuracy at 3,200 labels".
+	// OrderedBy says in words what decides the order, such as "held-out loss" or "forecast accuracy at 3,200 labels".
 	OrderedBy string          `json:"ordered_by"`
 	Ranking   []Candidate     `json:"ranking"` // Best first or, without labels, as given.
 	Pairs     []CandidatePair `json:"pairs"`   // Every pair, the better one first. Empty without labels.
 	Failed    []Unranked      `json:"failed"`  // Candidates that could not be run or scored.
 
-	// Expected is the best candidate's figure by that order. It is nil without labels.
+	// ByLoss says that the order is by held-out loss, as no number of labels was asked for.
+	ByLoss bool `json:"-"`
+	// FitCommand, which the caller may set, is shown as the next step.
+	FitCommand string `json:"fit_command,omitempty"`
+	// Expected is the best candidate's accuracy at TargetN, or at all the images. It is nil without labels.
 	Expected *transfer.Point `json:"expected,omitempty"`
 	// MeasuredOn is how many images, the same for every candidate, LogME and the other measures were taken on.
 	MeasuredOn int `json:"measured_on"`
@@ -31,12 +38,15 @@ type Ranking struct {
 	InputNotes     []datasets.Note `json:"-"`
 	TargetN        int             `json:"target_n,omitempty"`
 	TargetAccuracy float64         `json:"target_accuracy,omitempty"`
+	MaxLatency     float64         `json:"max_latency,omitempty"`
 	Seed           uint64          `json:"seed"`
 }
 
 // Candidate is one model, layer or feature file of a [Ranking].
 type Candidate struct {
-	Name string `json:"name"` // Unique within the ranking.
+	Name string `json:"name"` // Short, and unique within the ranking.
+	// Argument names just this candidate, with its layers and size, in Input.Models or Input.Features.
+	Argument string `json:"argument,omitempty"`
 	// Probe, whose fields stand beside these in the JSON, is nil without labels. Its Samples may be fewer than
 	// the ranking's: accuracies from different numbers of images don't compare, but Behind always does.
 	*transfer.Probe
@@ -48,13 +58,17 @@ type Candidate struct {
 	transfer.Measures
 	transfer.Wildness
 	transfer.Cost // The speed is measured in this run, so a feature file has none.
+	// CutCost is that of the network as far as Layers.Cut, for the recommended model.
+	CutCost *transfer.Cost `json:"cut_cost,omitempty"`
 
 	Dimension int          `json:"dimension"`
 	Model     *models.Info `json:"model,omitempty"`
 	Seen      []SeenImage  `json:"seen,omitempty"` // An image, whole and as this model saw it.
+
+	origin
 }
 
-// CandidatePair is the first candidate's accuracy less the second's, by the measure that orders the ranking.
+// CandidatePair is the first candidate's accuracy less the second's, at TargetN if there is one.
 type CandidatePair struct {
 	First  string `json:"first"`
 	Second string `json:"second"`
@@ -65,4 +79,54 @@ type CandidatePair struct {
 type Unranked struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
+}
+
+// origin is where a candidate came from: a model, some files, or neither for a set at hand.
+type origin struct {
+	name  string
+	spec  models.Spec // for files, only the layer that was asked for
+	files []string
+	set   *features.Set
+	layer string // that was ranked: as in spec, or the one that was chosen
+}
+
+func (o origin) shortName() string {
+	spec := models.ParseSpec(o.name)
+	if spec.Layer == models.AutoLayer || spec.Layer == "" && (o.spec.Layer == models.AutoLayer || o.files != nil) {
+		spec.Layer = o.layer
+	}
+	return spec.String()
+}
+
+// ArgumentAt returns the candidate's Argument with another layer, or with the one that was asked for if that is empty.
+// It is empty if no one argument names the candidate, as for shards.
+func (c Candidate) ArgumentAt(layer string) string {
+	spec := c.spec
+	if len(c.files) == 1 {
+		spec.Path = c.files[0]
+	}
+	if spec.Layer = cmp.Or(layer, spec.Layer); spec.Path == "" {
+		return ""
+	}
+	return spec.String()
+}
+
+// Input returns the input that was ranked, narrowed to this candidate. A layer that was to be chosen still is.
+func (c Candidate) Input(in Input) Input { return c.inputAt(in, "") }
+
+// ChosenInput is [Candidate.Input] with the layers that the ranking chose.
+func (c Candidate) ChosenInput(in Input) Input { return c.inputAt(in, c.layer) }
+
+func (c Candidate) inputAt(in Input, layer string) Input {
+	in.Models, in.Layers, in.Sizes, in.Features, in.Sets = nil, nil, nil, nil, nil
+	switch {
+	case c.spec.Path != "":
+		in.Models = []string{c.ArgumentAt(layer)}
+	case c.files == nil:
+		in.Data, in.Sets = "", []*features.Set{c.set}
+	}
+	for _, file := range c.files {
+		in.Data, in.Features = "", append(in.Features, models.Spec{Path: file, Layer: cmp.Or(layer, c.spec.Layer)}.String())
+	}
+	return in
 }

@@ -85,10 +85,10 @@ func TestRankDropsLosersAndSurvivesABrokenModel(t *testing.T) {
 	}
 	r := rankOf(t, in, RankOptions{})
 	best, loser := r.Ranking[0], r.Ranking[1]
-	if best.Name != "fine.onnx" || !best.Recommended || !loser.Dropped || loser.TiedWithBest || loser.Samples != 400 || r.Samples != 1600 || len(best.Seen) != 1 {
+	if best.Name != "fine.onnx" || !best.Recommended || !loser.Dropped || loser.TiedWithBest || loser.Samples != 250 || r.Samples != 1600 || len(best.Seen) != 1 {
 		t.Errorf("%+v: %+v", r.Choice, loser)
 	}
-	if len(r.Failed) != 1 || r.Failed[0].Name != "broken.onnx" || best.ImagesPerSecond <= 0 {
+	if len(r.Failed) != 1 || r.Failed[0].Name != "broken.onnx" || best.ImagesPerSecond <= 0 || best.Milliseconds <= 0 {
 		t.Error(r.Failed, best.ImagesPerSecond)
 	}
 	if r := rankOf(t, in, RankOptions{Exhaustive: true}); r.Ranking[1].Samples != 1600 || r.Expected.N != 1600 {
@@ -98,26 +98,21 @@ func TestRankDropsLosersAndSurvivesABrokenModel(t *testing.T) {
 
 func TestRankDecodesEachImageOnceWithoutACache(t *testing.T) {
 	dir := t.TempDir()
-	in := Input{Models: []string{saveFile(t, filepath.Join(dir, "a.onnx"), blurNet(4)), saveFile(t, filepath.Join(dir, "b.onnx"), blurNet(7))}, Assume: "unit"}
-	source := demo.Images().Sample(900)
+	in := Input{Models: []string{saveFile(t, filepath.Join(dir, "a.onnx"), blurNet(4)), saveFile(t, filepath.Join(dir, "b.onnx"), blurNet(14))}, Assume: "unit"}
+	source := demo.Images().Sample(1000)
 	var decodes atomic.Int64
 	countDecodes(source, &decodes)
 	opened, err := in.OpenModels(t.Context(), source)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &candidates{in: in}
-	defer c.close()
-	c.addModels(t.Context(), opened)
-	c.order = c.images.Order(0)
-	decodes.Store(0)
-	for _, size := range []int{400, 900} {
-		if samples, errs := c.samples(t.Context(), []int{0, 1}, size); errs[1] != nil || len(samples[1].Rows) != size {
-			t.Fatal(errs)
-		}
+	ranked, err := transfer.Ranker{Source: source}.Rank(t.Context(), []*transfer.Candidate{{Model: opened.Models[0]}, {Model: opened.Models[1]}})
+	if err != nil {
+		t.Fatal(err)
 	}
-	if decodes.Load() != 900 {
-		t.Errorf("%d decodes of 900 images", decodes.Load())
+	// One more image is decoded to time the models on.
+	if most := ranked.Standings[0].Probe.Samples; most <= ranked.Standings[1].Probe.Samples || decodes.Load() != int64(most)+1 {
+		t.Errorf("%d decodes of %d images", decodes.Load(), most)
 	}
 }
 

@@ -26,7 +26,8 @@ func Read(paths ...string) (*Set, error) {
 
 // File is what became of a feature file, or of the shards that go with it: a set, or why there is none.
 type File struct {
-	Path string
+	Path  string
+	Paths []string // Of a sound set: Path, and the other shards.
 	Result
 }
 
@@ -37,7 +38,11 @@ func ReadAll(ctx context.Context, options datasets.Options, paths ...string) []F
 	units, files := openUnits(paths)
 	for _, unit := range units {
 		set, err := load(ctx, unit, options)
-		files = append(files, File{unit[0].path, Result{set, err}})
+		file := File{Path: unit[0].path, Result: Result{set, err}}
+		for _, shard := range unit {
+			file.Paths = append(file.Paths, shard.path)
+		}
+		files = append(files, file)
 	}
 	return files
 }
@@ -49,7 +54,7 @@ func openUnits(paths []string) (sound [][]*file, failed []File) {
 		for _, path := range expand(pattern) {
 			f, err := openFile(path)
 			if err != nil {
-				failed = append(failed, File{path, Result{Err: err}})
+				failed = append(failed, File{Path: path, Result: Result{Err: err}})
 			} else if i := slices.IndexFunc(units, func(unit []*file) bool { return sameRun(unit[0], f) }); i >= 0 {
 				units[i] = append(units[i], f)
 			} else {
@@ -59,7 +64,7 @@ func openUnits(paths []string) (sound [][]*file, failed []File) {
 	}
 	for _, unit := range units {
 		if err := orderShards(unit, units); err != nil {
-			failed = append(failed, File{unit[0].path, Result{Err: err}})
+			failed = append(failed, File{Path: unit[0].path, Result: Result{Err: err}})
 		} else {
 			sound = append(sound, unit)
 		}

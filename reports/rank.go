@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,13 +14,20 @@ func rankingPage(r *analysis.Ranking) page {
 		Command:  "rank",
 		Subject:  append(dataSubject(r.Samples, r.Classes), counted(len(r.Ranking), "candidate"), "ordered by "+r.OrderedBy),
 		Headline: r.Recommendation,
+		Next:     r.FitCommand,
 		Table:    candidateTable(r.Ranking, leadingColumns(r)),
 		Notes:    slices.Concat(r.Notes, skippedNotes(r.Skipped)),
 	}
 	for _, failure := range r.Failed {
 		p.Notes = append(p.Notes, failure.Name+" is left out: "+strings.TrimPrefix(failure.Reason, failure.Name+": "))
 	}
-	p.Table.Marked = []int{slices.IndexFunc(r.Ranking, func(c analysis.Candidate) bool { return c.Recommended })}
+	recommended := slices.IndexFunc(r.Ranking, func(c analysis.Candidate) bool { return c.Recommended })
+	p.Table.Marked = []int{recommended}
+	var layers section
+	if recommended >= 0 && r.Ranking[recommended].Probe != nil {
+		c := r.Ranking[recommended]
+		p.Answers, layers = layerAnswers(c), layersSection(c.Probe, "These are the layers of "+label(c)+".")
+	}
 	var seen []strip
 	provenance := section{Name: "Method", Title: "Method and provenance", Panels: []panel{
 		{Title: "Method", Wide: true, Facts: []fact{{"Probe", probeMethod}, {"Scope", "This measures frozen features, not fine-tuning."}, seedFact(r.Seed)}},
@@ -31,8 +39,22 @@ func rankingPage(r *analysis.Ranking) page {
 			provenance.show(panel{Title: c.Name, Facts: facts, Folded: true})
 		}
 	}
-	p.add(comparisonSection(r), measuresSection(r), inputSection(seen, r.Classes, r.Skipped), provenance)
+	p.add(comparisonSection(r), layers, measuresSection(r), inputSection(seen, r.Classes, r.Skipped), provenance)
 	return p
+}
+
+// label is what a candidate is called wherever a reader may copy its name.
+func label(c analysis.Candidate) string { return cmp.Or(c.Argument, c.Name) }
+
+func layerAnswers(c analysis.Candidate) []string {
+	if c.Layers == nil {
+		return nil
+	}
+	answers := []string{layersSentence(c.Layers)}
+	if cut := c.Layers.Cut; cut != nil {
+		answers = append(answers, cutSentence(c.Layers, cmp.Or(c.ArgumentAt(cut.Name), cut.Name), &c.Cost, c.CutCost))
+	}
+	return slices.DeleteFunc(answers, func(answer string) bool { return answer == "" })
 }
 
 func hasProbes(r *analysis.Ranking) bool { return len(r.Ranking) > 0 && r.Ranking[0].Probe != nil }
@@ -48,7 +70,7 @@ type column struct {
 func candidateTable(candidates []analysis.Candidate, columns []column) *table {
 	t := &table{Head: []string{"Candidate"}}
 	for _, c := range candidates {
-		t.add(c.Name)
+		t.add(label(c))
 	}
 	for _, col := range columns {
 		if !slices.ContainsFunc(candidates, func(c analysis.Candidate) bool { return col.cell(c) != missing }) {
@@ -69,6 +91,7 @@ func leadingColumns(r *analysis.Ranking) []column {
 	columns := []column{
 		{head: "Accuracy", cell: probed(func(c analysis.Candidate) string { return percent(c.Accuracy) })},
 		{head: "95% interval", cell: probed(func(c analysis.Candidate) string { return between(c.Interval, percent) })},
+		{head: "Loss", cell: probed(func(c analysis.Candidate) string { return ifKnown(c.Loss, lossOf) })},
 		{head: "At " + counted(r.TargetN, "label"), cell: probed(func(c analysis.Candidate) string {
 			// Without a target, a dropped candidate still has the forecast that it was dropped by.
 			if c.AtTarget == nil || c.AtTarget.N != r.TargetN {
@@ -87,8 +110,14 @@ func leadingColumns(r *analysis.Ranking) []column {
 		columns = labelFreeColumns
 	}
 	return slices.Concat(columns, []column{
-		{head: "Images/s", cell: func(c analysis.Candidate) string { return ifKnown(c.ImagesPerSecond, number) }},
+		{head: "ms", cell: func(c analysis.Candidate) string { return ifKnown(c.Milliseconds, number) }},
 		{head: "Parameters", cell: func(c analysis.Candidate) string { return ifKnown(c.Parameters, millions) }},
+		{head: "Licence", text: true, cell: func(c analysis.Candidate) string {
+			if c.Model == nil {
+				return missing
+			}
+			return cmp.Or(c.Model.Licence, missing)
+		}},
 		{head: "Verdict", text: true, cell: standing},
 	})
 }
@@ -155,7 +184,9 @@ func measuresSection(r *analysis.Ranking) section {
 			{head: "kNN accuracy", cell: func(c analysis.Candidate) string { return optional(c.KNN, percent) }},
 			{head: "LogME", cell: func(c analysis.Candidate) string { return optional(c.LogME, number) }},
 			{head: "H-score", cell: func(c analysis.Candidate) string { return optional(c.HScore, number) }},
-		}, labelFreeColumns)),
+		}, labelFreeColumns, []column{
+			{head: "Images/s", cell: func(c analysis.Candidate) string { return ifKnown(c.ImagesPerSecond, number) }},
+		})),
 		Caption: "Taken on " + counted(r.MeasuredOn, "image") + ", for comparison only: they don't decide the order. Higher is better for kNN, LogME and H-score. RankMe counts " +
 			"the directions in use, and α is how fast the covariance's eigenvalues fall."})
 	return s

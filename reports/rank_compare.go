@@ -10,18 +10,20 @@ func comparisonSection(r *analysis.Ranking) section {
 	if !hasProbes(r) {
 		return s
 	}
+	if costs := costPlot(r); len(costs.Series) > 1 {
+		s.show(panel{Title: "Accuracy against time", Figure: costs,
+			Caption: "Up and to the left is better. The time is that of one image on one core of this machine, without decoding. " +
+				"For a candidate that stopped early, the accuracy is its forecast for all the images."})
+	}
 	if len(r.Ranking) > 1 {
 		s.show(gapPanel(r.Ranking))
 	}
 	s.show(curvesPanel(r))
-	if costs := costPlot(r.Ranking); len(costs.Series) > 1 {
-		s.show(panel{Title: "Accuracy against speed", Figure: costs, Caption: "Up and to the right is better. Speeds were measured in this run."})
-	}
 	recall := recallPanel(r.Ranking[0].Probe)
 	recall.Title = "The best candidate's accuracy by class"
 	s.show(recall)
 	if len(r.Pairs) > 0 {
-		s.show(pairsPanel(r.Pairs))
+		s.show(pairsPanel(r))
 	}
 	return s
 }
@@ -31,7 +33,7 @@ func gapPanel(candidates []analysis.Candidate) panel {
 	for _, c := range candidates {
 		e := figure.Estimate{Name: "best or tied", Style: figure.Observed}
 		if !c.TiedWithBest {
-			e.Name, e.Style = "worse", figure.Predicted
+			e.Name, e.Style = "worse, or dropped for its loss", figure.Predicted
 		}
 		if c.Behind != nil {
 			e.Value, e.Interval = -c.Behind.Difference, [2]float64{-c.Behind.Interval[1], -c.Behind.Interval[0]}
@@ -62,27 +64,37 @@ func curvesPanel(r *analysis.Ranking) panel {
 		Caption: "Points are measured and lines are forecast. The band is the recommended candidate's 95% interval." + cut}
 }
 
-func costPlot(candidates []analysis.Candidate) figure.Plot {
-	plot := figure.Plot{X: figure.Axis{Label: "images a second", Log: true}, Y: figure.Axis{Label: "accuracy", Percent: true}}
-	for i, c := range candidates {
-		if c.Probe != nil && c.ImagesPerSecond > 0 {
-			point := measuredSeries(c.Name, figure.Nth(i), c.Probe)
-			point.X = []float64{c.ImagesPerSecond}
-			plot.Series = append(plot.Series, point)
+func costPlot(r *analysis.Ranking) figure.Plot {
+	plot := figure.Plot{X: figure.Axis{Label: "milliseconds for one image", Log: true}, Y: figure.Axis{Label: "accuracy", Percent: true}}
+	for i, c := range r.Ranking {
+		if c.Probe == nil || c.Milliseconds == 0 {
+			continue
 		}
+		point := measuredSeries(c.Name, figure.Nth(i), c.Probe)
+		if point.X[0] = c.Milliseconds; c.AtTarget != nil {
+			point.Y[0], point.Range[0] = c.AtTarget.Accuracy, c.AtTarget.Interval
+		}
+		plot.Series = append(plot.Series, point)
+	}
+	if r.MaxLatency > 0 {
+		plot.Rules = []figure.Rule{{Name: "limit", At: r.MaxLatency, Vertical: true}}
 	}
 	return plot
 }
 
-func pairsPanel(pairs []analysis.CandidatePair) panel {
-	pairs, cut := first(pairs, maxListed)
+func pairsPanel(r *analysis.Ranking) panel {
+	labels := map[string]string{}
+	for _, c := range r.Ranking {
+		labels[c.Name] = label(c)
+	}
+	pairs, cut := first(r.Pairs, maxListed)
 	t := &table{Head: []string{"First", "Second", "Lead, in points", "95% interval", "Images", "Verdict"}, Text: []int{1, 5}}
 	for _, pair := range pairs {
 		verdict := "settled"
 		if pair.Tied {
 			verdict = "tied; about " + counted(pair.ToSettle, "image") + " would settle it"
 		}
-		t.add(pair.First, pair.Second, points(pair.Difference.Difference), between(pair.Interval, points), count(pair.Samples), verdict)
+		t.add(labels[pair.First], labels[pair.Second], points(pair.Difference.Difference), between(pair.Interval, points), count(pair.Samples), verdict)
 	}
 	return panel{Title: "Every pair", Table: t, Folded: true, Caption: cut}
 }

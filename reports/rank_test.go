@@ -27,7 +27,7 @@ func TestRankingInWords(t *testing.T) {
 		t.Fatal(err)
 	}
 	for phrase, wanted := range map[string]bool{
-		"Use small: it is 4.5 times faster than large": true, "poor after 400 images": true, "cat/7.jpg (950 times": true, "At 0 labels": false,
+		"Use small: it is 4.5 times faster than large": true, "dropped at 400 images": true, "cat/7.jpg (950 times": true, "At 0 labels": false,
 	} {
 		if strings.Contains(text.String(), phrase) != wanted {
 			t.Errorf("%q should be there: %v\n%s", phrase, wanted, &text)

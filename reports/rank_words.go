@@ -23,6 +23,8 @@ func orderedBy(r *analysis.Ranking) string {
 	switch best := r.Ranking[0]; {
 	case r.Expected == nil:
 		return "position in the input"
+	case r.ByLoss:
+		return "held-out loss"
 	case r.Expected.N > best.Samples:
 		return "forecast accuracy at " + counted(r.Expected.N, "label")
 	case r.Expected.N < best.Samples:
@@ -51,40 +53,50 @@ func recommendation(r *analysis.Ranking) string {
 		if c.Recommended {
 			way := map[transfer.Reason]string{transfer.Faster: "faster", transfer.Smaller: "smaller"}[r.Choice.Reason]
 			return fmt.Sprintf("Use %s: it is %.1f times %s than %s, which scores best (%s), and its gap of %s is within the noise.",
-				c.Name, r.Choice.Saving, way, best.Name, score, words.Points(max(0, c.Behind.Difference)))
+				label(c), r.Choice.Saving, way, label(best), score, words.Points(max(0, c.Behind.Difference)))
 		}
 		if c.TiedWithBest {
-			tied = append(tied, c.Name)
+			tied = append(tied, label(c))
 		}
 	}
 	switch {
 	case len(tied) > 0:
-		return fmt.Sprintf("Use %s (%s), though these images can't separate it from %s.", best.Name, score, words.List(tied))
+		return fmt.Sprintf("Use %s (%s), though these images can't separate it from %s.", label(best), score, words.List(tied))
+	case len(r.Ranking) > 1 && r.Ranking[1].Behind.Tied:
+		return fmt.Sprintf("Use %s: it reaches %s, and has the lowest loss.", label(best), score)
 	case len(r.Ranking) > 1:
-		return fmt.Sprintf("Use %s: it reaches %s, %s ahead of %s.", best.Name, score, words.Points(r.Ranking[1].Behind.Difference), r.Ranking[1].Name)
+		return fmt.Sprintf("Use %s: it reaches %s, %s ahead of %s.", label(best), score, words.Points(r.Ranking[1].Behind.Difference), label(r.Ranking[1]))
 	}
-	return fmt.Sprintf("%s, the only candidate, reaches %s.", best.Name, score)
+	return fmt.Sprintf("%s, the only candidate, reaches %s.", label(best), score)
 }
 
 func rankingNotes(r *analysis.Ranking) []string {
 	notes := []string{}
 	if best := r.Ranking[0].Probe; best != nil {
 		notes = append(notes, missingNotes(best)...)
+		var unscored []string
+		for _, class := range best.Unscored {
+			unscored = append(unscored, class.Name)
+		}
+		if len(unscored) > 0 {
+			notes = append(notes, "The accuracies leave out "+words.List(unscored)+": a class needs two or more independent images.")
+		}
 	} else {
 		notes = append(notes, "RankMe counts the directions that the features use, whether or not they tell your classes apart. "+
 			"It shows a collapse, but it orders sound backbones no better than chance does.")
 	}
-	var dropped []string
+	dropped := 0
 	for _, c := range r.Ranking {
 		if note := wildNote(c.Wildness); note != "" {
-			notes = append(notes, c.Name+": "+note)
+			notes = append(notes, label(c)+": "+note)
 		}
 		if c.Dropped {
-			dropped = append(dropped, c.Name+" after "+counted(c.Samples, "image"))
+			dropped++
 		}
 	}
-	if len(dropped) > 0 {
-		notes = append(notes, "Clear losers were dropped early: "+words.List(dropped)+". An exhaustive ranking runs every candidate on every image.")
+	if dropped > 0 {
+		notes = append(notes, "Clear losers were dropped early, so their accuracy and loss come from fewer images. "+
+			capitalised(SpellOption("Exhaustive"))+" runs every candidate on every image.")
 	}
 	if r.Unshared > 0 {
 		notes = append(notes, "The candidates are compared on the "+counted(r.Samples, "image")+" that all of them have.")

@@ -22,7 +22,7 @@ func recipes(taps int) (all []recipe) {
 		all = append(all, recipe{depth: depth})
 	}
 	for _, percent := range []int{50, 80} {
-		if percent*taps > 100 && taps > 1 {
+		if percent*(taps+1) > 200 {
 			all = append(all, recipe{taps, percent})
 		}
 	}
@@ -110,10 +110,9 @@ func (c *chooser) run(ctx context.Context, taps []models.Tap) error {
 				return err
 			}
 		}
-		earlier.AddSym(earlier, own)
+		floats.AddScaled(earlier.RawSymmetric().Data, float64(i+1), own.RawSymmetric().Data)
 	}
-	last := plainComponents(taps)[len(taps)-1]
-	alone := &Mixture{last.Name, []Component{last}}
+	alone := lastAlone(taps)
 	clipped, _ := alone.Mix(c.probe.Samples).ClipWild()
 	kernel, err := unitKernel(clipped.Rows)
 	if err != nil {

@@ -19,8 +19,9 @@ const MinLength = 1e-12
 
 // A Mixture makes one vector of a model's taps: its parts, side by side.
 //
-// The name "mix4" stands for the first four taps with equal weights. In "mix7-50" the seventh tap has 50% of the
-// squared length, and the six before it share the rest. The name of a tap stands for that tap alone, as it is.
+// The name "mix4" stands for the first four taps, whose squared lengths are as 1 : 2 : 3 : 4, since later layers tell
+// more. In "mix7-50" the seventh tap has 50% of the squared length, and the six before it share the rest in that way.
+// The name of a tap stands for that tap alone, as it is.
 type Mixture struct {
 	Name  string      `json:"name"`
 	Parts []Component `json:"parts"`
@@ -39,7 +40,7 @@ type Component struct {
 // A recipe is a mixture before it is fitted to any rows.
 type recipe struct {
 	depth   int // the number of taps, from the first
-	percent int // the last tap's share, or 0 for the same as every other's
+	percent int // the last tap's share, or 0 for one in proportion to its number
 }
 
 var mixtureName = regexp.MustCompile(`^mix([1-9][0-9]?)(?:-([1-9][0-9]?))?$`)
@@ -63,14 +64,14 @@ func (r recipe) String() string {
 
 // share returns a tap's part of the mixture's squared length.
 func (r recipe) share(tap int) float64 {
-	last := float64(r.percent) / 100
+	last, number := float64(r.percent)/100, float64(tap+1)
 	switch {
 	case r.percent == 0:
-		return 1 / float64(r.depth)
+		return number / float64(r.depth*(r.depth+1)/2)
 	case tap == r.depth-1:
 		return last
 	}
-	return (1 - last) / float64(r.depth-1)
+	return (1 - last) * number / float64(r.depth*(r.depth-1)/2)
 }
 
 // MixtureDepth returns how many taps the mixture of this name reads, or 0 if it is not the name of a mixture.
@@ -107,6 +108,10 @@ func CheckLayer(name string, taps []models.Tap) error {
 		return fmt.Errorf("there is no layer %q: the taps are %s, and their mixtures go up to mix%d", name, strings.Join(names, ", "), len(taps))
 	}
 	return nil
+}
+
+func lastAlone(taps []models.Tap) *Mixture {
+	return &Mixture{taps[len(taps)-1].Name, plainComponents(taps)[len(taps)-1:]}
 }
 
 // plainComponents leave each tap as it is.

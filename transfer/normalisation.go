@@ -95,6 +95,9 @@ func (d *Detector) trialLosses(ctx context.Context, sample *datasets.Source, can
 		if result.Err != nil {
 			continue
 		}
+		if result.Set.Taps != nil {
+			result.Set = lastAlone(result.Set.Taps).MixSet(result.Set)
+		}
 		if loss, err := Loss(ctx, SamplesOf(result.Set), 0); err == nil {
 			losses[i] = loss
 		}

@@ -3,9 +3,13 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/rmtfeat/rmtfeat/models"
 )
 
 // MaxMeasured is the most images that a [Race] takes a candidate's [Measures] on.
@@ -16,6 +20,7 @@ const MaxMeasured = 5000
 type Supply func(candidates []int, size int) ([]Samples, []error)
 
 // A Race ranks candidates on more and more images, and drops those that have clearly lost.
+// The order is by held-out loss, which is steadier than the count of hits, or with a TargetN by the accuracy there.
 // The images must come in an order such as [Samples.Order] gives. With fewer than two classes nothing is ranked:
 // the candidates are only measured, and keep their order.
 type Race struct {
@@ -29,6 +34,11 @@ type Race struct {
 	Finish bool
 	// Measure takes every candidate's [Measures] in the first round.
 	Measure bool
+
+	// Taps, if set, has for each candidate the taps to choose among, or nil if its rows are to be scored as they are.
+	Taps [][]models.Tap
+	// Costs, if set, are by candidate. One that is much cheaper than the leader is dropped only if it is less accurate too.
+	Costs []Cost
 }
 
 // A Standing is how a candidate did in a [Race].
@@ -37,6 +47,7 @@ type Standing struct {
 	Probe     *Probe // on the most images that it was run on; nil after an error or without labels
 	Dropped   bool
 	Err       error
+	Mixture   *Mixture // that was chosen among its Taps
 
 	Wildness   Wildness // of the most images that it was run on
 	Measures   Measures
@@ -56,12 +67,12 @@ func (s Standing) Compare(t Standing) Difference {
 	return s.rounds[round].compare(t.rounds[round], shorter.goal)
 }
 
-// Expected returns the accuracy that the candidate was ranked by: at TargetN or, without one, at all the images.
+// Expected returns the candidate's accuracy at TargetN or, without one, at all the images.
 func (s Standing) Expected() Point { return s.Probe.estimateAt(s.goal).Point }
 
 // sizes returns the images of each round. They double, from the fewest that can forecast the goal.
 func (r Race) sizes() []int {
-	const smallest, perClass = 400, 8
+	const smallest, perClass = 250, 8
 	if r.Classes < 2 {
 		return []int{min(r.Images, MaxMeasured)}
 	}
@@ -92,19 +103,40 @@ func (r Race) Run(ctx context.Context, supply Supply) ([]Standing, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		slices.SortStableFunc(standings, better)
+		r.sort(standings)
 		for i, s := range standings[:countRunning(standings)] {
-			standings[i].Dropped = size < slices.Max(sizes) && standings[0].beats(s, len(sizes)-1)
+			standings[i].Dropped = size < slices.Max(sizes) && (standings[0].beats(s, len(sizes)-1) || r.outclasses(standings[0], s, len(sizes)-1))
 		}
 		slices.SortStableFunc(standings, func(s, t Standing) int { return cmp.Compare(s.state(), t.state()) })
 	}
 	return standings, nil
 }
 
-// beats says whether s is so far ahead of t in this round that t can stop. The risk of a 95% interval is shared
-// among the looks, the rounds in which a candidate can be dropped (Bonferroni's correction).
+// clearly returns the standard errors by which a lead is clear. The risk of a 95% interval is shared among the looks,
+// the rounds in which a candidate can be dropped (Bonferroni's correction).
+func clearly(looks int) float64 { return distuv.UnitNormal.Quantile(1 - 0.025/float64(looks)) }
+
+// outclasses says whether the leader's loss is clearly the lower, and the other has nothing to offer instead: neither
+// a better forecast, nor about the same one for much less. Losses part on far fewer images than accuracies do.
+func (r Race) outclasses(leader, other Standing, looks int) bool {
+	const aboutTheSame = 0.01
+	if leader.Probe.grouped {
+		return false
+	}
+	lead := leader.Compare(other).Difference
+	if r.Costs != nil {
+		if saving, _ := r.Costs[other.Candidate].saving(r.Costs[leader.Candidate]); saving >= muchCheaper {
+			lead -= aboutTheSame
+		}
+	}
+	gap := leader.Probe.scored.BalancedMean(floats.SubTo(make([]float64, len(other.Probe.Losses)), other.Probe.Losses, leader.Probe.Losses))
+	// An estimate's imagined draw is made for hits of 0 or 1, and would swamp the differences of small losses.
+	return lead >= 0 && gap.Mean > clearly(looks)*math.Sqrt(gap.Variance-gap.priorVariance)
+}
+
+// beats says whether s is so far ahead of t in accuracy that t can stop.
 func (s Standing) beats(t Standing, looks int) bool {
-	z := distuv.UnitNormal.Quantile(1 - 0.025/float64(looks))
+	z := clearly(looks)
 	ahead := func(d Difference) bool { return d.Difference > z*d.stdErr }
 	// A forecast takes further images to be independent. More images of the same groups may add nothing, so there
 	// the lead must hold without them too.
@@ -156,32 +188,65 @@ func (r Race) round(ctx context.Context, supply Supply, running []Standing, size
 }
 
 func (r Race) score(ctx context.Context, s *Standing, samples Samples, options Options) (err error) {
-	if r.Classes < 2 {
-		samples = Samples{Rows: samples.Rows, Names: samples.Names}
-		_, s.Wildness = samples.ClipWild()
-	} else {
-		if s.Probe, err = CrossValidate(ctx, samples, options); err != nil {
-			return err
+	var taps []models.Tap
+	if r.Taps != nil {
+		taps = r.Taps[s.Candidate]
+	}
+	switch {
+	case r.Classes < 2:
+		if samples = (Samples{Rows: samples.Rows, Names: samples.Names}); taps != nil {
+			s.Mixture = lastAlone(taps)
+			samples = s.Mixture.Mix(samples)
 		}
+		_, s.Wildness = samples.ClipWild()
+	case taps != nil:
+		s.Probe, err = CrossValidateLayers(ctx, samples, taps, options)
+	default:
+		s.Probe, err = CrossValidate(ctx, samples, options)
+	}
+	if err != nil {
+		return err
+	}
+	if s.Probe != nil {
 		s.rounds, s.Wildness = append(s.rounds, s.Probe), s.Probe.Wildness
+		if taps != nil {
+			s.Mixture = s.Probe.Layers.Mixture
+		}
 	}
 	if r.Measure && s.MeasuredOn == 0 {
-		if len(samples.Rows) > MaxMeasured {
-			samples = samples.Subset(samples.splitter().Pilot(MaxMeasured, r.Seed))
-		}
-		s.Measures, err = Measure(ctx, samples)
-		s.MeasuredOn = len(samples.Rows)
+		return r.measure(ctx, s, samples)
 	}
+	return nil
+}
+
+func (r Race) measure(ctx context.Context, s *Standing, samples Samples) (err error) {
+	if len(samples.Rows) > MaxMeasured {
+		samples = samples.Subset(samples.splitter().Pilot(MaxMeasured, r.Seed))
+	}
+	if s.Probe != nil && s.Mixture != nil {
+		samples = s.Mixture.Mix(samples)
+	}
+	s.Measures, err = Measure(ctx, samples)
+	s.MeasuredOn = len(samples.Rows)
 	return err
 }
 
-func better(s, t Standing) int {
-	if s.Err != nil || t.Err != nil || s.Probe == nil {
-		return cmp.Compare(s.state(), t.state())
+// sort puts the best first. One that is clearly more accurate than the best by loss takes its place.
+func (r Race) sort(standings []Standing) {
+	slices.SortStableFunc(standings, func(s, t Standing) int {
+		if s.Err != nil || t.Err != nil || s.Probe == nil {
+			return cmp.Compare(s.state(), t.state())
+		}
+		byTarget := 0
+		if r.TargetN > 0 {
+			byTarget = cmp.Compare(t.Expected().Accuracy, s.Expected().Accuracy)
+		}
+		return cmp.Or(cmp.Compare(len(t.rounds), len(s.rounds)), byTarget, cmp.Compare(s.Probe.Loss, t.Probe.Loss))
+	})
+	for i, s := range standings[:countRunning(standings)] {
+		if s.Probe != nil && s.beats(standings[0], 1) {
+			copy(standings[1:i+1], standings[:i])
+			standings[0] = s
+		}
 	}
-	return cmp.Or(
-		cmp.Compare(len(t.rounds), len(s.rounds)),
-		cmp.Compare(t.Expected().Accuracy, s.Expected().Accuracy),
-		cmp.Compare(s.Probe.Loss, t.Probe.Loss),
-	)
 }

@@ -55,9 +55,9 @@ func TestRecommendPrefersACheapTie(t *testing.T) {
 		standings = append(standings, Standing{Candidate: c, Probe: p, rounds: []*Probe{p}})
 	}
 	for want, costs := range map[Choice][]Cost{
-		{1, Faster, 3}:  {{1, 10}, {9, 30}, {1, 900}},
-		{1, Smaller, 4}: {{8, 10}, {2, 0}, {1, 0}},
-		{0, Best, 0}:    {{9, 10}, {1, 19}, {1, 900}},
+		{1, Faster, 3}:  {{1, 30, 0}, {9, 10, 0}, {1, 1, 0}},
+		{1, Smaller, 4}: {{8, 10, 0}, {2, 0, 0}, {1, 0, 0}},
+		{0, Best, 0}:    {{9, 19, 0}, {1, 10, 0}, {1, 1, 0}},
 	} {
 		if got := Recommend(standings, costs); got != want {
 			t.Errorf("%v: got %+v, want %+v", costs, got, want)
@@ -80,6 +80,54 @@ func TestAlignJoinsTheGroupsOfEverySet(t *testing.T) {
 			if !slices.Equal(s.Groups, []int{0, 1, 1, 1}) || !slices.Equal(s.Labels, labelled.Labels) || !slices.Equal(slices.Concat(s.Rows...), labelled.Values) {
 				t.Errorf("got %+v", s)
 			}
+		}
+	}
+}
+
+func TestACollapsedSetLeavesTheGroupsOfTheOthersAlone(t *testing.T) {
+	s := mixture(1, 8, 3, even(3, 60)...)
+	withCopy := slices.Clone(s.Rows)
+	withCopy[1] = withCopy[0]
+	collapse := func(i int, row []float32) []float32 {
+		if i%3 == 2 {
+			return s.Rows[2]
+		}
+		return row
+	}
+	var sets []*features.Set
+	for _, rows := range [][][]float32{changed(s, collapse).Rows, withCopy, s.Rows} {
+		var labels []string
+		for _, a := range s.Labels {
+			labels = append(labels, s.Classes[a])
+		}
+		set, err := features.New(t.Context(), features.Rows{Features: rows, Labels: labels})
+		if err != nil {
+			t.Fatal(err)
+		}
+		sets = append(sets, set)
+	}
+	aligned, err := Align(sets)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if own, shared := len(SamplesOf(sets[0]).ByGroup()), len(aligned[2].ByGroup()); own > 125 || shared != 179 {
+		t.Errorf("the collapsed set has %d groups, and all share %d; want one for each row but the copy", own, shared)
+	}
+}
+
+func TestOrderGoesByLossUnlessAccuracyClearlyDiffers(t *testing.T) {
+	s := mixture(1, 1, 0, 200, 200)
+	standing := func(candidate, wrong int, loss float64) Standing {
+		p := &Probe{Score: Score{Accuracy: 1 - float64(wrong)/400, Samples: 400}, Loss: loss, Predicted: slices.Clone(s.Labels), scored: s}
+		for i := range wrong {
+			p.Predicted[i] = 1
+		}
+		return Standing{Candidate: candidate, Probe: p, rounds: []*Probe{p}}
+	}
+	for wrong, first := range map[int]int{11: 1, 60: 0} {
+		standings := []Standing{standing(0, 10, 0.3), standing(1, wrong, 0.2)}
+		if (Race{}).sort(standings); standings[0].Candidate != first {
+			t.Errorf("with %d mistakes against 10, candidate %d is first", wrong, standings[0].Candidate)
 		}
 	}
 }

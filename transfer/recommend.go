@@ -6,7 +6,8 @@ const muchCheaper = 2
 // Cost is what it takes to run a candidate. Each is 0 if it is unknown.
 type Cost struct {
 	Parameters      int64   `json:"parameters,omitempty"`
-	ImagesPerSecond float64 `json:"images_per_second,omitempty"`
+	Milliseconds    float64 `json:"milliseconds,omitempty"`      // for one image on one core, without decoding and resizing
+	ImagesPerSecond float64 `json:"images_per_second,omitempty"` // on all cores, with resizing
 }
 
 // A Reason says why a candidate is recommended, or why none is.
@@ -50,8 +51,8 @@ func Recommend(standings []Standing, costs []Cost) Choice {
 // saving returns how many times cheaper c is than other: by speed where both are known, and else by size.
 func (c Cost) saving(other Cost) (float64, Reason) {
 	switch {
-	case c.ImagesPerSecond > 0 && other.ImagesPerSecond > 0:
-		return c.ImagesPerSecond / other.ImagesPerSecond, Faster
+	case c.Milliseconds > 0 && other.Milliseconds > 0:
+		return other.Milliseconds / c.Milliseconds, Faster
 	case c.Parameters > 0:
 		return float64(other.Parameters) / float64(c.Parameters), Smaller
 	}

@@ -39,7 +39,7 @@ func LabelsOf(source *datasets.Source) Samples {
 }
 
 // Align returns each set's samples of the images that all the sets have, in one order. They share the labels of the
-// first set that has any, and two images share a group if they do in any of the sets.
+// first set that has any, and the same groups.
 func Align(sets []*features.Set) ([]Samples, error) {
 	first := max(0, slices.IndexFunc(sets, func(s *features.Set) bool { return s.Labels != nil }))
 	matches := make([][]int, len(sets))
@@ -55,17 +55,46 @@ func Align(sets []*features.Set) ([]Samples, error) {
 	if len(shared) == 0 {
 		return nil, fmt.Errorf("no image is in all %d sets of features; extract them from the same data", len(sets))
 	}
-	aligned, groupings := make([]Samples, len(sets)), make([][]int, len(sets))
+	aligned, given := make([]Samples, len(sets)), make([][]int, len(sets))
 	for i, set := range sets {
-		aligned[i] = SamplesOf(set).Subset(pick(matches[i], shared))
-		groupings[i] = aligned[i].Groups
+		rows := pick(matches[i], shared)
+		aligned[i], given[i] = SamplesOf(set).Subset(rows), pick(set.GivenGroups, rows)
 	}
-	groups := split.Union(len(shared), groupings...)
+	groups := sharedGroups(aligned, given, aligned[first].Labels)
 	for i := range aligned {
 		aligned[i].Labels, aligned[i].Classes, aligned[i].Groups = aligned[first].Labels, aligned[first].Classes, groups
 		aligned[i].Picked = aligned[first].Picked
 	}
 	return aligned, nil
+}
+
+// sharedGroups joins two images if any set was given them as one group. Groups that were inferred from a set's values
+// count if every set has them, or if they look like copies: small, and of one class. The equal rows of a partly collapsed
+// candidate don't, so they leave the others' folds alone. given is nil for a set whose groups were all given.
+func sharedGroups(sets []Samples, given [][]int, labels []int) []int {
+	const mostCopies = 16
+	n := len(sets[0].Rows)
+	inAll, groupings := make([]int, n), slices.Clone(given)
+	for i, s := range sets {
+		numbers := map[[2]int]int{}
+		for row := range inAll {
+			key := [2]int{inAll[row], s.group(row)}
+			if _, seen := numbers[key]; !seen {
+				numbers[key] = len(numbers)
+			}
+			inAll[row] = numbers[key]
+		}
+		trusted := indices(n)
+		for _, members := range (Samples{Labels: make([]int, n), Groups: s.Groups}).ByGroup() {
+			if given[i] == nil || len(members) <= mostCopies && len(slices.Compact(pick(labels, members))) <= 1 {
+				for _, row := range members {
+					trusted[row] = members[0]
+				}
+			}
+		}
+		groupings = append(groupings, trusted)
+	}
+	return split.Union(n, append(groupings, inAll)...)
 }
 
 // matchRows returns the row of b for each row of a, or -1: by content, else by path, else by position.

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func init() { commands = append(commands, rankCommand) }
@@ -17,12 +19,14 @@ func rankCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rank",
 		Short: "Choose a backbone, and forecast what more labels would buy",
-		Long: `Rank compares models, layers or feature files on the same images, by the accuracy of a linear
-probe on their frozen features, and forecasts that accuracy for up to 8 times the labels.
-Repeat --model, --layer or --features for each candidate, or name a folder of them.`,
-		Example: `  rmtfeat rank --model timm/resnet18.a1_in1k --model timm/resnet50.a1_in1k --data photos/
+		Long: `Rank compares models, layers, sizes or feature files on the same images, by a linear probe on
+their frozen features, and forecasts its accuracy for up to 8 times the labels.
+Repeat --model, --layer, --size or --features for each candidate, or name a folder of them.
+Without --model it downloads a shortlist of backbones, and chooses the layers of each.`,
+		Example: `  rmtfeat rank --data photos/
+  rmtfeat rank --data photos/ --size 128 --size 224 --max-latency 10
   rmtfeat rank --model models/ --data pilot/ --target-n 3000 --target-accuracy 90%
-  rmtfeat rank --model resnet50.onnx --layer layer3 --layer layer4 --data photos/
+  rmtfeat rank --model resnet50.onnx:layer3 --model resnet50.onnx:auto --data photos/
   rmtfeat rank --features a.npz --features b.npz`,
 	}
 	var (
@@ -33,12 +37,16 @@ Repeat --model, --layer or --features for each candidate, or name a folder of th
 	out.register(cmd)
 	flags.IntVar(&options.TargetN, "target-n", 0, "rank by the accuracy with `N` labelled images (default those at hand)")
 	flags.Var((*accuracyFlag)(&options.TargetAccuracy), "target-accuracy", "forecast the labels needed for an accuracy, such as 0.9 or 90%")
+	flags.Float64Var(&options.MaxLatency, "max-latency", 0, "leave out models that take over `MS` milliseconds for one image on one core; auto cuts them to fit")
 	flags.BoolVar(&options.Exhaustive, "exhaustive", false, "run every candidate on every image, and drop no clear loser early")
 	flags.Uint64Var(&options.Seed, "seed", 0, "deal the folds and order the images by `N`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		in, err := input.input()
 		if err != nil {
 			return err
+		}
+		if flags.Changed("max-latency") && (!(options.MaxLatency > 0) || len(in.Features) > 0) {
+			return errors.New("--max-latency takes a positive number of milliseconds, and can't time the features of a file")
 		}
 		ranking, err := analysis.Rank(cmd.Context(), in, options)
 		if err != nil {
@@ -47,12 +55,40 @@ Repeat --model, --layer or --features for each candidate, or name a folder of th
 		for _, failure := range ranking.Failed {
 			status.warnf("not ranked: %s", failure.Reason)
 		}
-		if slices.ContainsFunc(ranking.Ranking, func(c analysis.Candidate) bool { return c.Dropped }) {
-			status.notef("Add --exhaustive to drop no candidate early.")
+		if i := slices.IndexFunc(ranking.Ranking, func(c analysis.Candidate) bool { return c.Recommended }); i >= 0 {
+			ranking.FitCommand = fitCommandFor(flags, ranking.Ranking[i].ChosenInput(in))
 		}
-		return out.publish(cmd, ranking)
+		if err = out.publish(cmd, ranking); err == nil && !out.json && ranking.FitCommand != "" {
+			printf(cmd.OutOrStdout(), "\nNext, make the classifier:\n  %s\n", reports.Plain(ranking.FitCommand))
+		}
+		return err
 	}
 	return cmd
+}
+
+// fitCommandFor spells the command that fits one candidate on the images as they were read for the ranking.
+func fitCommandFor(flags *pflag.FlagSet, in analysis.Input) string {
+	args, repeated := []string{"fit"}, []string{"labels", "groups", "max-per-class", "seed"}
+	for _, model := range in.Models {
+		args = append(args, "--model", model, "--data", in.Data)
+		repeated = append(repeated, "bit-depth", "preprocess", "fit", "engine", "device", "precision")
+	}
+	for _, file := range in.Features {
+		args = append(args, "--features", file)
+	}
+	for _, name := range repeated {
+		if !flags.Changed(name) {
+			continue
+		}
+		values := []string{flags.Lookup(name).Value.String()}
+		if list, ok := flags.Lookup(name).Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			args = append(args, "--"+name, value)
+		}
+	}
+	return shellCommand(append(args, "--out", "classifier.onnx"))
 }
 
 // accuracyFlag is a fraction, which may be typed as a percentage. A bare 1 or 2 could be meant as either.
