@@ -116,6 +116,26 @@ func TestRankDecodesEachImageOnceWithoutACache(t *testing.T) {
 	}
 }
 
+func TestEachSizeIsACandidateThatItsArgumentNames(t *testing.T) {
+	dir, m := t.TempDir(), onnx.New(17)
+	pooled := m.Add("AveragePool", onnx.Attrs{"kernel_shape": []int{4, 4}, "strides": []int{4, 4}}, m.Input("image", onnx.Float32, 1, 1, onnx.Free, onnx.Free))
+	m.Output(m.Add("Flatten", nil, pooled), 1, onnx.Free)
+	in := Input{Models: []string{saveFile(t, filepath.Join(dir, "free.onnx"), m.Marshal())}, Sizes: []int{8, 28}, Data: filepath.Join(dir, "images"), Assume: "unit"}
+	if err := garments(in.Data, 200); err != nil {
+		t.Fatal(err)
+	}
+	r := rankOf(t, in, RankOptions{})
+	if len(r.Ranking) != 2 || r.Ranking[0].Name != "free.onnx:28px" {
+		t.Fatalf("%+v", r.Ranking)
+	}
+	for _, c := range r.Ranking {
+		again := rankOf(t, Input{Models: []string{c.Argument}, Data: in.Data, Assume: "unit"}, RankOptions{}).Ranking[0]
+		if again.Loss != c.Loss || again.Argument != c.Argument {
+			t.Errorf("%s has the loss %v, and %v when it is given back", c.Argument, c.Loss, again.Loss)
+		}
+	}
+}
+
 // scatteredSet returns features of 300 named images in three classes, whose means have this length.
 func scatteredSet(norm float64) *features.Set {
 	class := synthetic.Class{Norm: norm, Scale: 1}

@@ -27,10 +27,10 @@ func ExampleMarkdown() {
 	//
 	// Use good: it reaches 97.9% accuracy, 36.5 points ahead of poor.
 	//
-	// | Candidate | Accuracy | 95% interval | Verdict |
-	// |---|--:|--:|---|
-	// | good | 97.9% | 92.3 to 99.5% | best, recommended |
-	// | poor | 61.5% | 53.7 to 68.6% | −36.5 points |
+	// | Candidate | Accuracy | 95% interval | Loss | Verdict |
+	// |---|--:|--:|--:|---|
+	// | good | 97.9% | 92.3 to 99.5% | 0.301 | best, recommended |
+	// | poor | 61.5% | 53.7 to 68.6% | 0.678 | −36.4 points |
 	//
 	// > A forecast needs 100 labelled images, and 4 a class on average.
 }

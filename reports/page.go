@@ -16,7 +16,6 @@ type page struct {
 	Headline string
 	Next     []step
 	Stats    []stat
-	Next     string // a command to run next, for the page alone
 	Answers  []string
 	Lead     *panel // a figure beside the answers
 	Table    *table

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -14,7 +15,7 @@ func rankingPage(r *analysis.Ranking) page {
 		Command:  "rank",
 		Subject:  append(dataSubject(r.Samples, r.Classes), counted(len(r.Ranking), "candidate"), "ordered by "+r.OrderedBy),
 		Headline: r.Recommendation,
-		Next:     r.FitCommand,
+		Next:     rankingSteps(r),
 		Table:    candidateTable(r.Ranking, leadingColumns(r)),
 		Notes:    slices.Concat(r.Notes, skippedNotes(r.Skipped)),
 	}
@@ -45,6 +46,21 @@ func rankingPage(r *analysis.Ranking) page {
 
 // label is what a candidate is called wherever a reader may copy its name.
 func label(c analysis.Candidate) string { return cmp.Or(c.Argument, c.Name) }
+
+func rankingSteps(r *analysis.Ranking) []step {
+	if r.FitCommand == "" {
+		return nil
+	}
+	return []step{{"Make the classifier, as one ONNX file.", r.FitCommand}}
+}
+
+// gapToBest agrees with the two accuracies as they are printed, if they come from the same images.
+func gapToBest(r *analysis.Ranking, c analysis.Candidate) float64 {
+	if c.Samples != r.Ranking[0].Samples || r.Expected == nil {
+		return c.Behind.Difference
+	}
+	return words.Difference(r.Expected.Accuracy, r.Expected.Accuracy-c.Behind.Difference)
+}
 
 func layerAnswers(c analysis.Candidate) []string {
 	if c.Layers == nil {
@@ -118,7 +134,7 @@ func leadingColumns(r *analysis.Ranking) []column {
 			}
 			return cmp.Or(c.Model.Licence, missing)
 		}},
-		{head: "Verdict", text: true, cell: standing},
+		{head: "Verdict", text: true, cell: func(c analysis.Candidate) string { return standing(r, c) }},
 	})
 }
 
@@ -146,25 +162,25 @@ func ifKnown[T int64 | float64](x T, format func(T) string) string {
 	return format(x)
 }
 
-func standing(c analysis.Candidate) string {
-	var words string
+func standing(r *analysis.Ranking, c analysis.Candidate) string {
+	var verdict string
 	switch {
 	case c.Probe == nil:
 		return missing
 	case c.Behind == nil:
-		words = "best"
+		verdict = "best"
 	case c.TiedWithBest:
-		words = "tied"
+		verdict = "tied"
 	default:
-		words = points(-c.Behind.Difference) + " points"
+		verdict = points(-gapToBest(r, c)) + " points"
 	}
 	switch {
 	case c.Recommended:
-		return words + ", recommended"
+		return verdict + ", recommended"
 	case c.Dropped:
-		return words + ", dropped at " + counted(c.Samples, "image")
+		return verdict + ", dropped at " + counted(c.Samples, "image")
 	}
-	return words
+	return verdict
 }
 
 func measuresSection(r *analysis.Ranking) section {

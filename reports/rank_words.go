@@ -53,7 +53,7 @@ func recommendation(r *analysis.Ranking) string {
 		if c.Recommended {
 			way := map[transfer.Reason]string{transfer.Faster: "faster", transfer.Smaller: "smaller"}[r.Choice.Reason]
 			return fmt.Sprintf("Use %s: it is %.1f times %s than %s, which scores best (%s), and its gap of %s is within the noise.",
-				label(c), r.Choice.Saving, way, label(best), score, words.Points(max(0, c.Behind.Difference)))
+				label(c), r.Choice.Saving, way, label(best), score, words.Points(max(0, gapToBest(r, c))))
 		}
 		if c.TiedWithBest {
 			tied = append(tied, label(c))
@@ -65,7 +65,7 @@ func recommendation(r *analysis.Ranking) string {
 	case len(r.Ranking) > 1 && r.Ranking[1].Behind.Tied:
 		return fmt.Sprintf("Use %s: it reaches %s, and has the lowest loss.", label(best), score)
 	case len(r.Ranking) > 1:
-		return fmt.Sprintf("Use %s: it reaches %s, %s ahead of %s.", label(best), score, words.Points(r.Ranking[1].Behind.Difference), label(r.Ranking[1]))
+		return fmt.Sprintf("Use %s: it reaches %s, %s ahead of %s.", label(best), score, words.Points(gapToBest(r, r.Ranking[1])), label(r.Ranking[1]))
 	}
 	return fmt.Sprintf("%s, the only candidate, reaches %s.", label(best), score)
 }

@@ -12,6 +12,8 @@ import (
 type Terminal struct {
 	Width int  // the columns to wrap at, or 0 for no wrapping
 	Color bool // whether to use ANSI styles
+	// Report, if set, is where the page was saved. It is given just before the next steps, with which a summary ends.
+	Report string
 }
 
 // readableWidth is the longest line of prose, however wide the terminal.
@@ -49,6 +51,9 @@ func Text(w io.Writer, result any, t Terminal) error {
 	}
 	if len(p.Notes) > 0 {
 		blocks = append(blocks, t.list("Note: ", p.Notes))
+	}
+	if t.Report != "" {
+		blocks = append(blocks, "Report: "+t.Report)
 	}
 	for _, next := range p.Next {
 		block := t.wrap("Next: ", next.Text)

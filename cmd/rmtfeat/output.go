@@ -44,11 +44,9 @@ func (o *outputFlags) publish(cmd *cobra.Command, result any) error {
 	if o.json {
 		return printJSON(cmd, result)
 	}
-	if err := reports.Text(cmd.OutOrStdout(), result, terminalOf(cmd.OutOrStdout())); err != nil {
-		return err
-	}
-	printf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(o.dir, reports.PageName))
-	return nil
+	terminal := terminalOf(cmd.OutOrStdout())
+	terminal.Report = filepath.Join(o.dir, reports.PageName)
+	return reports.Text(cmd.OutOrStdout(), result, terminal)
 }
 
 // printJSON writes a value to standard output.

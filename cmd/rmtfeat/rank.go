@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
-	"github.com/rmtfeat/rmtfeat/reports"
 )
 
 func init() { commands = append(commands, rankCommand) }
@@ -58,10 +57,7 @@ Without --model it downloads a shortlist of backbones, and chooses the layers of
 		if i := slices.IndexFunc(ranking.Ranking, func(c analysis.Candidate) bool { return c.Recommended }); i >= 0 {
 			ranking.FitCommand = fitCommandFor(flags, ranking.Ranking[i].ChosenInput(in))
 		}
-		if err = out.publish(cmd, ranking); err == nil && !out.json && ranking.FitCommand != "" {
-			printf(cmd.OutOrStdout(), "\nNext, make the classifier:\n  %s\n", reports.Plain(ranking.FitCommand))
-		}
-		return err
+		return out.publish(cmd, ranking)
 	}
 	return cmd
 }
