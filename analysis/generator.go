@@ -37,6 +37,8 @@ type GeneratorReport struct {
 	Summary   []string       `json:"summary"` // The answer, in plain sentences, which package reports writes.
 	Samples   int            `json:"samples"`
 	Lipschitz *gan.Lipschitz `json:"lipschitz"`
+	// Secondary makes a report open with the real images' features, and not with the verdict on the generator.
+	Secondary bool `json:"secondary,omitempty"`
 	gan.Comparison
 	gan.Resizing
 	// Analysis is that of the generated features, without pictures. It is there only with real images.

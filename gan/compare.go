@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +12,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/collect"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
@@ -77,53 +77,55 @@ func (p population) matrix(indices []int) *mat.Dense {
 	return x
 }
 
-// thumbnail has no picture if the image can no longer be read.
+// thumbnail has no picture if the image isn't at hand, or can no longer be read.
 func (p population) thumbnail(row, class int) datasets.Thumbnail {
+	if p.images == nil {
+		return datasets.Thumbnail{Path: datasets.RowName(row), Class: class}
+	}
 	t := datasets.Thumbnail{Path: p.set.Paths[row], Class: class}
-	item := p.images.Items[slices.IndexFunc(p.images.Items, func(item datasets.Item) bool { return item.Path == t.Path })]
-	if img, err := item.Image(); err == nil {
-		t.JPEG = datasets.SmallJPEG(img, 64)
+	if i := slices.IndexFunc(p.images.Items, func(item datasets.Item) bool { return item.Path == t.Path }); i >= 0 {
+		if img, err := p.images.Items[i].Image(); err == nil {
+			t.JPEG = datasets.SmallJPEG(img, 64)
+		}
 	}
 	return t
 }
 
-// classRows lists the rows of one class in each population, in random order. Real rows come a group at a time.
+// classRows lists the rows of one class in each population. Any start of a list is a fair sample of it.
 type classRows struct {
 	name            string
-	label           *int // The generator's, where it is matched with a real class.
+	label           *int    // The generator's, where it is matched with a real class.
+	halves          [][]int // The real rows, in two parts that share no group.
 	real, generated []int
 }
 
 // rowsByClass returns the generated classes in the order of their labels. If either population has no classes,
 // it returns one class of everything.
 func (p *Pairing) rowsByClass(sets Features, seed uint64) []classRows {
-	pooled := sets.Generated.Labels == nil || sets.Real != nil && p.Classes == nil
-	shuffled := func(set *features.Set) map[string][]int {
-		if set == nil {
-			return nil
-		}
-		rank := rand.New(rand.NewPCG(seed, 0x6a17)).Perm(set.Len())
-		rows, byClass := slices.Clone(rank), map[string][]int{}
-		slices.SortStableFunc(rows, func(a, b int) int { return rank[set.Groups[a]] - rank[set.Groups[b]] })
-		for _, row := range rows {
-			name := "all"
-			if !pooled {
-				name = set.Classes[set.Labels[row]]
-			}
-			byClass[name] = append(byClass[name], row)
-		}
-		return byClass
-	}
-	realRows, generatedRows := shuffled(sets.Real), shuffled(sets.Generated)
-	names := sets.Generated.Classes
+	names, pooled := sets.Generated.Classes, sets.Generated.Labels == nil || sets.Real != nil && p.Classes == nil
 	if pooled {
 		names = []string{"all"}
 	}
-	classes := make([]classRows, len(names))
+	classes, position := make([]classRows, len(names)), map[string]int{}
 	for i, name := range names {
-		classes[i] = classRows{name: name, real: realRows[name], generated: generatedRows[name]}
+		classes[i], position[name] = classRows{name: name, halves: make([][]int, 2)}, i+1
 		if label := slices.Index(p.Classes, name); label >= 0 {
 			classes[i].label = &label
+		}
+	}
+	samples := func(set *features.Set) split.Samples {
+		labels := make([]int, set.Len())
+		for row := 0; !pooled && row < len(labels); row++ {
+			labels[row] = position[set.Classes[set.Labels[row]]] - 1 // A real class that no label makes is dealt nowhere.
+		}
+		return split.Samples{Labels: labels, Groups: set.Groups}
+	}
+	for i, parts := range samples(sets.Generated).Parts(1, seed) {
+		classes[i].generated = parts[0]
+	}
+	if sets.Real != nil {
+		for i, halves := range samples(sets.Real).Parts(2, seed) {
+			classes[i].halves, classes[i].real = halves, slices.Concat(halves...)
 		}
 	}
 	return classes

@@ -1,17 +1,14 @@
 package gan
 
 import (
-	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 )
 
@@ -64,7 +61,7 @@ func TestFrechetAndDiversityOfKnownMoments(t *testing.T) {
 func separated(seed uint64, classes []string, draw func(class, i int, row []float32)) population {
 	const dimension, perClass = 40, 120
 	rng := rand.New(rand.NewPCG(seed, 0))
-	k := population{set: &features.Set{Dimension: dimension, Classes: classes}, images: &datasets.Source{}}
+	k := population{set: &features.Set{Dimension: dimension, Classes: classes}}
 	for i := range len(classes) * perClass {
 		row := make([]float32, dimension)
 		for j := range row {
@@ -73,15 +70,12 @@ func separated(seed uint64, classes []string, draw func(class, i int, row []floa
 		row[i/perClass] += 8
 		draw(i/perClass, i, row)
 		k.set.Values, k.set.Labels, k.set.Groups = append(k.set.Values, row...), append(k.set.Labels, i/perClass), append(k.set.Groups, i)
-		k.set.Paths = append(k.set.Paths, strconv.Itoa(i))
-		unreadable := func() (datasets.Content, error) { return datasets.Content{}, io.ErrUnexpectedEOF }
-		k.images.Items = append(k.images.Items, datasets.Item{Path: strconv.Itoa(i), Read: unreadable})
 	}
 	return k
 }
 
 func TestFaultsOfAGeneratorArePlain(t *testing.T) {
-	classes := []string{"faithful", "one image", "one direction", "copied", "partly copied", "swapped", "swapped too"}
+	classes := []string{"faithful", "one image", "one direction", "copied", "partly copied", "swapped", "swapped too", "narrow", "scattered", "shifted"}
 	genuine := separated(1, classes, func(int, int, []float32) {})
 	generated := separated(2, classes, func(class, i int, row []float32) {
 		switch {
@@ -93,15 +87,28 @@ func TestFaultsOfAGeneratorArePlain(t *testing.T) {
 			row[0] *= 6
 		case class == 3 || class == 4 && i%4 == 0:
 			copy(row, genuine.set.Row(i))
-		case class > 4:
+		case class == 7: // It has 60% of the variance.
+			for j := range row {
+				row[j] *= 0.775
+			}
+			row[class] += 8 * (1 - 0.775)
+		case class == 8 && i%5 > 1: // Its own class gets 40%, which is the most.
+			row[i%5-2] = row[class] + 0.1
+		case class == 9:
+			row[20] += 5
+		case class == 5 || class == 6:
 			row[5], row[6] = row[6], row[5]
 		}
 	})
 	result := compare(t, genuine, generated)
-	for i, want := range []string{"ok", "collapsed", "collapsed", "memorised", "memorised", "not recognised", "not recognised"} {
-		if got := result.ByClass[i]; got.Verdict != want {
-			t.Errorf("%s is %q, want %q", got.Name, got.Verdict, want)
+	for i, want := range []string{OK, Collapsed, Collapsed, Memorised, Memorised, NotRecognised, NotRecognised, LessVaried, OftenMistaken, UnlikeReal} {
+		got := result.ByClass[i]
+		if !got.Is(want) || got.MistakenFor == got.Name || got.Is(NotRecognised) && got.RecognisedAs == got.Name {
+			t.Errorf("%s is %q and taken for %q, want %q", got.Name, got.Verdict, got.RecognisedAs, want)
 		}
+	}
+	if result.Quality != Poor {
+		t.Errorf("the generator is %q", result.Quality)
 	}
 	faithful := result.ByClass[0]
 	for _, f := range []*Measure{faithful.Frechet, faithful.DiversityRatio, faithful.VarianceRatio, faithful.Nearest, faithful.Recognised} {
@@ -111,6 +118,22 @@ func TestFaultsOfAGeneratorArePlain(t *testing.T) {
 	}
 	if got := result.ByClass[5].RecognisedAs; got != "swapped too" {
 		t.Errorf("the swapped class is taken for %q", got)
+	}
+}
+
+func TestQuality(t *testing.T) {
+	classes := []string{"a", "b", "c", "d", "e"}
+	genuine := separated(1, classes, func(int, int, []float32) {})
+	for collapsed, want := range []Quality{Good, Fair, Poor} {
+		generated := separated(2, classes, func(class, _ int, row []float32) {
+			if class < collapsed {
+				clear(row)
+				row[class] = 8
+			}
+		})
+		if got := compare(t, genuine, generated).Quality; got != want {
+			t.Errorf("with %d classes collapsed the generator is %q, want %q", collapsed, got, want)
+		}
 	}
 }
 
@@ -126,7 +149,7 @@ func compare(t *testing.T, genuine, generated population) Comparison {
 	for _, name := range classes {
 		sets.Recall[name] = 1
 	}
-	result, err := (&Pairing{Real: genuine.images, Generated: generated.images, Classes: classes}).Compare(t.Context(), sets, "", 0)
+	result, err := (&Pairing{Classes: classes}).Compare(t.Context(), sets, "", 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,8 @@ type Comparison struct {
 
 	// The rest is there only with real images.
 
+	// Quality is the verdict on the generator as a whole. It is empty if no class has enough images to be judged.
+	Quality Quality           `json:"quality,omitempty"`
 	ByClass []ClassComparison `json:"by_class,omitempty"` // One row, "all", unless both kinds have classes.
 	// Recognised is the share of generated images that a probe trained on real ones puts in the class that
 	// was asked for, averaged over classes. Its Real is the probe's own cross-validated accuracy.
@@ -51,18 +53,22 @@ type ClassComparison struct {
 	VarianceRatio  *Measure `json:"variance_ratio,omitempty"` // Total variance, over the real sample's.
 	Nearest        *Measure `json:"nearest,omitempty"`        // Median distance to the nearest real image of the class.
 	Copies         *Measure `json:"copies,omitempty"`         // Share nearer to one than a third of the real median.
+	// FrechetExcess is the Fréchet distance less that of other real images, over the real class's variance.
+	FrechetExcess *float64 `json:"frechet_excess,omitempty"`
 	// Closest holds the generated image that is nearest to a real one, then that one, for up to 20 classes.
 	Closest []datasets.Thumbnail `json:"closest,omitempty"`
 
 	Recognised   *Measure `json:"recognised,omitempty"`    // Share that the probe puts in this class.
 	RecognisedAs string   `json:"recognised_as,omitempty"` // The class that it gives generated images most often.
+	MistakenFor  string   `json:"mistaken_for,omitempty"`  // The same among the other classes, if it gives any.
 
-	// Verdict is "ok", "too few images", or any of "collapsed", "memorised" and "not recognised", joined by commas.
+	// Verdict is [OK], [TooFewImages], or the class's faults, joined by commas.
 	Verdict string `json:"verdict"`
 }
 
 // ClassShare is the share of images in a class.
 type ClassShare struct {
-	Name  string  `json:"name"`
-	Share Measure `json:"share"`
+	Name    string  `json:"name"`
+	Share   Measure `json:"share"`
+	Dropped bool    `json:"dropped,omitempty"` // Whether it is made under a quarter as often as it occurs.
 }

@@ -25,15 +25,11 @@ const (
 // All three are equally large, so that the bias of small samples is the same in both numbers.
 func compareClass(ctx context.Context, genuine, generated population, class classRows, position int) (ClassComparison, error) {
 	c := ClassComparison{Name: class.name, Label: class.label}
-	groups, half := genuine.set.Groups, len(class.real)/2
-	for half > 0 && groups[class.real[half-1]] == groups[class.real[half]] {
-		half--
-	}
-	if c.Count = min(half, len(class.generated), maxCompared); c.Count < minCompared {
+	if c.Count = min(len(class.halves[0]), len(class.halves[1]), len(class.generated), maxCompared); c.Count < minCompared {
 		return c, nil
 	}
-	otherRows, generatedRows := class.real[half:][:c.Count], class.generated[:c.Count]
-	reference, err1 := momentsOf(genuine.matrix(class.real[:c.Count]))
+	otherRows, generatedRows := class.halves[1][:c.Count], class.generated[:c.Count]
+	reference, err1 := momentsOf(genuine.matrix(class.halves[0][:c.Count]))
 	other, err2 := momentsOf(genuine.matrix(otherRows))
 	made, err3 := momentsOf(generated.matrix(generatedRows))
 	if err := cmp.Or(err1, err2, err3); err != nil || reference.variance == 0 {
@@ -42,10 +38,11 @@ func compareClass(ctx context.Context, genuine, generated population, class clas
 	toMade, err1 := frechet(reference, made)
 	toOther, err2 := frechet(reference, other)
 	c.Frechet = &Measure{toMade, toOther}
+	c.FrechetExcess = new(2 * (toMade - toOther) / (reference.variance + other.variance))
 	c.DiversityRatio = &Measure{made.diversity / reference.diversity, other.diversity / reference.diversity}
 	c.VarianceRatio = &Measure{made.variance / reference.variance, other.variance / reference.variance}
 
-	realRows := genuine.rows(class.real)
+	realRows, groups := genuine.rows(class.real), genuine.set.Groups
 	sameGroup := func(query, candidate int) bool { return groups[otherRows[query]] == groups[class.real[candidate]] }
 	nearMade, err3 := neighbors.Search{K: 1}.Nearest(ctx, generated.rows(generatedRows), realRows)
 	nearOther, err4 := neighbors.Search{K: 1, Skip: sameGroup}.Nearest(ctx, genuine.rows(otherRows), realRows)

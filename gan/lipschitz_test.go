@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -11,24 +12,38 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/rmtfeat/rmtfeat/internal/corpus"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
-// singularValue returns the norm of an affine generator, from its matrix and gonum's SVD.
-func singularValue(t failer, g *Generator) float64 {
-	n := g.networks[0]
-	points := make([][]float32, n.noise.size+1)
-	for i := range points {
-		points[i] = make([]float32, n.noise.size)
-		if i > 0 {
-			points[i][i-1] = 1
-		}
+// jacobianNorm returns the largest singular value of the Jacobian at z, from differences along each axis and gonum's SVD.
+func jacobianNorm(t failer, n *network, z []float32, class int, step float32) float64 {
+	points := [][]float32{z}
+	for axis := range z {
+		points = append(points, slices.Clone(z))
+		points[axis+1][axis] += step
 	}
-	outputs := must(n.run(points, 0))(t)
+	outputs := must(n.run(points, class))(t)
 	var svd mat.SVD
 	svd.Factorize(linalg.Centred(outputs[1:], outputs[0]), mat.SVDNone)
-	return svd.Values(nil)[0]
+	return svd.Values(nil)[0] / float64(step)
+}
+
+// singularValue returns the norm of an affine generator.
+func singularValue(t failer, g *Generator) float64 {
+	return jacobianNorm(t, g.networks[0], make([]float32, g.Info.Latent), 0, 1)
+}
+
+func TestLowerBoundIsAboveTheJacobianAtFortyRandomPoints(t *testing.T) {
+	g := must(Open([]string{corpus.Net(t, "mnist_cgan.onnx")}, Options{}))(t)
+	n, rng := g.networks[0], rand.New(rand.NewPCG(7, 7))
+	lower := must(g.steepest(t.Context(), 0))(t)
+	for point := range 40 {
+		if norm := jacobianNorm(t, n, n.drawNoise(rng), point%n.classes, 1e-3); norm > lower {
+			t.Errorf("the Jacobian's norm is %v at point %d, over the bound %v", norm, point, lower)
+		}
+	}
 }
 
 // drawConvolution adds a convolution or its transpose with any geometry, to a map of 4 channels.
@@ -154,7 +169,7 @@ func TestNoPairBeatsTheUpperBound(t *testing.T) {
 			z := [][]float32{n.drawNoise(g.rng), n.drawNoise(g.rng)}
 			y := must(n.run(z, class))(t)
 			apart := mat.Norm(linalg.Centred(y[1:], y[0]), 2) / mat.Norm(linalg.Centred(z[1:], z[0]), 2)
-			if steepest := must(n.slopeAt(z[0], class, g.rng))(t); max(apart, steepest) > upper || math.IsInf(upper, 0) {
+			if steepest := must(n.steepestAt(z[0], class, g.rng))(t).value; max(apart, steepest) > upper || math.IsInf(upper, 0) {
 				t.Fatalf("ratios %v and %v against the bound %v", apart, steepest, upper)
 			}
 		}

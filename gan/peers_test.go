@@ -69,7 +69,7 @@ func TestClassifiersAreRefused(t *testing.T) {
 func TestResidualExportHasABound(t *testing.T) {
 	n := must(Open([]string{corpus.Fixture(t, "generators", "sngan.onnx")}, Options{}))(t).networks[0]
 	c, rng := must(certify(t.Context(), n))(t), rand.New(rand.NewPCG(0, 0))
-	if slope := must(n.slopeAt(n.drawNoise(rng), 3, rng))(t); c.noBound != "" || slope <= 0 || slope > c.bounds[n.model.Outputs[0].Name] {
+	if slope := must(n.steepestAt(n.drawNoise(rng), 3, rng))(t).value; c.noBound != "" || slope <= 0 || slope > c.bounds[n.model.Outputs[0].Name] {
 		t.Errorf("the slope is %v, and the bound %v %s", slope, c.bounds[n.model.Outputs[0].Name], c.noBound)
 	}
 }

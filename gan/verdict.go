@@ -10,13 +10,45 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/collect"
 )
 
-// What the verdict on a class can say. All but the first two are faults.
+// What the verdict on a class can say. A class has at most one fault of variety and one of recognition.
 const (
-	OK            = "ok"
-	TooFewImages  = "too few images"
+	OK           = "ok"
+	TooFewImages = "too few images"
+
+	// The serious faults.
 	Memorised     = "memorised"
 	Collapsed     = "collapsed"
 	NotRecognised = "not recognised"
+
+	// The milder ones.
+	LessVaried    = "less varied"
+	OftenMistaken = "often mistaken"
+	UnlikeReal    = "unlike the real images"
+)
+
+// Quality is the verdict on a generator.
+type Quality string
+
+// The qualities. A class that a generator without labels drops counts as a serious fault.
+const (
+	Good Quality = "good" // No class has a fault.
+	Fair Quality = "fair"
+	Poor Quality = "poor" // A quarter of the classes or more have a serious fault.
+)
+
+// The limits of the verdicts are conventions, and are not fitted. Most are shares of what real images reach.
+const (
+	memorisedCopies     = 0.1 // over the share of copies among real images
+	collapsedVariance   = 0.1
+	collapsedDiversity  = 0.25
+	lessVariedVariance  = 0.75
+	lessVariedDiversity = 0.5
+	notRecognisedRecall = 0.5
+	oftenMistakenRecall = 0.75
+	unlikeExcess        = 0.25 // of FrechetExcess
+	farExcess           = 1    // of FrechetExcess, from which the fault is serious
+	droppedShare        = 0.25
+	poorClasses         = 0.25
 )
 
 // Is reports whether the class's verdict includes a fault.
@@ -24,23 +56,68 @@ func (c ClassComparison) Is(fault string) bool {
 	return slices.Contains(strings.Split(c.Verdict, ", "), fault)
 }
 
-// judge gives each class its verdict. Every measure is judged against that of other real images.
+// IsJudged reports whether the class had enough images for a verdict.
+func (c ClassComparison) IsJudged() bool { return c.Verdict != TooFewImages }
+
+// faults judges each measure against that of other real images.
+func (c ClassComparison) faults() (found []string) {
+	if c.Copies != nil && c.Copies.Generated >= c.Copies.Real+memorisedCopies {
+		found = append(found, Memorised)
+	}
+	// A ratio is over the first real sample. The mean of both real samples is a steadier reference.
+	ofReal := func(ratio *Measure) float64 { return ratio.Generated / ((1 + ratio.Real) / 2) }
+	switch {
+	case c.Frechet == nil:
+	case ofReal(c.VarianceRatio) < collapsedVariance || ofReal(c.DiversityRatio) < collapsedDiversity:
+		found = append(found, Collapsed)
+	case ofReal(c.VarianceRatio) < lessVariedVariance || ofReal(c.DiversityRatio) < lessVariedDiversity:
+		found = append(found, LessVaried)
+	}
+	switch {
+	case c.Recognised == nil:
+	case c.Recognised.Generated < notRecognisedRecall*c.Recognised.Real && c.RecognisedAs != c.Name:
+		found = append(found, NotRecognised)
+	case c.Recognised.Generated < oftenMistakenRecall*c.Recognised.Real:
+		found = append(found, OftenMistaken)
+	}
+	if c.Frechet == nil {
+		return append(found, TooFewImages)
+	}
+	if *c.FrechetExcess > unlikeExcess {
+		found = append(found, UnlikeReal)
+	}
+	return found
+}
+
+// judge gives each class its verdict, and the generator its quality.
 func (r *Comparison) judge() {
-	for i, c := range r.ByClass {
-		var found []string
-		if c.Copies != nil && c.Copies.Generated >= c.Copies.Real+0.1 {
-			found = append(found, Memorised)
+	var judged, faulty, serious, dropped float64
+	for i := range r.ByClass {
+		c := &r.ByClass[i]
+		if c.Verdict = cmp.Or(strings.Join(c.faults(), ", "), OK); !c.IsJudged() {
+			continue
 		}
-		if c.Frechet != nil && (c.DiversityRatio.Generated < c.DiversityRatio.Real/4 || c.VarianceRatio.Generated < c.VarianceRatio.Real/10) {
-			found = append(found, Collapsed)
+		judged++
+		if c.Verdict != OK {
+			faulty++
 		}
-		if c.Recognised != nil && c.Recognised.Generated < c.Recognised.Real/2 {
-			found = append(found, NotRecognised)
+		if c.Is(Memorised) || c.Is(Collapsed) || c.Is(NotRecognised) || c.FrechetExcess != nil && *c.FrechetExcess > farExcess {
+			serious++
 		}
-		if c.Frechet == nil {
-			found = append(found, TooFewImages)
+	}
+	for _, class := range r.Coverage {
+		if class.Dropped {
+			dropped++
 		}
-		r.ByClass[i].Verdict = cmp.Or(strings.Join(found, ", "), OK)
+	}
+	switch {
+	case judged == 0:
+	case serious >= poorClasses*judged || dropped > 0 && dropped >= poorClasses*float64(len(r.Coverage)):
+		r.Quality = Poor
+	case faulty+dropped > 0:
+		r.Quality = Fair
+	default:
+		r.Quality = Good
 	}
 }
 
@@ -53,9 +130,16 @@ func (r *Comparison) recognise(sets Features, classes []classRows) {
 			counts[sets.Predicted[row]]++
 		}
 		c.RecognisedAs = sets.Real.Classes[floats.MaxIdx(counts)]
+		own := slices.Index(sets.Real.Classes, c.Name)
 		if recall, ok := sets.Recall[c.Name]; ok {
-			c.Recognised = &Measure{counts[slices.Index(sets.Real.Classes, c.Name)] / float64(len(class.generated)), recall}
+			c.Recognised = &Measure{counts[own] / float64(len(class.generated)), recall}
 			scored = append(scored, c.Recognised)
+		}
+		if own >= 0 {
+			counts[own] = 0
+		}
+		if other := floats.MaxIdx(counts); counts[other] > 0 {
+			c.MistakenFor = sets.Real.Classes[other]
 		}
 	}
 	if len(scored) > 0 {
@@ -68,13 +152,15 @@ func (r *Comparison) recognise(sets Features, classes []classRows) {
 
 // coverage returns the share of each real class among the generated images, and among the real ones.
 func coverage(sets Features) (shares []ClassShare) {
+	const minExpected = 10 // Fewer images than this may be missing by chance.
 	made := make([]float64, len(sets.Real.Classes))
 	for _, class := range sets.Predicted {
 		made[class]++
 	}
 	for class, count := range sets.Real.Counts() {
 		share := Measure{made[class] / float64(len(sets.Predicted)), float64(count) / float64(sets.Real.Len())}
-		shares = append(shares, ClassShare{sets.Real.Classes[class], share})
+		dropped := share.Generated < droppedShare*share.Real && share.Real*float64(len(sets.Predicted)) >= minExpected
+		shares = append(shares, ClassShare{sets.Real.Classes[class], share, dropped})
 	}
 	return shares
 }

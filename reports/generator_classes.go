@@ -20,7 +20,7 @@ var fidelityMeasures = []fidelityMeasure{
 	{"Recognised as the class", "How often a classifier trained on real images gives the class that was asked for.",
 		figure.Axis{Label: "share recognised", Percent: true},
 		func(c gan.ClassComparison) *gan.Measure { return c.Recognised }},
-	{"Fréchet distance", "How far the features are from the real ones. Other real images set the floor.",
+	{"Fréchet distance", "How far the features are from the real ones. A perfect generator would be as near as other real images are.",
 		figure.Axis{Label: "squared distance", Zero: true},
 		func(c gan.ClassComparison) *gan.Measure { return c.Frechet }},
 	{"Variety", "Far under the real images' value, the class has collapsed to a few looks.",
@@ -31,14 +31,22 @@ var fidelityMeasures = []fidelityMeasure{
 		func(c gan.ClassComparison) *gan.Measure { return c.Nearest }},
 }
 
-func fidelitySection(g analysis.GeneratorReport) section {
-	s := section{Name: "Generated: classes", Title: "Is each generated class like the real one?"}
+func qualitySection(g analysis.GeneratorReport) section {
+	s := section{Name: "Generator", Title: "Is the generator good?"}
+	later := []string{sidesSentence(&g), lipschitzSentence(&g)} // Other sections say these.
+	s.say(slices.DeleteFunc(slices.Clone(g.Summary), func(sentence string) bool { return slices.Contains(later, sentence) })...)
+	for _, side := range g.Sides {
+		if strips := sampleStrips(side); len(strips) > 0 {
+			s.show(panel{Title: capitalised(side.Name) + " images", Strips: strips, Wide: len(g.Sides) < 3})
+		}
+	}
 	if len(g.ByClass) == 0 {
 		return s
 	}
 	faultsFirst := slices.SortedStableFunc(slices.Values(g.ByClass), func(a, b gan.ClassComparison) int {
 		return cmp.Compare(soundness(a), soundness(b))
 	})
+	s.show(fidelityTable(faultsFirst))
 	classes, cut := first(faultsFirst, maxClassRows)
 	for _, measure := range fidelityMeasures {
 		rows := figure.Rows{Axis: measure.axis}
@@ -58,12 +66,11 @@ func fidelitySection(g analysis.GeneratorReport) section {
 		s.show(panel{Title: "The nearest pairs", Strips: closest, Wide: true,
 			Caption: "In each class, the generated image that is nearest to a real one, then that real one. They shouldn't be copies."})
 	}
-	s.show(fidelityTable(faultsFirst))
 	return s
 }
 
 func soundness(c gan.ClassComparison) int {
-	if c.Verdict == "ok" {
+	if c.Verdict == gan.OK {
 		return 1
 	}
 	return 0
@@ -95,8 +102,8 @@ func closestStrips(classes []gan.ClassComparison) (strips []strip) {
 
 func fidelityTable(classes []gan.ClassComparison) panel {
 	classes, cut := first(classes, maxListed)
-	t := &table{Head: []string{"Class", "Index", "Verdict", "Taken for", "Images", "Variance", "Copies"}, Text: []int{2, 3}}
-	floored := func(f *gan.Measure, format func(float64) string) string {
+	t := &table{Head: []string{"Class", "Label", "Verdict", "Most mistaken for", "Recognised", "Variance", "Copies", "Images"}, Text: []int{2, 3}}
+	besideReal := func(f *gan.Measure, format func(float64) string) string {
 		if f == nil {
 			return missing
 		}
@@ -107,8 +114,9 @@ func fidelityTable(classes []gan.ClassComparison) panel {
 		if c.Label != nil {
 			index = count(*c.Label)
 		}
-		t.add(c.Name, index, c.Verdict, c.RecognisedAs, count(c.Count), floored(c.VarianceRatio, number), floored(c.Copies, percent))
+		t.add(c.Name, index, c.Verdict, cmp.Or(c.MistakenFor, missing),
+			besideReal(c.Recognised, percent), besideReal(c.VarianceRatio, percent), besideReal(c.Copies, percent), count(c.Count))
 	}
 	return panel{Title: "Verdict by class", Table: t, Wide: true, Folded: len(classes) > maxClassRows,
-		Caption: "Index is the generator's label for the class. Variance is over the real class's. In brackets, the same for other real images." + cut}
+		Caption: "Variance is a share of the real class's, and copies are images that nearly equal a real one. In brackets is what other real images score." + cut}
 }

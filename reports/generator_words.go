@@ -18,8 +18,8 @@ func describeGenerator(result *analysis.GeneratorAnalysis) {
 	if r.Summary != nil {
 		return
 	}
-	sentences := slices.Concat([]string{recognitionSentence(r, cmp.Or(r.Analysis, result.Analysis))}, faultSentences(r), []string{
-		orderSentence(r), coverageSentence(r), distanceSentence(r), sidesSentence(r), lipschitzSentence(r),
+	sentences := slices.Concat([]string{qualitySentence(r), fewImagesSentence(r), orderSentence(r)}, faultSentences(r), []string{
+		coverageSentence(r), recognitionSentence(r, cmp.Or(r.Analysis, result.Analysis)), distanceSentence(r), sidesSentence(r), lipschitzSentence(r),
 	})
 	r.Summary = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
 	if r.RealResized {
@@ -44,9 +44,47 @@ func ClassMatches(classes []string) string {
 	return fmt.Sprintf("Labels are matched with classes as %s; %s overrides it.", strings.Join(matches, ", "), SpellOption("ClassMap"))
 }
 
+// qualitySentence says whether the generator is good.
+func qualitySentence(r *analysis.GeneratorReport) string {
+	switch {
+	case r.Resolution == nil:
+		return "Whether the generator is good can't be said without real images to compare with: give them with " + SpellOption("Data") + "."
+	case r.Quality == "":
+		return "Whether the generator is good can't be said: a class needs 8 or more independent real images."
+	case r.Quality == gan.Good:
+		return "The generator is good: as this backbone sees them, its images are like the real ones, about as varied, and no copies of them."
+	}
+	var judged, faulty int
+	for _, c := range r.ByClass {
+		if c.IsJudged() {
+			judged++
+			if c.Verdict != gan.OK {
+				faulty++
+			}
+		}
+	}
+	opening := either(r.Quality == gan.Poor, "The generator is poor", "The generator is only fair")
+	switch {
+	case r.ByClass[0].Label == nil:
+		return opening + ": its images can't fully stand in for real ones."
+	case faulty == judged:
+		return opening + ": every class falls short of the real images."
+	}
+	return fmt.Sprintf("%s: %s of its %s %s short of the real images.", opening, count(faulty), counted(judged, "class"), either(faulty == 1, "falls", "fall"))
+}
+
+// fewImagesSentence warns where chance alone gives many faults, as bench/gan measures.
+func fewImagesSentence(r *analysis.GeneratorReport) string {
+	const steady = 15 // images in each of a class's three samples
+	if !slices.ContainsFunc(r.ByClass, func(c gan.ClassComparison) bool { return c.Frechet != nil && c.Count < steady }) {
+		return ""
+	}
+	return fmt.Sprintf("Some verdicts may be chance: a steady one needs %d real and %d generated images of a class.", 2*steady, steady)
+}
+
 func recognitionSentence(r *analysis.GeneratorReport, generated *analysis.Analysis) string {
 	if r.Recognised != nil {
-		return fmt.Sprintf("A probe trained on real images recognises %s of generated images, and %s of real ones.",
+		return fmt.Sprintf("A classifier trained on real images recognises %s of generated images, and %s of real ones.",
 			words.Percent(r.Recognised.Generated), words.Percent(r.Recognised.Real))
 	}
 	if c := generated.Concentration; c != nil {
@@ -59,6 +97,10 @@ var faultMeanings = []struct{ fault, meaning string }{
 	{gan.Memorised, "Memorised, with copies of real images"},
 	{gan.Collapsed, "Collapsed, with far less variety than the real images"},
 	{gan.NotRecognised, "Seldom recognised as the class that was asked for"},
+	{gan.LessVaried, "Less varied than the real images"},
+	{gan.OftenMistaken, "Often mistaken for another class"},
+	{gan.UnlikeReal, "Unlike the real images, as the backbone sees them"},
+	{gan.TooFewImages, "Too few real images to measure"},
 }
 
 // faultSentences names the classes that have each fault.
@@ -75,9 +117,6 @@ func faultSentences(r *analysis.GeneratorReport) (sentences []string) {
 		} else if classes != nil {
 			sentences = append(sentences, fmt.Sprintf("%s: %s.", f.meaning, words.List(classes)))
 		}
-	}
-	if sentences == nil && slices.ContainsFunc(r.ByClass, func(c gan.ClassComparison) bool { return c.Frechet != nil }) {
-		return []string{"There is no sign of collapse, or of copies of the real images."}
 	}
 	return sentences
 }
@@ -105,7 +144,7 @@ func orderSentence(r *analysis.GeneratorReport) string {
 func coverageSentence(r *analysis.GeneratorReport) string {
 	var missing []string
 	for _, c := range r.Coverage {
-		if c.Share.Generated < c.Share.Real/4 && c.Share.Real*float64(r.Samples) >= 10 {
+		if c.Dropped {
 			missing = append(missing, c.Name)
 		}
 	}
@@ -120,10 +159,11 @@ func distanceSentence(r *analysis.GeneratorReport) string {
 	if len(measured) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The Fréchet distance from real images is %.3g, where that of other real images is %.3g; the diversity is %.0f%% of theirs.",
-		collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.Frechet.Generated }),
-		collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.Frechet.Real }),
-		100*collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.DiversityRatio.Generated }))
+	mean := func(of func(gan.ClassComparison) float64) float64 { return collect.Mean(measured, of) }
+	return fmt.Sprintf("On average its features have %.0f%% of the real ones' variance. Their Fréchet distance from real images is %s, where that of other real images is %s.",
+		100*mean(func(c gan.ClassComparison) float64 { return c.VarianceRatio.Generated }),
+		number(mean(func(c gan.ClassComparison) float64 { return c.Frechet.Generated })),
+		number(mean(func(c gan.ClassComparison) float64 { return c.Frechet.Real })))
 }
 
 func sidesSentence(r *analysis.GeneratorReport) string {

@@ -30,6 +30,7 @@ with a small backbone and a small generator that were trained on other images of
 			if err != nil {
 				return err
 			}
+			result.Generator.Secondary = true
 			return out.publish(cmd, result)
 		},
 	}
