@@ -29,7 +29,7 @@ func steeperFirst(a, b slope) int { return cmp.Compare(b.value, a.value) }
 // steepest returns the largest slope that it finds. It takes the Jacobian at random points, which take the classes in
 // turn, and then climbs from the steepest of them.
 func (g *Generator) steepest(ctx context.Context, seed uint64) (float64, error) {
-	// Each half of the search takes about this many runs, which are fewer for images over 128×128.
+	// Each half of the search takes about this many runs, which are fewer for very large images.
 	runs := min(max(200_000_000/product(g.networks[0].outputDims), 500), 4000)
 	rng := rand.New(rand.NewPCG(seed, 1))
 	classes := rng.Perm(max(len(g.Info.Classes), 1))

@@ -59,18 +59,19 @@ func (c ClassComparison) Is(fault string) bool {
 // IsJudged reports whether the class had enough images for a verdict.
 func (c ClassComparison) IsJudged() bool { return c.Verdict != TooFewImages }
 
+// OfBothSamples turns a ratio to the first real sample into a ratio to the mean of both, which is steadier.
+func (m Measure) OfBothSamples() float64 { return m.Generated / ((1 + m.Real) / 2) }
+
 // faults judges each measure against that of other real images.
 func (c ClassComparison) faults() (found []string) {
 	if c.Copies != nil && c.Copies.Generated >= c.Copies.Real+memorisedCopies {
 		found = append(found, Memorised)
 	}
-	// A ratio is over the first real sample. The mean of both real samples is a steadier reference.
-	ofReal := func(ratio *Measure) float64 { return ratio.Generated / ((1 + ratio.Real) / 2) }
 	switch {
 	case c.Frechet == nil:
-	case ofReal(c.VarianceRatio) < collapsedVariance || ofReal(c.DiversityRatio) < collapsedDiversity:
+	case c.VarianceRatio.OfBothSamples() < collapsedVariance || c.DiversityRatio.OfBothSamples() < collapsedDiversity:
 		found = append(found, Collapsed)
-	case ofReal(c.VarianceRatio) < lessVariedVariance || ofReal(c.DiversityRatio) < lessVariedDiversity:
+	case c.VarianceRatio.OfBothSamples() < lessVariedVariance || c.DiversityRatio.OfBothSamples() < lessVariedDiversity:
 		found = append(found, LessVaried)
 	}
 	switch {

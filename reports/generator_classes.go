@@ -23,8 +23,11 @@ var fidelityMeasures = []fidelityMeasure{
 	{"Fréchet distance", "How far the features are from the real ones. A perfect generator would be as near as other real images are.",
 		figure.Axis{Label: "squared distance", Zero: true},
 		func(c gan.ClassComparison) *gan.Measure { return c.Frechet }},
-	{"Variety", "Far under the real images' value, the class has collapsed to a few looks.",
-		figure.Axis{Label: "diversity, over the real one", Zero: true},
+	{"Variance", "How much the images of a class differ from each other. Under the real images' value, they are less varied.",
+		figure.Axis{Label: "variance, over a real sample's", Zero: true},
+		func(c gan.ClassComparison) *gan.Measure { return c.VarianceRatio }},
+	{"Diversity", "In how many ways they differ. Far under the real images' value, the class has collapsed to a few looks.",
+		figure.Axis{Label: "diversity, over a real sample's", Zero: true},
 		func(c gan.ClassComparison) *gan.Measure { return c.DiversityRatio }},
 	{"Nearest real image", "Far under the real images' value, the generator is copying them.",
 		figure.Axis{Label: "median distance", Zero: true},
@@ -33,8 +36,7 @@ var fidelityMeasures = []fidelityMeasure{
 
 func qualitySection(g analysis.GeneratorReport) section {
 	s := section{Name: "Generator", Title: "Is the generator good?"}
-	later := []string{sidesSentence(&g), lipschitzSentence(&g)} // Other sections say these.
-	s.say(slices.DeleteFunc(slices.Clone(g.Summary), func(sentence string) bool { return slices.Contains(later, sentence) })...)
+	s.say(append(qualitySentences(&g), distanceSentence(&g))...)
 	for _, side := range g.Sides {
 		if strips := sampleStrips(side); len(strips) > 0 {
 			s.show(panel{Title: capitalised(side.Name) + " images", Strips: strips, Wide: len(g.Sides) < 3})
@@ -110,13 +112,16 @@ func fidelityTable(classes []gan.ClassComparison) panel {
 		return explained(format(f.Generated), format(f.Real))
 	}
 	for _, c := range classes {
-		index := missing
+		index, variance := missing, missing
+		if c.VarianceRatio != nil {
+			variance = percent(c.VarianceRatio.OfBothSamples())
+		}
 		if c.Label != nil {
 			index = count(*c.Label)
 		}
 		t.add(c.Name, index, c.Verdict, cmp.Or(c.MistakenFor, missing),
-			besideReal(c.Recognised, percent), besideReal(c.VarianceRatio, percent), besideReal(c.Copies, percent), count(c.Count))
+			besideReal(c.Recognised, percent), variance, besideReal(c.Copies, percent), count(c.Count))
 	}
 	return panel{Title: "Verdict by class", Table: t, Wide: true, Folded: len(classes) > maxClassRows,
-		Caption: "Variance is a share of the real class's, and copies are images that nearly equal a real one. In brackets is what other real images score." + cut}
+		Caption: "Variance is a share of the real class's; under 75%, the class is less varied. Copies are images that nearly equal a real one. In brackets is what other real images score." + cut}
 }

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,10 +17,7 @@ func describeGenerator(result *analysis.GeneratorAnalysis) {
 	if r.Summary != nil {
 		return
 	}
-	sentences := slices.Concat([]string{qualitySentence(r), fewImagesSentence(r), orderSentence(r)}, faultSentences(r), []string{
-		coverageSentence(r), recognitionSentence(r, cmp.Or(r.Analysis, result.Analysis)), distanceSentence(r), sidesSentence(r), lipschitzSentence(r),
-	})
-	r.Summary = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+	r.Summary = nonEmpty(append(qualitySentences(r), distanceSentence(r), sidesSentence(r), lipschitzSentence(r)))
 	if r.RealResized {
 		result.Notes = slices.Insert(result.Notes, 0, fmt.Sprintf("Real images are cropped and resized to %v, like the generated ones, in all of this report.", r.Resolution))
 	}
@@ -44,11 +40,23 @@ func ClassMatches(classes []string) string {
 	return fmt.Sprintf("Labels are matched with classes as %s; %s overrides it.", strings.Join(matches, ", "), SpellOption("ClassMap"))
 }
 
+func nonEmpty(sentences []string) []string {
+	return slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+}
+
+// qualitySentences give the verdict on the generator, and then its reasons.
+func qualitySentences(r *analysis.GeneratorReport) []string {
+	return nonEmpty(slices.Concat([]string{qualitySentence(r), fewImagesSentence(r), orderSentence(r)}, faultSentences(r),
+		[]string{coverageSentence(r), recognitionSentence(r)}))
+}
+
 // qualitySentence says whether the generator is good.
 func qualitySentence(r *analysis.GeneratorReport) string {
 	switch {
 	case r.Resolution == nil:
 		return "Whether the generator is good can't be said without real images to compare with: give them with " + SpellOption("Data") + "."
+	case r.Quality == "" && len(measuredClasses(r)) > 0: // An older report has no verdict on the whole.
+		return ""
 	case r.Quality == "":
 		return "Whether the generator is good can't be said: a class needs 8 or more independent real images."
 	case r.Quality == gan.Good:
@@ -82,15 +90,12 @@ func fewImagesSentence(r *analysis.GeneratorReport) string {
 	return fmt.Sprintf("Some verdicts may be chance: a steady one needs %d real and %d generated images of a class.", 2*steady, steady)
 }
 
-func recognitionSentence(r *analysis.GeneratorReport, generated *analysis.Analysis) string {
-	if r.Recognised != nil {
-		return fmt.Sprintf("A classifier trained on real images recognises %s of generated images, and %s of real ones.",
-			words.Percent(r.Recognised.Generated), words.Percent(r.Recognised.Real))
+func recognitionSentence(r *analysis.GeneratorReport) string {
+	if r.Recognised == nil {
+		return ""
 	}
-	if c := generated.Concentration; c != nil {
-		return fmt.Sprintf("Do the generated features behave like a Gaussian mixture? %s.", capitalised(string(c.Answer)))
-	}
-	return ""
+	return fmt.Sprintf("A classifier trained on real images recognises %s of generated images, and %s of real ones.",
+		percent(r.Recognised.Generated), percent(r.Recognised.Real))
 }
 
 var faultMeanings = []struct{ fault, meaning string }{
@@ -154,16 +159,19 @@ func coverageSentence(r *analysis.GeneratorReport) string {
 	return fmt.Sprintf("Classes that it makes under a quarter as often as they occur: %s.", words.List(missing))
 }
 
+// measuredClasses returns the classes that had enough images for their distances.
+func measuredClasses(r *analysis.GeneratorReport) []gan.ClassComparison {
+	return slices.DeleteFunc(slices.Clone(r.ByClass), func(c gan.ClassComparison) bool { return c.Frechet == nil })
+}
+
 func distanceSentence(r *analysis.GeneratorReport) string {
-	measured := slices.DeleteFunc(slices.Clone(r.ByClass), func(c gan.ClassComparison) bool { return c.Frechet == nil })
+	measured := measuredClasses(r)
 	if len(measured) == 0 {
 		return ""
 	}
-	mean := func(of func(gan.ClassComparison) float64) float64 { return collect.Mean(measured, of) }
-	return fmt.Sprintf("On average its features have %.0f%% of the real ones' variance. Their Fréchet distance from real images is %s, where that of other real images is %s.",
-		100*mean(func(c gan.ClassComparison) float64 { return c.VarianceRatio.Generated }),
-		number(mean(func(c gan.ClassComparison) float64 { return c.Frechet.Generated })),
-		number(mean(func(c gan.ClassComparison) float64 { return c.Frechet.Real })))
+	return fmt.Sprintf("The distance between generated and real features (Fréchet's) is %s on average. A perfect generator would score about %s, as other real images do.",
+		number(collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.Frechet.Generated })),
+		number(collect.Mean(measured, func(c gan.ClassComparison) float64 { return c.Frechet.Real })))
 }
 
 func sidesSentence(r *analysis.GeneratorReport) string {
