@@ -46,6 +46,9 @@ func nonEmpty(sentences []string) []string {
 
 // qualitySentences give the verdict on the generator, and then its reasons.
 func qualitySentences(r *analysis.GeneratorReport) []string {
+	if r.Quality == "" && len(measuredClasses(r)) > 0 {
+		return slices.Clip(r.Summary) // An older report has no verdict on the whole, so its own sentences stand.
+	}
 	return nonEmpty(slices.Concat([]string{qualitySentence(r), fewImagesSentence(r), orderSentence(r)}, faultSentences(r),
 		[]string{coverageSentence(r), recognitionSentence(r)}))
 }
@@ -55,8 +58,6 @@ func qualitySentence(r *analysis.GeneratorReport) string {
 	switch {
 	case r.Resolution == nil:
 		return "Whether the generator is good can't be said without real images to compare with: give them with " + SpellOption("Data") + "."
-	case r.Quality == "" && len(measuredClasses(r)) > 0: // An older report has no verdict on the whole.
-		return ""
 	case r.Quality == "":
 		return "Whether the generator is good can't be said: a class needs 8 or more independent real images."
 	case r.Quality == gan.Good:
