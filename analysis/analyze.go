@@ -49,10 +49,8 @@ func (o AnalyzeOptions) Validate() error {
 // container's memory. It needs only the sizes, so a caller can ask before extracting anything.
 func CheckAnalyzeLimits(samples, dimension, classes int) error {
 	needed, order := 4*int64(samples)*int64(dimension), int64(min(samples, dimension))
-	if err := transfer.CheckLimits(samples, dimension, classes); classes > transfer.MaxClasses {
-		return err
-	} else if err == nil && classes > 1 { // Past its other limit the probe is only left out.
-		needed += 2 * 8 * order * order // A matrix and its eigenvectors.
+	if classes > transfer.MaxClasses || classes > 1 && order <= transfer.MaxOrder { // Past that order the probe is only left out.
+		return transfer.CheckLimits(samples, dimension, classes)
 	}
 	return memory.Check(needed, fmt.Sprintf("analysing %d rows of %d features", samples, dimension))
 }

@@ -9,6 +9,7 @@ import (
 	"image/jpeg"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -47,7 +48,8 @@ func TestAnalyzeExplainsAGaussianMixture(t *testing.T) {
 		"δ": *r.Gram.DeltaError, "Ω": *r.Gram.OmegaError, "density": r.Gram.Density.Distance, "Hermite law": r.Hermite.Density.Distance,
 		"spike": top.Predicted/top.Observed - 1, "alignment": top.AlignmentPredicted - top.AlignmentObserved,
 		"kernel's spike": r.Taylor.Spectrum.Spikes[0].Predicted/r.Taylor.Spectrum.Spikes[0].Observed - 1,
-		"prediction":     *held.Predicted - held.Observed, "twin": *held.Gaussian - held.Observed, "means' share": r.Taylor.Signal.Means - 1,
+		"prediction":     *held.Predicted - held.Observed, "twin": *held.Twin - held.Observed, "Gaussian twin": *held.Gaussian - held.Observed,
+		"kernel's density": r.Taylor.Spectrum.Density.Distance, "spread of the scales": r.Gram.Scale.Spread, "means' share": r.Taylor.Signal.Means - 1,
 	} {
 		if math.Abs(gap) > 0.04 {
 			t.Errorf("%s is off by %.3f", what, gap)
@@ -74,6 +76,18 @@ func TestAnalyzeRejectsWhatIsNotGaussian(t *testing.T) {
 		if r.Concentration.Answer != rmt.No || !slices.ContainsFunc(r.Concentration.Checks, failed) {
 			t.Errorf("%s: %+v", name, r.Concentration.Checks)
 		}
+	}
+}
+
+func TestAnalyzeMeasuresTheScalesWhateverTheSeed(t *testing.T) {
+	class := synthetic.Class{Norm: 5, Scale: 1, Correlation: 0.3, ScaleSpread: 0.8}
+	set := synthetic.Set(synthetic.New(300, 1, class, class).Draw([]int{320, 320}, 1, 1))
+	r, _ := analyzed(t, set, AnalyzeOptions{})
+	if scale := r.Gram.Scale; math.Abs(scale.Spread-0.8) > 0.1 || scale.Explained == nil || *scale.Explained < 0.4 || r.Concentration.Answer != rmt.No {
+		t.Errorf("spread %.2f, density %.3f against %.3f, answer %s", scale.Spread, r.Gram.Density.Distance, scale.GaussianDensity.Distance, r.Concentration.Answer)
+	}
+	if other, _ := analyzed(t, set, AnalyzeOptions{Seed: 5}); !reflect.DeepEqual(other.Concentration, r.Concentration) {
+		t.Errorf("the checks are %+v with one seed and %+v with another", r.Concentration.Checks, other.Concentration.Checks)
 	}
 }
 

@@ -21,7 +21,7 @@ type Estimate string
 const (
 	ByTheory       Estimate = "predicted"
 	ByTwin         Estimate = "twin"
-	ByGaussianTwin Estimate = "gaussian"
+	ByGaussianTwin Estimate = "gaussian" // Only stored reports lead with it.
 )
 
 // HeldOut compares predicted and observed clustering accuracy on samples that the prediction never saw.
@@ -108,7 +108,7 @@ type HermiteComparison struct {
 
 	Eigenvalues []float32        `json:"eigenvalues"` // Largest first.
 	Density     rmt.DensityCurve `json:"density"`
-	// Linear holds the eigenvalues of the equivalent linear model, a₁XᵀX/p + √(ν − a₁²) Z/√p less its diagonal.
+	// Linear holds the eigenvalues of the equivalent linear model, a₁G + √(ν − a₁²) Z/√p less its diagonal.
 	Linear  []float32 `json:"linear"`
 	Verdict string    `json:"verdict"` // Package reports writes it.
 }

@@ -18,16 +18,20 @@ import (
 var ErrOneClass = errors.New("an accuracy needs two classes with eight images or more")
 
 const (
-	// TaylorLimit is the largest ‖K − K̃‖/‖K‖ at which a prediction is trusted.
-	TaylorLimit = 0.5
-	// twinDraws is the number of twins in each fold.
-	twinDraws = 3
+	// taylorLimit is the largest ‖K − K̃‖/‖K‖ at which a prediction is trusted to rank kernels.
+	taylorLimit = 0.5
+	// Up to this ‖K − K̃‖/‖K‖ the prediction is as close as the twin on the tuning sets, and past it the twin is closer.
+	leadLimit = 0.25
+	// These many twins are drawn in each fold. The Gaussian one is only there to show what the other adds.
+	twinDraws, gaussianDraws = 3, 1
 	// A kernel must be predicted to gain this much, and more than one sample's spread, to be worth a change.
 	minKernelGain = 0.01
 )
 
-// tableKernels are the rows of the kernel table, beside the chosen kernel.
-var tableKernels = []string{"gaussian", "gaussian:0.7", "gaussian:2", "laplacian", "matern", "polynomial", "sigmoid", "linear"}
+// UsualKernels lists the kernels and bandwidths that are worth setting beside any other.
+func UsualKernels() []string {
+	return []string{"gaussian", "gaussian:0.7", "gaussian:2", "laplacian", "matern", "polynomial", "sigmoid", "linear"}
+}
 
 // A trial is one kernel in one fold.
 type trial struct {
@@ -41,8 +45,8 @@ type trial struct {
 }
 
 // CompareKernels predicts the spectrum and the clustering accuracy of a kernel on held-out samples, observes them,
-// and ranks the kernel among the usual ones. Those are fitted to meanDistance, as in [ParseKernel].
-func CompareKernels(ctx context.Context, h *rmt.HoldOut, kernel Kernel, meanDistance float64) KernelComparison {
+// and ranks the kernel among the others. Those are names for [ParseKernel], and are fitted to meanDistance.
+func CompareKernels(ctx context.Context, h *rmt.HoldOut, kernel Kernel, others []string, meanDistance float64) KernelComparison {
 	trials, err := rmt.EachFold(ctx, h, func(f *rmt.Fold) (*trial, error) { return tryKernel(h, f, kernel, true) })
 	if err != nil {
 		return KernelComparison{TaylorErr: err, HeldOutErr: err, TableErr: err}
@@ -59,18 +63,18 @@ func CompareKernels(ctx context.Context, h *rmt.HoldOut, kernel Kernel, meanDist
 		Counts: h.Counts, KernelAccuracy: chosen.KernelAccuracy, Lead: ByTheory, PredictionErr: chosen.PredictionErr,
 		Chance: collect.Mean(trials, func(t *trial) float64 { return t.chance }),
 	}
-	if !chosen.Trusted() {
-		c.HeldOut.Lead = ByGaussianTwin
+	if chosen.Predicted == nil || *chosen.TaylorError > leadLimit {
+		c.HeldOut.Lead = ByTwin
 	}
-	if c.Table, c.TableErr = newKernelTable(ctx, h, chosen, meanDistance); c.TableErr == nil {
+	if c.Table, c.TableErr = newKernelTable(ctx, h, chosen, others, meanDistance); c.TableErr == nil {
 		c.Table.Recommended = c.Table.recommend(chosen, c.HeldOut.Chance, len(h.Labels))
 	}
 	return c
 }
 
-func newKernelTable(ctx context.Context, h *rmt.HoldOut, chosen KernelRow, meanDistance float64) (*KernelTable, error) {
+func newKernelTable(ctx context.Context, h *rmt.HoldOut, chosen KernelRow, others []string, meanDistance float64) (*KernelTable, error) {
 	table := &KernelTable{Rows: []KernelRow{chosen}, Failed: map[string]error{}}
-	for _, spec := range tableKernels {
+	for _, spec := range others {
 		kernel, err := ParseKernel(spec, meanDistance)
 		if err != nil {
 			return nil, err
@@ -91,8 +95,8 @@ func newKernelTable(ctx context.Context, h *rmt.HoldOut, chosen KernelRow, meanD
 	return table, nil
 }
 
-// Trusted reports whether the row has a prediction whose linearisation is within [TaylorLimit].
-func (row KernelRow) Trusted() bool { return row.Predicted != nil && *row.TaylorError <= TaylorLimit }
+// Trusted reports whether the row has a prediction whose linearisation is within 50% of the kernel.
+func (row KernelRow) Trusted() bool { return row.Predicted != nil && *row.TaylorError <= taylorLimit }
 
 // recommend returns the kernel of the best trusted prediction, but keeps the chosen one unless that is clearly better.
 // It returns "" where none is trusted or beats chance on n samples.
@@ -114,7 +118,7 @@ func predictionDraws(k int, chosen bool) int {
 	if chosen {
 		return max(3, min(8, 120/k))
 	}
-	return max(1, min(3, 60/k))
+	return max(1, min(3, 24/k))
 }
 
 // tryKernel predicts, then observes. The chosen kernel gets more draws, its spikes observed, and the twins.
@@ -151,21 +155,19 @@ func tryKernel(h *rmt.HoldOut, f *rmt.Fold, kernel Kernel, chosen bool) (*trial,
 	return t, err
 }
 
-// clusterTwins runs the real algorithm on the Gaussian twins and, where there are scales, on those that have them.
+// clusterTwins runs the real algorithm on the Gaussian twins, and on those with the scales and the spikes' directions.
 func (t *trial) clusterTwins(h *rmt.HoldOut, f *rmt.Fold, kernel Kernel) (err error) {
-	twins := make([]*mat.Dense, twinDraws)
-	for draw := range twins {
-		if twins[draw], err = h.GaussianTwin(f, draw); err != nil {
-			return err
+	accuracies := func(m *rmt.Mixture, draws, leading int) ([]float64, error) {
+		twins, err := m.Twins(draws, leading, f.Seed)
+		if err != nil {
+			return nil, err
 		}
+		return kernel.Accuracies(twins, h.Labels, h.Dimension, f.Seed)
 	}
-	if t.gaussian, err = kernel.Accuracies(twins, h.Labels, h.Dimension, f.Seed); err != nil || h.Gaussian {
+	if t.gaussian, err = accuracies(f.Gaussian, gaussianDraws, 0); err != nil {
 		return err
 	}
-	if twins, err = f.Mixture.Twins(twinDraws, len(h.Counts)+rmt.ExtraSpikes, f.Seed); err != nil {
-		return err
-	}
-	t.twins, err = kernel.Accuracies(twins, h.Labels, h.Dimension, f.Seed)
+	t.twins, err = accuracies(f.Mixture, twinDraws, len(h.Counts)+rmt.ExtraSpikes)
 	return err
 }
 

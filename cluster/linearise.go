@@ -22,7 +22,8 @@ var (
 const (
 	// minHermiteRank is the fewest dimensions in which xᵀy/√p is near enough to normal.
 	minHermiteRank = 16
-	// A kernel's density comes from at most this many samples, since it takes two eigenproblems of that order.
+	// A kernel's density comes from twice the samples that it predicts, and at most this many, since it takes an
+	// eigenproblem of that order. No part is as large.
 	maxDensitySamples = 1536
 )
 
@@ -86,13 +87,8 @@ func compareKernelSpectrum(h *rmt.HoldOut, kernel Kernel, trials []*trial) (*rmt
 	}
 	spectrum := rmt.MatchSpikes(pairs, h.Labels)
 	spectrum.Eigenvalues = collect.Float32s(eigenvalues)
-	var density rmt.Density
-	if !h.Gaussian {
-		density, spectrum.DensityErr = rmt.SubsampleDensity(kernel.Matrix(first.Others(maxDensitySamples)), len(h.Labels))
-	} else if density, spectrum.DensityErr = first.Mixture.Density(); spectrum.DensityErr == nil {
-		density = trials[0].taylor.Density(density)
-	}
-	if spectrum.DensityErr == nil {
+	density, err := rmt.SubsampleDensity(kernel.Matrix(first.Others(min(2*len(h.Labels), maxDensitySamples))), len(h.Labels))
+	if spectrum.DensityErr = err; err == nil {
 		spectrum.Density = density.Compare(eigenvalues)
 	}
 	return &spectrum, nil
@@ -103,7 +99,7 @@ func distanceSpread(gram *mat.SymDense) float64 {
 	var distances []float64
 	for i := range gram.SymmetricDim() {
 		for j := range i {
-			distances = append(distances, rmt.SquaredDistance(gram, j, i))
+			distances = append(distances, gram.At(i, i)+gram.At(j, j)-2*gram.At(j, i))
 		}
 	}
 	return stat.PopStdDev(distances, nil)

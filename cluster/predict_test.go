@@ -65,7 +65,7 @@ func TestPredictionAndTwinMatchSimulation(t *testing.T) {
 func TestPredictionsNeverSeeTheirSample(t *testing.T) {
 	x, labels := synthetic.New(24, 1, slices.Repeat([]synthetic.Class{{Norm: 2, Scale: 1}}, 2)...).Draw([]int{40, 40}, 1, 0)
 	try := func() (*rmt.Fold, *trial) {
-		h := orPanic(rmt.NewHoldOut(t.Context(), rmt.Samples{X: x, Labels: labels, Classes: []string{"a", "b"}}, rmt.HoldOutOptions{}))
+		h := orPanic(rmt.NewHoldOut(t.Context(), rmt.Samples{X: x, Labels: labels, Classes: []string{"a", "b"}}, 0))
 		return h.Folds[2], orPanic(tryKernel(h, h.Folds[2], orPanic(ParseKernel("", 2)), true))
 	}
 	before, want := try()

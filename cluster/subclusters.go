@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,49 +14,46 @@ import (
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-// CheckGaussian adds to [rmt.HoldOut.Concentration] the checks that need clustering. Where clusters isn't nil, it
-// takes the place of the classes in the search for sub-clusters. held may be nil.
-func CheckGaussian(ctx context.Context, c *rmt.Concentration, x mat.Matrix, h *rmt.HoldOut, clusters []int, held *HeldOut) error {
-	members := map[int][]int{}
-	for i, class := range h.Labels {
-		for _, f := range h.Folds {
-			if clusters != nil {
-				class = clusters[f.Rows[i]]
-			}
-			members[class] = append(members[class], f.Rows[i])
-		}
+const (
+	// A class is searched for sub-clusters on this many of its samples. Fewer fall into groups by luck.
+	minSubclusterSamples, maxSubclusterSamples = 40, 400
+	// The search is in up to this many principal components, for one more sub-cluster than that.
+	subclusterAxes = 4
+	// Over the root of the sample size, this is what luck adds to the ratio.
+	subclusterNoise = 4
+	// Two equal lumps 4 deviations apart give a ratio of 1.9, and 6 apart 3.6.
+	gaussianSubclusters, roughSubclusters = 1.5, 3
+)
+
+// CheckGaussian is [rmt.CheckConcentration] and, where there are classes, a search for sub-clusters in each.
+func CheckGaussian(ctx context.Context, samples rmt.Samples) (*rmt.Concentration, error) {
+	c, err := rmt.CheckConcentration(samples)
+	if err != nil {
+		return nil, err
 	}
-	const fewest, most = 40, 400
-	classes := slices.Sorted(maps.Keys(members))
-	ratios, err := collect.Parallel(ctx, len(classes), func(i int) (float64, error) {
-		if rows := members[classes[i]]; len(rows) >= fewest {
-			return subclusterRatio(linalg.PickRows(x, rows[:min(len(rows), most)]), h.Seed)
-		}
-		return 0, nil
+	classes := samples.LargestClasses(minSubclusterSamples)
+	if len(samples.Classes) < 2 || len(classes) == 0 {
+		return c, nil
+	}
+	ratios, err := collect.Parallel(ctx, len(classes), func(a int) (float64, error) {
+		return subclusterRatio(linalg.PickRows(samples.X, classes[a][:min(len(classes[a]), maxSubclusterSamples)]))
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if worst := slices.Max(ratios); worst > 0 {
-		c.Add(rmt.CheckSubclusters, worst, 1.5, 3)
-	}
-	if held != nil {
-		margin := math.Hypot(held.ObservedSpread, *held.GaussianSpread) // About two standard errors.
-		c.Add(rmt.CheckClustering, math.Abs(held.Observed-*held.Gaussian), 0.05+margin, 0.15+margin)
-		if c.Answer == rmt.No {
-			held.Lead = ByGaussianTwin
-		}
-	}
-	return nil
+	c.Add(rmt.CheckSubclusters, slices.Max(ratios), gaussianSubclusters, roughSubclusters)
+	return c, nil
 }
 
 // subclusterRatio puts c centres in the c − 1 leading principal components of one class, for c from 2 to 5.
 // It returns the largest ratio of what they leave unexplained in a Gaussian with the same variances to what
 // they leave in the class.
-func subclusterRatio(x *mat.Dense, seed uint64) (float64, error) {
+func subclusterRatio(x *mat.Dense) (float64, error) {
+	const seed = 0     // The answer is a property of the features, not of a draw.
+	const floor = 1e-6 // Lumps that are points leave nothing.
 	gram := linalg.Gram(1, x)
 	Centre(gram)
-	values, scores, err := linalg.TopEigen(gram, 4, seed)
+	values, scores, err := linalg.TopEigen(gram, subclusterAxes, seed)
 	if err != nil {
 		return 0, err
 	}
@@ -65,7 +61,7 @@ func subclusterRatio(x *mat.Dense, seed uint64) (float64, error) {
 	gaussian := mat.NewDense(n, len(values), nil)
 	gaussian.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, gaussian)
 	worst := 1.0
-	for dims := 1; dims <= len(values) && values[dims-1] > 1e-10*values[0]; dims++ {
+	for dims := 1; dims <= len(values) && values[dims-1] > negligible*values[0]; dims++ {
 		var left [2]float64
 		for i, points := range []*mat.Dense{scores, gaussian} {
 			points = rmt.Standardise(points.Slice(0, n, 0, dims).(*mat.Dense))
@@ -76,8 +72,7 @@ func subclusterRatio(x *mat.Dense, seed uint64) (float64, error) {
 			}
 			left[i] = floats.Sum(partition.Distances) / float64(n)
 		}
-		// Few samples fall into groups by luck.
-		worst = max(worst, left[1]/(left[0]+1e-6)/(1+4/math.Sqrt(float64(n))))
+		worst = max(worst, left[1]/(left[0]+floor)/(1+subclusterNoise/math.Sqrt(float64(n))))
 	}
 	return worst, nil
 }

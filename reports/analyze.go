@@ -79,19 +79,22 @@ func analysisStats(a *analysis.Analysis) (stats []stat) {
 func methodSection(a *analysis.Analysis) section {
 	provenance := append(modelFacts(a.Model), fact{"Normalisation", a.Normalize}, seedFact(a.Seed))
 	return section{Name: "Method", Title: "Formulas and provenance", Panels: []panel{
-		{Title: "Formulas", Facts: formulas, Caption: "X holds n samples of p features, nₐ of them in class a, " +
-			"whose mean is μₐ and covariance Σₐ. M = [μ₁ … μₖ], and J marks each sample's class."},
+		{Title: "Formulas", Facts: formulas, Caption: "The rows of X are n samples of p features, nₐ of them in class a, " +
+			"whose mean is μₐ and covariance Σₐ. The rows of M are the k means, and J marks each sample's class."},
 		{Title: "Provenance", Facts: known(provenance...)},
 	}}
 }
 
 var formulas = []fact{
 	{"Probe", probeMethod},
-	{"Gram matrix", "G = XᵀX/p, with the resolvent Q(z) = (G + zI)⁻¹"},
-	{"δ", "δₐ = tr(Σₐ R)/p, where R = (∑ₐ (nₐ/p) Σₐ/(1 + δₐ) + zI)⁻¹"},
-	{"Ω", "Ω = −D W (I + diag(nₐ/p) D W)⁻¹ D, where W = MᵀRM and D = diag(1/(1 + δₐ))"},
-	{"Prediction", "E Q(z) ≈ diag(1/(1 + δ))/z + J Ω Jᵀ/(pz)"},
-	{"Spikes", "x is an eigenvalue of ∑ₐ (nₐ/p) (Σₐ + μₐμₐᵀ)/(1 + δₐ(−x))"},
+	{"Model", "xᵢ = μₐ + √τᵢ Σₐ^½ zᵢ, where zᵢ is white noise and the scale τᵢ has mean 1; τ = 1 is the Gaussian mixture"},
+	{"Gram matrix", "G = XXᵀ/p, with the resolvent Q(z) = (G + zI)⁻¹"},
+	{"δ", "δₐ = tr(Σₐ R)/p, where R = (∑ₐ (nₐ − 1)/p · E[τ/(1 + τδₐ)] Σₐ + zI)⁻¹. The figure shows 1/Dₐ − 1, where Dₐ = E 1/(1 + τδₐ)"},
+	{"Ω", "Ω = −D W (I + diag(nₐ/p) D W)⁻¹ D, where W = MRMᵀ and D = diag(Dₐ)"},
+	{"Prediction", "E Q(z) ≈ diag(1/(1 + τᵢδₐ))/z + J Ω Jᵀ/(pz), with Σₐ and M corrected for having been estimated"},
+	{"Density", "−Im tr Q(−x)/(πn), with each image's τᵢδₐ measured at each x. Its error is the Kolmogorov–Smirnov distance"},
+	{"Spikes", "x is an eigenvalue of ∑ₐ (nₐ/p) E[yyᵀ/(1 + τδₐ(−x))], for an image y of class a"},
 	{"Alignment", "∑ₐ (Jᵀu)ₐ²/nₐ, for a unit eigenvector u"},
-	{"Gaussian twin", "Samples of N(μₐ, Σₐ), put through the same algorithm"},
+	{"Gaussian twin", "Each class's images, mixed by a random rotation that keeps their mean and covariance"},
+	{"Twin", "The same for the bulk alone, divided by √τᵢ; an image lends its τᵢ and its k + 10 leading coordinates"},
 }

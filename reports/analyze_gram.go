@@ -11,12 +11,15 @@ import (
 )
 
 func gramSection(g *rmt.GramComparison) section {
-	s := section{Name: "Spectrum", Title: "Does the theory explain the spectrum?"}
+	s := section{Name: "Spectrum", Title: "Does the theory explain how the images vary?"}
 	if g == nil {
 		return s
 	}
-	s.say(g.Verdict)
-	s.show(spectrumPanel("Eigenvalues of the Gram matrix", g.SpectrumComparison))
+	s.say(g.Verdict, scaleSentence(g))
+	s.show(spectrumPanel("Eigenvalues of the features", g.SpectrumComparison))
+	if g.Scale != nil && g.Scale.GaussianDensity != nil {
+		s.show(scalePanel(g))
+	}
 	if len(g.Resolvent) > 0 {
 		s.show(deltaPanel(g))
 	}
@@ -32,16 +35,32 @@ func gramSection(g *rmt.GramComparison) section {
 	return s
 }
 
+// scalePanel draws the densities with the scales and without, over the same eigenvalues.
+func scalePanel(g *rmt.GramComparison) panel {
+	plot := densityPlot(g.Density, math.Inf(1), eigenvalues{"observed", figure.Observed, g.Eigenvalues})
+	if len(plot.Series) > 0 {
+		scaled := &plot.Series[len(plot.Series)-1]
+		scaled.Name = "with a scale for each image"
+		gaussian := densitySeries(g.Scale.GaussianDensity, plot.X.Log, slices.Min(withoutAtom(g.Eigenvalues, g.Density)), math.Inf(1))
+		gaussian.Name, gaussian.Style, gaussian.Mark = "Gaussian mixture", figure.Twin, figure.Dashes
+		plot.Series = append(plot.Series, gaussian)
+	}
+	return panel{Title: "What the scale explains", Figure: plot,
+		Caption: "The same eigenvalues under both predictions. The curves part where images differ in how far they lie from their class's centre."}
+}
+
 func deltaPanel(g *rmt.GramComparison) panel {
-	plot := figure.Plot{X: figure.Axis{Label: "z, the scale of the eigenvalues", Log: true}, Y: figure.Axis{Label: "δ(z)", Log: true}}
+	plot := figure.Plot{X: figure.Axis{Label: "z, a ridge penalty: smaller looks at finer detail", Log: true}, Y: figure.Axis{Label: "δ(z)", Log: true}}
 	var observations []figure.Series
 	classes, cut := first(g.Classes, 10)
 	for a, class := range classes {
 		predicted := figure.Series{Name: "predicted", Style: figure.Predicted, Mark: figure.Line}
 		observed := figure.Series{Name: "observed", Style: figure.Observed, Mark: figure.Points}
 		for _, point := range g.Resolvent {
-			predicted.X, predicted.Tips = append(predicted.X, point.Z), append(predicted.Tips, class)
-			predicted.Y, observed.Y = append(predicted.Y, point.Delta[a]), append(observed.Y, point.DeltaObserved[a])
+			predicted.X = append(predicted.X, point.Z)
+			predicted.Y = append(predicted.Y, point.Delta[a])
+			predicted.Tips = append(predicted.Tips, class)
+			observed.Y = append(observed.Y, point.DeltaObserved[a])
 			predicted.Range = append(predicted.Range, around(point.Delta[a], point.DeltaSpread[a]))
 			observed.Range = append(observed.Range, around(point.DeltaObserved[a], point.DeltaObservedSpread[a]))
 		}
@@ -64,7 +83,7 @@ func omegaPanels(g *rmt.GramComparison) []panel {
 			Values: values, Limit: figure.Largest(point.Omega, point.OmegaObserved)}
 	}
 	return []panel{
-		{Title: "Ω predicted", Figure: matrix(point.Omega), Caption: "Ω is the imprint of the classes on the Gram matrix, here at z = " +
+		{Title: "Ω predicted", Figure: matrix(point.Omega), Caption: "Ω is the imprint of the classes on the images' similarities, here at a penalty z of " +
 			number(point.Z) + ". The stronger a cell of the diagonal, the more that class stands apart."},
 		{Title: "Ω observed", Figure: matrix(point.OmegaObserved), Caption: "The two should look alike. Over all z they differ by " +
 			optional(g.OmegaError, percent) + "."},

@@ -14,6 +14,9 @@ func kernelSection(a *analysis.Analysis) section {
 	if t := a.Taylor; t != nil {
 		s.say(fmt.Sprintf("In high dimension distances are nearly equal, so a kernel acts like a simple quadratic. "+
 			"Here they vary by %s, and that quadratic is %s away from the %s kernel.", percent(t.DistanceSpread), percent(t.Error), t.Kernel))
+		if t.Spectrum != nil && t.Spectrum.Density != nil {
+			s.say("The kernel's eigenvalues, on images that the prediction never saw, " + densityFit(t.Spectrum.Density) + ".")
+		}
 		if t.Spectrum != nil {
 			s.show(spectrumPanel("Eigenvalues of the kernel matrix", *t.Spectrum))
 		}
@@ -51,7 +54,7 @@ func hermitePanel(h *cluster.HermiteComparison) panel {
 		eigenvalues{"observed", figure.Observed, h.Eigenvalues},
 		eigenvalues{"linear model", figure.Twin, h.Linear})
 	return panel{Title: "Eigenvalues of the kernel " + h.Kernel, Figure: plot,
-		Caption: fmt.Sprintf("On %s, whitened. An inner-product kernel should have the spectrum of a linear one plus noise.",
+		Caption: fmt.Sprintf("On %s, each scaled to the same variance. An inner-product kernel should have the spectrum of a linear one plus noise.",
 			counted(h.Dimension, "principal component"))}
 }
 
@@ -69,7 +72,7 @@ func coefficients(t *cluster.TaylorComparison, h *cluster.HermiteComparison) (fa
 			fact{"Hermite expansion", h.Kernel},
 			fact{"a₀, a₁, a₂", coefficient(h.A0) + ", " + coefficient(h.A1) + ", " + coefficient(h.A2)},
 			fact{"ν", number(h.Nu)},
-			fact{"Linear model", "a₁XᵀX/p + √(ν − a₁²) Z/√p, less its diagonal"})
+			fact{"Linear model", "a₁XXᵀ/p + √(ν − a₁²) Z/√p, less its diagonal"})
 	}
 	return facts
 }

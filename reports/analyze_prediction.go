@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
@@ -12,8 +13,10 @@ import (
 func predictionStats(h *cluster.HeldOut) []stat {
 	observed := percent(h.Observed) + " observed, held out"
 	switch {
-	case h.Gaussian != nil && (h.Lead == "gaussian" || h.Predicted == nil):
-		return []stat{{"Gaussian twin's clustering", percent(*h.Gaussian), observed}}
+	case h.Lead == cluster.ByTwin && h.Twin != nil:
+		return []stat{{"Simulated clustering", percent(*h.Twin), observed}}
+	case h.Lead == cluster.ByGaussianTwin && h.Gaussian != nil:
+		return []stat{{"Simulated clustering", percent(*h.Gaussian), observed}}
 	case h.Predicted != nil:
 		return []stat{{"Predicted clustering", percent(*h.Predicted), observed}}
 	}
@@ -23,7 +26,7 @@ func predictionStats(h *cluster.HeldOut) []stat {
 func predictionSection(a *analysis.Analysis) section {
 	s := section{Name: "Prediction", Title: "Could the clustering have been predicted?"}
 	if a.Clustering != nil && a.Clustering.HeldOut != nil {
-		s.say(a.Clustering.HeldOut.Verdict)
+		s.say(a.Clustering.HeldOut.Verdict, twinsSentence(a.Clustering.HeldOut))
 		s.show(heldOutPanel(a.Clustering.HeldOut))
 	}
 	if a.Kernels != nil {
@@ -33,25 +36,30 @@ func predictionSection(a *analysis.Analysis) section {
 	return s
 }
 
+func twinsSentence(h *cluster.HeldOut) string {
+	if h.Twin == nil || h.Gaussian == nil {
+		return ""
+	}
+	return fmt.Sprintf("Simulated Gaussian data with the same class means and covariances cluster at %s. "+
+		"With each image's own scale, and the real shape of the classes in the strongest directions, they cluster at %s.", percent(*h.Gaussian), percent(*h.Twin))
+}
+
 func heldOutPanel(h *cluster.HeldOut) panel {
 	rows := figure.Rows{Axis: clusteringAxis, Rules: []figure.Rule{{Name: "chance", At: h.Chance}}}
-	estimates := accuracyEstimates(h.KernelAccuracy)
-	if h.Lead == "gaussian" {
-		slices.Reverse(estimates[1:])
-	}
-	for _, e := range estimates {
+	for _, e := range accuracyEstimates(h.KernelAccuracy) {
 		label := e.Name
 		e.Name = "" // The label makes a legend needless.
 		rows.Add(label, e)
 	}
 	return panel{Title: "Predicted and observed accuracy", Figure: rows,
-		Caption: "The prediction uses only each class's mean and covariance, taken from other images. The twin is " +
-			"synthetic Gaussian data with those means and covariances. Whiskers are one standard deviation."}
+		Caption: "All the estimates come from other images. The twin is simulated data that share each class's mean and covariance, " +
+			"its images' scales and its shape in the few strongest directions. The Gaussian twin shares only the means and covariances. " +
+			"Whiskers are one standard deviation."}
 }
 
 var clusteringAxis = figure.Axis{Label: "clustering accuracy on held-out images", Percent: true}
 
-// accuracyEstimates returns the observed accuracy, then the predicted one and the twin's where there are any.
+// accuracyEstimates returns the observed accuracy, then the predicted one and the twins' where there are any.
 func accuracyEstimates(k cluster.KernelAccuracy) (estimates []figure.Estimate) {
 	add := func(name string, style figure.Style, value, spread *float64) {
 		if value == nil {
@@ -65,15 +73,16 @@ func accuracyEstimates(k cluster.KernelAccuracy) (estimates []figure.Estimate) {
 	}
 	add("observed", figure.Observed, &k.Observed, &k.ObservedSpread)
 	add("predicted", figure.Predicted, k.Predicted, k.PredictedSpread)
+	add("twin", figure.Generated, k.Twin, k.TwinSpread)
 	add("Gaussian twin", figure.Twin, k.Gaussian, k.GaussianSpread)
 	return estimates
 }
 
 func kernelPanels(kernels *cluster.KernelTable) []panel {
 	rows := figure.Rows{Axis: clusteringAxis}
-	t := &table{Head: []string{"Kernel", "Predicted", "Observed", "Linearisation error", "Note"}, Text: []int{4}}
+	t := &table{Head: []string{"Kernel", "Predicted", "Observed", "Approximation's error", "Note"}, Text: []int{4}}
 	for _, k := range kernels.Rows {
-		k.Gaussian = nil
+		k.Gaussian, k.Twin = nil, nil
 		rows.Add(k.Kernel, accuracyEstimates(k.KernelAccuracy)...)
 		note := k.Reason
 		if k.Chosen {
@@ -87,19 +96,21 @@ func kernelPanels(kernels *cluster.KernelTable) []panel {
 	return []panel{
 		{Title: "Which kernel?", Figure: rows, Caption: "Best prediction first; the number is the observed accuracy. Choose one with " + SpellOption("Kernel") + "."},
 		{Title: "The kernels in numbers", Table: t, Folded: true,
-			Caption: "The linearisation error is ‖K − K̃‖/‖K‖. The larger it is, the less the prediction can be trusted."},
+			Caption: "The theory approximates each kernel by a quadratic. The larger that error is, the less the prediction can be trusted."},
 	}
 }
 
+// gaussianStat adds the spread of the scales, which tells apart features that get the same answer.
 func gaussianStat(c *rmt.Concentration) stat {
-	passed := 0
-	for _, check := range c.Checks {
-		if check.Answer == "yes" {
-			passed++
-		}
+	s := stat{Label: "Like a Gaussian mixture?", Value: capitalised(string(c.Answer))}
+	if i := slices.IndexFunc(c.Checks, func(check rmt.GaussianCheck) bool { return check.Name == rmt.CheckScale }); i >= 0 {
+		s.Detail = "distances from a class's centre vary by " + distanceFactor(c.Checks[i].Value)
 	}
-	return stat{"Like a Gaussian mixture?", capitalised(string(c.Answer)), count(passed) + " of " + counted(len(c.Checks), "check") + " say yes"}
+	return s
 }
+
+// departures say how much of a departure from the Gaussian mixture each answer means.
+var departures = map[rmt.Answer]string{rmt.Yes: "none", rmt.Roughly: "mild", rmt.No: "strong"}
 
 func gaussianSection(c *rmt.Concentration) section {
 	s := section{Name: "Gaussian?", Title: "Do the features behave like a Gaussian mixture?"}
@@ -107,23 +118,23 @@ func gaussianSection(c *rmt.Concentration) section {
 		return s
 	}
 	s.say(c.Verdict)
-	checks := &table{Head: []string{"Check", "Answer", "Value", "Yes up to", "Roughly up to", "What it measures"}, Text: []int{1, 5}}
+	checks := &table{Head: []string{"Departure", "Found", "Value", "None up to", "Mild up to", "What it measures"}, Text: []int{1, 5}}
 	for _, check := range c.Checks {
-		checks.add(capitalised(string(check.Name)), string(check.Answer), number(check.Value), number(check.Yes), number(check.Roughly), check.Meaning)
+		checks.add(capitalised(string(check.Name)), departures[check.Answer], number(check.Value), number(check.Yes), number(check.Roughly), check.Meaning)
 	}
 	s.show(panel{Title: "The checks", Table: checks, Wide: true})
 	for _, tail := range c.Tails {
 		s.show(panel{Title: "Tails: " + tail.Name, Narrow: true,
 			Figure: figure.Plot{
-				X: figure.Axis{Label: "distance from the class's mean, in the twin's deviations"},
+				X: figure.Axis{Label: "distance from the class's mean, in Gaussian deviations"},
 				Y: figure.Axis{Label: "share that lies further", Log: true, Percent: true},
 				Series: []figure.Series{
 					{Name: "observed", Style: figure.Observed, Mark: figure.Line, X: tail.T, Y: tail.Observed},
 					{Name: "Gaussian twin", Style: figure.Twin, Mark: figure.Dashes, X: tail.T, Y: tail.Gaussian},
 				},
 			},
-			Caption: "A line above the twin's means more outliers than Gaussian data would have. The spread is " +
-				number(tail.Spread) + " times the twin's, and the tail's exponent is " + number(tail.Exponent) +
+			Caption: "A line above the dashes means more outliers than Gaussian data would have. The spread is " +
+				number(tail.Spread) + " times the Gaussian one, and the tail's exponent is " + number(tail.Exponent) +
 				" against " + number(tail.ExponentGaussian) + "."})
 	}
 	return s

@@ -33,7 +33,7 @@ func analyzed(t *testing.T, set *features.Set, options analysis.AnalyzeOptions) 
 func TestAnalyzeFindsNothingInNoise(t *testing.T) {
 	r := analyzed(t, synthetic.Blobs(64, 0, []int{120, 120, 120}, nil), analysis.AnalyzeOptions{})
 	summary := strings.Join(r.Summary, " ")
-	for _, want := range []string{"no sign of the classes", "not clearly better than chance", "no informative spike"} {
+	for _, want := range []string{"no sign of the classes", "not clearly better than chance", "No strong direction"} {
 		if !strings.Contains(summary, want) {
 			t.Errorf("%q isn't in: %s", want, summary)
 		}
@@ -88,5 +88,20 @@ func TestAnalyzeCopesWithAwkwardFeatures(t *testing.T) {
 				t.Errorf("δ is %.2f off", *g.DeltaError)
 			}
 		})
+	}
+}
+
+func TestAMissIsSaidInTheText(t *testing.T) {
+	r := analyzed(t, synthetic.Blobs(32, 4, []int{80, 80}, nil), analysis.AnalyzeOptions{})
+	r.Taylor.Spectrum.Density.Distance = 0.64
+	if text := strings.Join(kernelSection(r).Text, " "); !strings.Contains(text, "don't follow the predicted curve, which misplaces up to 64.0%") {
+		t.Errorf("the kernel's section says: %s", text)
+	}
+	r.Clustering.HeldOut.Predicted, r.Clustering.HeldOut.Observed = new(0.5004), 0.5996
+	if verdict := heldOutVerdict(r); !strings.Contains(verdict, "50.0%. It was 60.0%, a clear miss of 10.0 points") {
+		t.Errorf("the verdict is: %s", verdict)
+	}
+	if row := gaussianSection(r.Concentration).Panels[0].Table.Rows[1]; row[0] != "Heavy tails" || row[1] != "none" {
+		t.Errorf("Gaussian features have %q", row)
 	}
 }

@@ -142,27 +142,25 @@ func clusteringSentence(r *analysis.Analysis) string {
 	}
 }
 
+// heldOutVerdict leads with the theory, or with the twin where the kernel is far from the theory's expansion of it.
 func heldOutVerdict(r *analysis.Analysis) string {
-	held, n := r.Clustering.HeldOut, words.Count(len(r.Gram.Eigenvalues))
-	gap := func(estimate float64) string {
-		points := math.Abs(words.Difference(estimate, held.Observed))
-		return fmt.Sprintf("%s was observed, %s of %s.", words.Percent(held.Observed),
-			grade(points, 0.03, 0.06, "a close match with a gap", "a gap", "a clear miss"), words.Points(points))
+	const closeGap, fairGap = 0.03, 0.06 // One held-out part's accuracy varies by about the first.
+	held := r.Clustering.HeldOut
+	compare := func(source string, estimate float64) string {
+		gap := math.Abs(words.Difference(estimate, held.Observed))
+		return fmt.Sprintf("For %s images that it never saw, %s predicted a clustering accuracy of %s. It was %s, %s of %s.",
+			words.Count(len(r.Gram.Eigenvalues)), source, words.Percent(estimate), words.Percent(held.Observed),
+			grade(gap, closeGap, fairGap, "a close match with a gap", "a gap", "a clear miss"), words.Points(gap))
 	}
-	var doubt string
+	const simulation = "a simulation of these features (their twin)"
 	switch {
 	case held.Lead == cluster.ByTheory:
-		return fmt.Sprintf("On %s held-out images, the theory predicted a clustering accuracy of %s and %s A Gaussian twin of the features gives %s.",
-			n, words.Percent(*held.Predicted), gap(*held.Predicted), words.Percent(*held.Gaussian))
+		return compare("the theory", *held.Predicted)
 	case held.Predicted == nil:
-		doubt = "The theory gives no number here. " + errorSentence(held.PredictionErr)
-	case r.Taylor.Error > cluster.TaylorLimit:
-		doubt = fmt.Sprintf("The theory's %s is less to be trusted: it assumes that distances vary little, and here its linear model of the kernel is %s off.",
-			words.Percent(*held.Predicted), words.Percent(r.Taylor.Error))
-	default:
-		doubt = fmt.Sprintf("The theory says %s, but both assume a Gaussian mixture, which these features are not.", words.Percent(*held.Predicted))
+		return compare(simulation, *held.Twin) + " The theory gives no number here. " + errorSentence(held.PredictionErr)
 	}
-	return fmt.Sprintf("On %s held-out images, a Gaussian twin of the features clusters at %s and %s %s", n, words.Percent(*held.Gaussian), gap(*held.Gaussian), doubt)
+	return compare(simulation, *held.Twin) + fmt.Sprintf(" The theory says %s, but its approximation of this kernel is %s off.",
+		words.Percent(*held.Predicted), words.Percent(r.Taylor.Error))
 }
 
 func describeKernels(t *cluster.KernelTable) {
@@ -183,14 +181,37 @@ func describeKernels(t *cluster.KernelTable) {
 	}
 }
 
-func gramVerdict(g *rmt.GramComparison) string {
-	var sentences []string
-	if g.DeltaError != nil {
-		sentences = append(sentences, fmt.Sprintf("Class means and covariances alone %s the spectrum of images that the theory never saw: its central quantity δ is %s off.",
-			grade(*g.DeltaError, 0.05, 0.15, "explain", "roughly explain", "don't explain"), words.Percent(*g.DeltaError)))
+// densityFit says how well a predicted density fits, to follow "the eigenvalues".
+func densityFit(d *rmt.DensityCurve) string {
+	return fmt.Sprintf("%s the predicted curve, which misplaces up to %s of them",
+		grade(d.Distance, rmt.CloseDistance, roughDistance, "follow", "only roughly follow", "don't follow"), words.Percent(d.Distance))
+}
+
+// distanceFactor turns the standard deviation of log τ into how far a distance from the class's mean typically strays.
+func distanceFactor(spread float64) string { return fmt.Sprintf("%.0f%%", 100*(math.Exp(spread/2)-1)) }
+
+// scaleSentence says what a scale for each image adds to the Gaussian mixture.
+func scaleSentence(g *rmt.GramComparison) string {
+	if g.Scale == nil || g.Scale.GaussianDensity == nil {
+		return ""
 	}
-	if g.Density != nil && g.Density.Distance > 0.05 {
-		sentences = append(sentences, fmt.Sprintf("The predicted spread of the eigenvalues misses by up to %s of them.", words.Percent(g.Density.Distance)))
+	text := fmt.Sprintf("Images of one class lie at different distances from its centre, by about %s beyond chance, so the theory gives each its own scale. "+
+		"A plain Gaussian mixture misplaces up to %s of the eigenvalues, and with the scales it is %s",
+		distanceFactor(g.Scale.Spread), words.Percent(g.Scale.GaussianDensity.Distance), words.Percent(g.Density.Distance))
+	if g.Scale.Explained == nil {
+		return text + ": there is little here for them to explain."
+	}
+	return text + fmt.Sprintf(": they explain %.0f%% of the miss.", 100**g.Scale.Explained)
+}
+
+func gramVerdict(g *rmt.GramComparison) string {
+	const closeDelta = 0.05 // Gaussian data of a few hundred images are off by half as much.
+	var sentences []string
+	if g.Density != nil {
+		sentences = append(sentences, "The theory also predicts how much unseen images vary in each direction. Those variances, the eigenvalues, "+densityFit(g.Density)+".")
+	}
+	if g.DeltaError != nil && *g.DeltaError > closeDelta {
+		sentences = append(sentences, fmt.Sprintf("It misses how varied each class is, by %s.", words.Percent(*g.DeltaError)))
 	}
 	informative := 0
 	for _, spike := range g.Spikes {
@@ -200,13 +221,13 @@ func gramVerdict(g *rmt.GramComparison) string {
 	}
 	switch {
 	case g.Edge == nil:
-		sentences = append(sentences, "The leading eigenvalues couldn't be predicted.")
+		sentences = append(sentences, "The strongest directions couldn't be predicted.")
 	case len(g.Classes) < 2:
-		sentences = append(sentences, fmt.Sprintf("The spectrum has %s beyond its bulk.", words.Plural(len(g.Spikes), "spike", "spikes")))
+		sentences = append(sentences, fmt.Sprintf("It finds %s.", words.Plural(len(g.Spikes), "strong direction", "strong directions")))
 	case informative == 0:
-		sentences = append(sentences, "There is no informative spike: no leading direction tells the classes apart by more than chance.")
+		sentences = append(sentences, "No strong direction tells the classes apart by more than chance.")
 	default:
-		sentences = append(sentences, fmt.Sprintf("The classes show in %d of the %d leading directions.", informative, len(g.Spikes)))
+		sentences = append(sentences, fmt.Sprintf("The classes show in %d of the %d strongest directions.", informative, len(g.Spikes)))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -223,17 +244,14 @@ func classesLeftOut(covered, classes int) string {
 }
 
 func hermiteVerdict(h *cluster.HermiteComparison) string {
-	return fmt.Sprintf("The law for %s holds for white data, so the features were whitened first, on %d principal axes of the other images. "+
-		"The eigenvalues then %s it: the two distributions differ by at most %s.",
-		h.Kernel, h.Dimension, grade(h.Density.Distance, 0.03, 0.1, "follow", "roughly follow", "don't follow"), words.Percent(h.Density.Distance))
+	return fmt.Sprintf("The theory of the kernel %s is for features that are uncorrelated and equally spread, so %d directions of these were made so first. "+
+		"Its eigenvalues then %s.", h.Kernel, h.Dimension, densityFit(&h.Density))
 }
 
 var checkMeanings = map[rmt.CheckName]string{
-	rmt.CheckDelta:       "The relative error of the predicted δ.",
-	rmt.CheckScale:       "How much each image's own δ varies within its class, as a multiple of the twin's.",
-	rmt.CheckTails:       "The twin's tail exponent over that of the features, for the worst of norms, projections and pair distances.",
-	rmt.CheckSubclusters: "How many times more tightly the worst class falls into two to five groups than a Gaussian does.",
-	rmt.CheckClustering:  "The gap in clustering accuracy between the features and their twin.",
+	rmt.CheckScale:       "Whether some images lie much further from their class's centre than others: the standard deviation of the logarithm of their scales.",
+	rmt.CheckTails:       "Whether there are more outliers than Gaussian data would have: the Gaussian tail exponent over that of the features, at its worst.",
+	rmt.CheckSubclusters: "Whether a class falls apart: how many times more tightly the worst one splits into two to five groups than a Gaussian would.",
 }
 
 func describeConcentration(c *rmt.Concentration, labelled bool) {
@@ -246,11 +264,11 @@ func describeConcentration(c *rmt.Concentration, labelled bool) {
 	}
 	switch c.Answer {
 	case rmt.No:
-		c.Verdict = "These features don't behave like a Gaussian mixture. They are far from one in: " + words.List(worst) + "."
+		c.Verdict = "The classes are not the bell-shaped clouds of a Gaussian mixture: they clearly have " + words.List(worst) + "."
 	case rmt.Roughly:
-		c.Verdict = "These features behave roughly like a Gaussian mixture. They depart from one in: " + words.List(worst) + "."
+		c.Verdict = "The classes are roughly the bell-shaped clouds of a Gaussian mixture, with mild " + words.List(worst) + "."
 	default:
-		c.Verdict = "These features behave like a Gaussian mixture in every check."
+		c.Verdict = "The classes are the bell-shaped clouds of a Gaussian mixture, in every check."
 	}
 	if !labelled {
 		c.Verdict += " With no classes to go by, all the images were tested as one Gaussian, which is a harder test."

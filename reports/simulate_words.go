@@ -101,6 +101,16 @@ var experimentWriters = map[string]func(e *simulate.Experiment, observed []float
 			slices.Max(observed[2:]))
 		return []string{"They look nothing alike, and share only a₁ and ν.", spectrumCaption, spectrumCaption, spectrumCaption}
 	},
+	"image-scale": func(e *simulate.Experiment, observed []float64) []string {
+		e.Title = "A scale for each image"
+		e.Text = "Real images of a class differ in how far they lie from its mean. Here each of n = 400 samples of noise, in p = 600 dimensions, " +
+			"is multiplied by its own √τ, with log τ of standard deviation 0.5. The covariance is unchanged, so a Gaussian mixture sees no difference. " +
+			"Both predictions come from 1,200 other samples."
+		e.Finding = fmt.Sprintf("The Gaussian mixture's density is %.3f from the eigenvalues, in Kolmogorov–Smirnov distance. With a scale for each sample it is %.3f.",
+			observed[0], observed[1])
+		return []string{"The bars are one simulated matrix. Small and large scales spread its eigenvalues beyond the Gaussian curve.",
+			"Each point is one sample: what the others can't account for in it grows with its scale. A Gaussian mixture has one δ for all."}
+	},
 }
 
 func kernelAgreement(observed []float64) string {

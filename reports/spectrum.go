@@ -9,8 +9,8 @@ import (
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-// closeDistance is the largest Kolmogorov–Smirnov distance at which a histogram still looks like its density.
-const closeDistance = 0.1
+// roughDistance is the largest Kolmogorov–Smirnov distance at which a histogram still looks like its density.
+const roughDistance = 0.1
 
 func spectrumPanel(title string, s rmt.SpectrumComparison) panel {
 	observed := figure.Series{Name: "observed spike", Style: figure.Observed, Mark: figure.Points}
@@ -27,13 +27,9 @@ func spectrumPanel(title string, s rmt.SpectrumComparison) panel {
 	if s.Edge != nil {
 		plot.Rules = []figure.Rule{{Name: "end of the bulk", At: edge, Vertical: true}}
 	}
-	caption := "The bulk is variation with no strong direction; spikes to its right are strong directions."
+	caption := "Each eigenvalue is the variance of the images along one direction. The bulk is noise; the spikes to its right are strong directions."
 	if d := s.Density; d != nil {
-		fit := " The bars should fill the curve, and do"
-		if d.Distance > closeDistance {
-			fit = " The bars should fill the curve, but here the theory misses"
-		}
-		caption += fit + ": the distributions differ by at most " + percent(d.Distance) + "."
+		caption += " The bars should fill the curve. Here the eigenvalues " + densityFit(d) + "."
 		if d.AtomMass > 0 {
 			caption += fmt.Sprintf(" The %s of eigenvalues that the theory puts at %s aren't drawn.", percent(d.AtomMass), number(d.Atom))
 		}

@@ -36,9 +36,7 @@ func (h *HoldOut) CompareGram(ctx context.Context) *GramComparison {
 	gram.SpectrumComparison, gram.SpikesErr = MatchSpikes(spectra, h.Labels), err
 	gram.Eigenvalues = collect.Float32s(first.Observed.Values)
 	gram.Density, gram.DensityErr = first.compareDensity(first.Mixture)
-	if !h.Gaussian {
-		gram.Scale = h.compareScale(gram.Density)
-	}
+	gram.Scale = h.compareScale(gram.Density)
 	gram.ResolventErr = h.compareResolvents(ctx, gram)
 	return gram
 }
@@ -54,7 +52,7 @@ func (f *Fold) compareDensity(m *Mixture) (*DensityCurve, error) {
 // compareScale sets the Gaussian mixture's density beside that with the scales, which may be nil.
 func (h *HoldOut) compareScale(scaled *DensityCurve) *ScaleComparison {
 	scale := &ScaleComparison{Spread: collect.Mean(h.Folds, func(f *Fold) float64 { return f.Mixture.ScaleSpread() })}
-	gaussian, err := h.Folds[0].compareDensity(h.Folds[0].gaussian)
+	gaussian, err := h.Folds[0].compareDensity(h.Folds[0].Gaussian)
 	if err != nil || scaled == nil {
 		return scale
 	}

@@ -20,7 +20,7 @@ type GramComparison struct {
 	Eigenvectors [][]float32 `json:"eigenvectors"`
 	Verdict      string      `json:"verdict"` // Package reports writes it.
 
-	Scale *ScaleComparison `json:"scale,omitempty"` // Nil where the scales were taken as 1.
+	Scale *ScaleComparison `json:"scale,omitempty"` // Nil in a report from before there were scales.
 
 	// Why the spikes or the resolvent are missing.
 	SpikesErr    error `json:"-"`

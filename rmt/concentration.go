@@ -1,13 +1,34 @@
 package rmt
 
 import (
-	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 
-	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+)
+
+// The checks see this many samples. Fewer in a class say little of its spread, and more cost a larger eigenproblem.
+const minCheckedClass, minChecked, maxChecked = 20, 100, 1000
+
+// The limits of the answers are a choice, not a theorem's. "go run ./bench/theory verdicts" shows what they tell apart.
+const (
+	// Scales that vary by under gaussianScale change no prediction. Past roughScale, the Gaussian density misses
+	// by over 0.05 on the tuning sets with fewer samples than dimensions.
+	gaussianScale, roughScale = 0.05, 0.4
+	// A ratio of 2 between the tail exponents is an exponential tail in place of a Gaussian one.
+	gaussianTails, roughTails = 1.2, 1.8
+	// Over the root of the sample size, these are what chance alone can add to each measure.
+	scaleNoise, tailNoise = 2, 10
+)
+
+// The reasons for which features can't be checked.
+var (
+	ErrTooFewToCheck = errors.New("telling whether features are Gaussian needs 100 images, in classes of 20 or more")
+	ErrNoVariation   = errors.New("the features don't vary within a class")
 )
 
 // An Answer says whether features behave like a Gaussian mixture.
@@ -25,11 +46,9 @@ type CheckName string
 
 // The checks.
 const (
-	CheckDelta       CheckName = "class averages"
-	CheckScale       CheckName = "spread of single images"
+	CheckScale       CheckName = "uneven scales"
 	CheckTails       CheckName = "heavy tails"
 	CheckSubclusters CheckName = "sub-clusters"
-	CheckClustering  CheckName = "clustering"
 )
 
 // Concentration answers "do these features behave like a Gaussian mixture?".
@@ -50,37 +69,58 @@ type GaussianCheck struct {
 	Answer  Answer    `json:"answer"`
 }
 
-// Concentration measures how far the held-out samples are from their Gaussian twin, at a z of their mean square.
-// Each check is the size of an error, not a p-value, which any large sample would fail. deltaError may be nil.
-func (h *HoldOut) Concentration(ctx context.Context, z float64, deltaError *float64) (*Concentration, error) {
-	observed, twin, err := h.pooledDeviations(ctx, z)
+// CheckConcentration measures how far the samples are from a Gaussian mixture. Each check is the size of an error,
+// not a p-value, which any large sample would fail. It splits nothing and takes no seed, so the same samples always
+// get the same answer.
+func CheckConcentration(samples Samples) (*Concentration, error) {
+	classes := samples.LargestClasses(minCheckedClass)
+	total := len(slices.Concat(classes...))
+	if total < minChecked {
+		return nil, ErrTooFewToCheck
+	}
+	var rows, labels, counts []int
+	for a, class := range classes {
+		size := min(len(class), max(minCheckedClass, len(class)*maxChecked/total))
+		rows = append(rows, class[:size]...)
+		labels = append(labels, slices.Repeat([]int{a}, size)...)
+		counts = append(counts, size/estimationRatio)
+	}
+	m, err := Estimate(linalg.PickRows(samples.X, rows), labels, counts)
 	if err != nil {
 		return nil, err
 	}
-	if len(observed.norms) < 100 {
-		return nil, errors.New("telling whether features are Gaussian needs 100 images, in classes of 20 or more")
+	if mat.Norm(m.factor, 2) < math.Sqrt(negligible)*mat.Norm(m.means, 2) {
+		return nil, ErrNoVariation
 	}
-	if rootMeanSquare(twin.pairs) < 1e-6*math.Sqrt(2*z) {
-		return nil, errors.New("the features don't vary within a class")
+	c := &Concentration{Answer: Yes}
+	if c.Tails, err = m.tails(); err != nil {
+		return nil, err
 	}
-	c := &Concentration{Answer: Yes, Tails: []Tail{
-		newTail("norm", observed.norms, twin.norms),
-		newTail("projection", slices.Concat(observed.axes...), slices.Concat(twin.axes...)),
-		newTail("pair distance", observed.pairs, twin.pairs),
-	}}
-	// A limit is widened by what sampling noise alone could add.
-	noise := 1 / math.Sqrt(float64(len(observed.norms)))
-	if deltaError != nil {
-		margin := noise + collect.Mean(h.Counts, func(count int) float64 { return 0.3 / float64(count) })
-		c.Add(CheckDelta, *deltaError, 0.03+margin, 0.15+margin)
-	}
-	c.Add(CheckScale, rootMeanSquare(observed.deltas)/rootMeanSquare(twin.deltas), 1.2+5*noise, 6)
+	noise := 1 / math.Sqrt(float64(len(rows)))
+	c.Add(CheckScale, m.WithScales().ScaleSpread(), gaussianScale+scaleNoise*noise, roughScale)
 	heaviest := 0.0
 	for _, tail := range c.Tails {
-		heaviest = max(heaviest, min(tail.ExponentGaussian, 2)/tail.Exponent)
+		heaviest = max(heaviest, min(tail.ExponentGaussian, gaussianExponent)/tail.Exponent)
 	}
-	c.Add(CheckTails, heaviest, 1.2+10*noise, 1.8+10*noise)
+	c.Add(CheckTails, heaviest, gaussianTails+tailNoise*noise, roughTails+tailNoise*noise)
 	return c, nil
+}
+
+// LargestClasses returns the rows of the [MaxClasses] largest classes that have at least minSize.
+// Each class's rows are shuffled, always in the same way, so that any start of them is a fair sample.
+func (s Samples) LargestClasses(minSize int) [][]int {
+	n, _ := s.X.Dims()
+	classes := make([][]int, max(len(s.Classes), 1))
+	for _, row := range rand.New(rand.NewPCG(0, 0)).Perm(n) {
+		if s.Labels == nil {
+			classes[0] = append(classes[0], row)
+		} else if a := s.Labels[row]; a >= 0 {
+			classes[a] = append(classes[a], row)
+		}
+	}
+	classes = slices.DeleteFunc(classes, func(rows []int) bool { return len(rows) < minSize })
+	slices.SortStableFunc(classes, func(a, b []int) int { return len(b) - len(a) })
+	return classes[:min(len(classes), MaxClasses)]
 }
 
 // Add records a check whose answer is yes up to one value and roughly up to another.
@@ -96,29 +136,4 @@ func (c *Concentration) Add(name CheckName, value, yes, roughly float64) {
 	if c.Answer == Yes || answer == No {
 		c.Answer = answer
 	}
-}
-
-// pooledDeviations measures every fold's held-out sample and its first twin.
-func (h *HoldOut) pooledDeviations(ctx context.Context, z float64) (observed, twin deviations, err error) {
-	pairs, err := EachFold(ctx, h, func(f *Fold) (pair [2]deviations, err error) {
-		if pair[0], err = h.measure(f.Gram, f.Mixture.Project(f.held, tailAxes), f.Observed, z); err != nil {
-			return pair, err
-		}
-		x, err := h.GaussianTwin(f, 0)
-		if err != nil {
-			return pair, err
-		}
-		gram := linalg.Gram(1/float64(h.Dimension), x)
-		seen, err := Observe(gram, h.Dimension, h.Labels)
-		if err != nil {
-			return pair, err
-		}
-		pair[1], err = h.measure(gram, f.Mixture.Project(x, tailAxes), seen, z)
-		return pair, err
-	})
-	for _, pair := range pairs {
-		observed.add(pair[0], pair[1])
-		twin.add(pair[1], pair[1])
-	}
-	return observed, twin, err
 }

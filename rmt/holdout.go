@@ -33,16 +33,10 @@ type Samples struct {
 	Groups  []int // samples with the same number are related, and stay in one part; nil for none
 }
 
-// HoldOutOptions are the choices of [NewHoldOut]. The zero value gives the defaults.
-type HoldOutOptions struct {
-	Seed     uint64
-	Gaussian bool // Whether to take every sample's scale as 1.
-}
-
 // A HoldOut is [Folds] samples with the same class sizes and no group in common, each with the mixture
 // that the others predict for it.
 type HoldOut struct {
-	HoldOutOptions
+	Seed      uint64
 	Classes   []string // the largest classes that have two samples a part, at most MaxClasses
 	Counts    []int    // of each class in one part
 	Labels    []int    // of the rows of any part: indices into Classes, ascending
@@ -55,19 +49,18 @@ type Fold struct {
 	Seed uint64 // for this fold's random draws
 	Rows []int  // of the held-out samples
 
-	Mixture *Mixture
+	Mixture  *Mixture // with a scale for each sample
+	Gaussian *Mixture // without
 
 	Gram     *mat.SymDense // of the held-out samples
 	Observed *Observation  // of Gram
 
 	held, others *mat.Dense
-	otherLabels  []int
-	gaussian     *Mixture // without the scales
 }
 
 // NewHoldOut deals the samples into parts of at most about 1,000, and estimates each fold's mixture.
-func NewHoldOut(ctx context.Context, samples Samples, options HoldOutOptions) (*HoldOut, error) {
-	h, parts, err := deal(samples, options)
+func NewHoldOut(ctx context.Context, samples Samples, seed uint64) (*HoldOut, error) {
+	h, parts, err := deal(samples, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +80,17 @@ func partLimit(dimension int) int {
 }
 
 // deal chooses the classes and their counts, and returns the rows of each part.
-func deal(samples Samples, options HoldOutOptions) (*HoldOut, [][]int, error) {
+func deal(samples Samples, seed uint64) (*HoldOut, [][]int, error) {
 	n, p := samples.X.Dims()
 	names, labels := samples.Classes, samples.Labels
 	if labels == nil {
 		names, labels = []string{"all"}, make([]int, n)
 	}
-	dealt := split.Samples{Labels: labels, Groups: samples.Groups}.Parts(Folds, options.Seed)
+	dealt := split.Samples{Labels: labels, Groups: samples.Groups}.Parts(Folds, seed)
 	smallestPart := func(class int) int {
 		return len(slices.MinFunc(dealt[class], func(a, b []int) int { return len(a) - len(b) }))
 	}
-	classes := rand.New(rand.NewPCG(options.Seed, 0x5b117)).Perm(len(dealt))
+	classes := rand.New(rand.NewPCG(seed, 0x5b117)).Perm(len(dealt))
 	classes = slices.DeleteFunc(classes, func(class int) bool { return smallestPart(class) < 2 })
 	if len(classes) == 0 {
 		return nil, nil, ErrTooFewSamples
@@ -106,7 +99,7 @@ func deal(samples Samples, options HoldOutOptions) (*HoldOut, [][]int, error) {
 	classes = classes[:min(len(classes), MaxClasses)]
 	slices.Sort(classes)
 
-	h, parts, total := &HoldOut{HoldOutOptions: options, Dimension: p}, make([][]int, Folds), 0
+	h, parts, total := &HoldOut{Seed: seed, Dimension: p}, make([][]int, Folds), 0
 	for _, class := range classes {
 		total += smallestPart(class)
 	}
@@ -125,13 +118,10 @@ func deal(samples Samples, options HoldOutOptions) (*HoldOut, [][]int, error) {
 func (h *HoldOut) newFold(x mat.Matrix, parts [][]int, held int) (f *Fold, err error) {
 	f = &Fold{Seed: (h.Seed*Folds + uint64(held)) << 8, Rows: parts[held]} // The low byte numbers the draws.
 	f.others = linalg.PickRows(x, slices.Concat(slices.Concat(parts[:held], parts[held+1:])...))
-	f.otherLabels = slices.Repeat(h.Labels, Folds-1)
-	if f.gaussian, err = Estimate(f.others, f.otherLabels, h.Counts); err != nil {
+	if f.Gaussian, err = Estimate(f.others, slices.Repeat(h.Labels, Folds-1), h.Counts); err != nil {
 		return nil, err
 	}
-	if f.Mixture = f.gaussian; !h.Gaussian {
-		f.Mixture = f.gaussian.WithScales()
-	}
+	f.Mixture = f.Gaussian.WithScales()
 	f.held = linalg.PickRows(x, f.Rows)
 	f.Gram = linalg.Gram(1/float64(h.Dimension), f.held)
 	f.Observed, err = Observe(f.Gram, h.Dimension, h.Labels)
@@ -143,18 +133,13 @@ func EachFold[T any](ctx context.Context, h *HoldOut, do func(*Fold) (T, error))
 	return collect.Parallel(ctx, len(h.Folds), func(i int) (T, error) { return do(h.Folds[i]) })
 }
 
-// GaussianTwin returns a draw of the [Twin] of the samples behind a fold's mixture.
-func (h *HoldOut) GaussianTwin(f *Fold, draw int) (*mat.Dense, error) {
-	return Twin(f.others, f.otherLabels, h.Counts, f.Seed+uint64(draw))
-}
-
 // Others returns at most limit of the samples behind the fold's mixture, with its classes in proportion.
 func (f *Fold) Others(limit int) *mat.Dense {
-	return linalg.PickRows(f.others, evenlySpaced(len(f.otherLabels), limit))
+	return linalg.PickRows(f.others, evenlySpaced(f.others.RawMatrix().Rows, limit))
 }
 
 // White returns the held-out samples on the mixture's leading principal axes, each scaled to a variance of 1.
 func (f *Fold) White() *mat.Dense {
 	const samplesPerAxis = 8 // With fewer, the axes are too noisy to make other samples white.
-	return Standardise(f.Mixture.Project(f.held, max(len(f.otherLabels)/samplesPerAxis, tailAxes)))
+	return Standardise(f.Mixture.Project(f.held, f.others.RawMatrix().Rows/samplesPerAxis))
 }

@@ -23,7 +23,7 @@ func TestPartsKeepGroupsApart(t *testing.T) {
 	for i := range s.Labels {
 		s.Groups = append(s.Groups, i/7) // One group holds both classes.
 	}
-	h, parts, err := deal(s, HoldOutOptions{})
+	h, parts, err := deal(s, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +45,7 @@ func TestPartsKeepTheLargestClasses(t *testing.T) {
 	counts := slices.Repeat([]int{9}, 1000)
 	counts[777] = 5000
 	s := labelled(counts...)
-	h, _, err := deal(s, HoldOutOptions{})
+	h, _, err := deal(s, 0)
 	if err != nil || len(h.Classes) != MaxClasses || !slices.Contains(h.Classes, s.Classes[777]) || len(h.Labels) > 1100 {
 		t.Errorf("%+v: %v", h, err)
 	}

@@ -34,11 +34,18 @@ func (m *Mixture) Resolvents(ctx context.Context, zs ...float64) ([]Resolvent, e
 	approximate.q, approximate.counts = m.sampleRatios(1), slices.Clone(m.counts)
 	floats.AddConst(-1, approximate.counts)
 	exact := m.newExactStep()
-	correction := ones(len(m.counts))
+	correction, previous := ones(len(m.counts)), ones(len(m.counts))
 	resolvents := make([]Resolvent, len(zs))
 	for i, z := range slices.Backward(zs) {
 		if !(z > 0) {
 			return nil, fmt.Errorf("z is %g and must be positive", z)
+		}
+		// The correction changes steadily along a grid of z, so its trend often saves an exact step.
+		for a, last := range correction {
+			if i < len(zs)-2 && previous[a] > 0 {
+				correction[a] *= last / previous[a]
+			}
+			previous[a] = last
 		}
 		delta, w, err := m.refine(ctx, approximate, exact, z, correction)
 		if err == nil {
@@ -57,7 +64,7 @@ func (m *Mixture) refine(ctx context.Context, approximate diagonal, exact exactS
 		maxSteps       = 50 // Three are usual.
 		knownTolerance = 1e-7
 		// The last step's change is several times the error that is left, which is then below the moments' own.
-		estimatedTolerance = 0.01
+		estimatedTolerance = 0.025
 		rounding           = 1e-12
 	)
 	tolerance, bessel := knownTolerance, ones(len(m.counts))

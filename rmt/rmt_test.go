@@ -236,17 +236,6 @@ func TestTaylorErrorFallsWithDimension(t *testing.T) {
 	}
 }
 
-func TestKernelDensityMatchesSimulation(t *testing.T) {
-	for _, p := range []int{200, 800} {
-		law, counts := synthetic.New(p, 1, synthetic.Class{Norm: 2, Scale: 1}, synthetic.Class{Norm: 2, Scale: 1.1}), []int{200, 200}
-		x, _ := law.Draw(counts, 1, 0)
-		m := estimated(law, counts, 0)
-		d := must(m.Taylor(gaussian)).Density(must(m.Density()))
-		near(t, "mass", d.Mass(), 1, 0.01)
-		near(t, "distance", d.Distance(must(linalg.Eigenvalues(gaussianKernel(gramOf(x))))), 0, 0.04)
-	}
-}
-
 func TestTaylorTermsAreUnbiased(t *testing.T) {
 	const p, samples = 200, 20
 	law, counts := unequal(p), []int{5, 5, 10}

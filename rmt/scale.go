@@ -91,7 +91,6 @@ func (m *Mixture) ScaleSpread() float64 { return m.scaleSpread }
 // within a class. It also returns the variance that log δ_i would have in a Gaussian mixture, 2 tr(ΣRΣR)/tr(ΣR)²,
 // which is twice the mean squared cosine between two samples in the metric R.
 func (m *Mixture) sampleDeltas() (deltas []float64, noise float64) {
-	const pairsPerSample = 4 // Enough to know the noise to a few percent.
 	rows, dims := m.factor.Dims()
 	z := 0.0
 	for a, count := range m.counts {

@@ -2,6 +2,7 @@ package rmt
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -99,6 +100,26 @@ func TestSubsampleDensityMatchesSimulation(t *testing.T) {
 			d := must(SubsampleDensity(gaussianKernel(gramOf(others)), 240))
 			near(t, "mass", d.Mass(), 1, 0.01)
 			near(t, "distance", d.Distance(must(linalg.Eigenvalues(gaussianKernel(gramOf(x))))), 0, tolerance)
+		}
+	}
+}
+
+// Few samples, few dimensions, outliers and repeated rows all put poles near the real axis.
+func TestDensityWithScalesAlwaysHasMass1(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for seed := range uint64(30) {
+		p, counts := 1<<rng.IntN(8), []int{2 + rng.IntN(20), 2 + rng.IntN(4)}
+		x, labels := withScales(p, 2*rng.Float64()).Draw(counts, 3, seed)
+		for range rng.IntN(4) {
+			x.SetRow(rng.IntN(len(labels)), x.RawRowView(0))
+		}
+		for _, density := range []func() (Density, error){
+			must(Estimate(x, labels, counts)).WithScales().Density,
+			func() (Density, error) { return SubsampleDensity(gaussianKernel(gramOf(x)), len(labels)/2) },
+		} {
+			if d, err := density(); err != nil || math.Abs(d.Mass()-1) > 0.01 {
+				t.Errorf("seed %d, p = %d, counts %v: %v", seed, p, counts, err)
+			}
 		}
 	}
 }

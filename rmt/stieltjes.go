@@ -39,16 +39,17 @@ func (m *Mixture) Density() (Density, error) {
 // density is −Im s/((π − η)x), which has no trace of the eigenvalues at 0. As x falls, s tends to their share.
 func invertStieltjes(g complexMap, unknowns int, bound, atomMass float64) (Density, error) {
 	const (
-		eta      = 0.01  // The blur, and the grid's step, as a share of x.
-		headroom = 4     // The blur spreads a little of the mass above the bound.
-		massLeft = 0.003 // The walk ends when only this share of the mass lies below.
+		eta      = 0.01 // The blur, and the grid's step, as a share of x.
+		headroom = 4    // The blur spreads a little of the mass above the bound.
+		// The walk ends when only this share of the mass lies below, for this many steps: in a gap, s may just be passing.
+		massLeft, settledSteps = 0.003, 20
 		// A sample's eigenvalues reach far below the mixture's least, when n is near its rank.
 		depth = 1e-7 * negligible
 		// A false root loses or adds more of the mass than this.
 		massTolerance = 0.02
 	)
 	d, delta, top := Density{AtomMass: atomMass}, make([]complex128, unknowns), headroom*bound
-	for x := top; x > depth*top; x *= 1 - eta {
+	for x, settled := top, 0; x > depth*top && settled < settledSteps; x *= 1 - eta {
 		z := -cmplx.Rect(x, eta)
 		if !solveComplex(g, z, delta) {
 			return Density{}, fmt.Errorf("the density at %.3g: %w", x, ErrNoConvergence)
@@ -56,8 +57,8 @@ func invertStieltjes(g complexMap, unknowns int, bound, atomMass float64) (Densi
 		s := g.meanDiagonal(z, delta)
 		d.X = append(d.X, x)
 		d.Y = append(d.Y, max(0, -imag(s)/(math.Pi-eta)/x))
-		if cmplx.Abs(s-complex(atomMass, 0)) < massLeft*(1-atomMass) {
-			break
+		if settled++; cmplx.Abs(s-complex(atomMass, 0)) > massLeft*(1-atomMass) {
+			settled = 0
 		}
 	}
 	slices.Reverse(d.X)

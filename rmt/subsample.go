@@ -7,31 +7,34 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
-// maxFollowed bounds the samples whose own δ_i a [perSample] follows. They stand for all to about 0.001 of the mass.
+// maxFollowed bounds the samples whose own δ_i a [perSample] follows, and so the cost of a step.
 const maxFollowed = 400
 
 // perSample is the fixed point in which each of N samples has its own δ_i, so that its scale is measured anew at each z.
 // A fresh sample is like a draw that keeps sample i with probability q_i. With λ_j the eigenvalues of the pooled
 // moment, and s_ij the share of sample i's unit vector along its j-th eigenvector (derived here):
 //
-//	h_i = Σ_j s_ij λ_j/(λ_j + yz)        δ_i = y h_i/(q_i(1 − h_i))        Σ_i h_i = Σ_i q_i δ_i/(1 + δ_i)
+//	h_i = Σ_j s_ij λ_j/(λ_j + yz)        δ_i = y h_i/(q_i(1 − h_i))        y = Σ_i w_i(1 − q_i + q_i/(1 + δ_i)) / Σ_i w_i/(1 + δ_i)
 //
-// The leverages h_i are those of the N samples at a larger z, and the last equation says how much larger. The
-// unknown is y − 1, which is (1 − q)δ where the samples are alike.
+// The h_i are the leverages of the N samples at a larger z, and y says how much larger. With w_i = h_i, the last
+// equation gives the draw the same total leverage. Here w_i is h_i at z = 0, which is as accurate and has only one root.
+// The unknown is y − 1, which is (1 − q)δ where the samples are alike.
 type perSample struct {
-	values, repeats []float64 // the λ_j, with near ones merged
-	shares          [][]float64
-	q               []float64
-	n               float64
+	values     []float64   // the λ_j, with near ones merged
+	shares     [][]float64 // of the samples that are followed
+	q, weights []float64
+	// total is Σ q_i over those samples, corrected so that they have the share of the rank that all the samples have.
+	total float64
 }
 
 // newPerSample takes the eigenvalues, largest first and none 0, and a matrix whose entries' squares are the s_ij.
 func newPerSample(values []float64, vectors *mat.Dense, q []float64) perSample {
-	g := perSample{n: floats.Sum(q)}
+	var g perSample
 	var starts []int
 	for j, value := range values {
 		if j == 0 || value < mergeRatio*values[starts[len(starts)-1]] {
@@ -40,15 +43,15 @@ func newPerSample(values []float64, vectors *mat.Dense, q []float64) perSample {
 	}
 	ends := append(slices.Clone(starts[1:]), len(values))
 	for bin, start := range starts {
-		g.repeats = append(g.repeats, float64(ends[bin]-start))
-		g.values = append(g.values, floats.Sum(values[start:ends[bin]])/g.repeats[bin])
+		g.values = append(g.values, stat.Mean(values[start:ends[bin]], nil))
 	}
 
 	// The samples that are followed are spread evenly over the order of their leverages.
-	leverages, order := make([]float64, len(q)), make([]int, len(q))
+	n := floats.Sum(q)
+	penalty, leverages, order := penaltyFor(values, n), make([]float64, len(q)), make([]int, len(q))
 	for i := range leverages {
 		for j, value := range values {
-			leverages[i] += vectors.At(i, j) * vectors.At(i, j) * value / (value + values[len(values)/2])
+			leverages[i] += vectors.At(i, j) * vectors.At(i, j) * value / (value + penalty)
 		}
 	}
 	floats.ArgsortStable(leverages, order)
@@ -59,8 +62,33 @@ func newPerSample(values []float64, vectors *mat.Dense, q []float64) perSample {
 		}
 		g.shares = append(g.shares, shares)
 		g.q = append(g.q, q[order[rank]])
+		g.weights = append(g.weights, leverages[rank])
+	}
+	if g.total = floats.Sum(g.q); penalty == 0 {
+		g.total = floats.Sum(g.weights) * n / float64(len(values))
 	}
 	return g
+}
+
+// penaltyFor returns the limit of yz at z = 0: the ζ with Σ_j λ_j/(λ_j + ζ) = n, or 0 where the rank is no more than n.
+func penaltyFor(values []float64, n float64) float64 {
+	const precision = 1.001
+	if float64(len(values)) <= math.Round(n) {
+		return 0
+	}
+	low, high := values[len(values)-1]/float64(len(values)), floats.Sum(values)
+	for high > precision*low {
+		penalty, sum := math.Sqrt(low*high), 0.0
+		for _, value := range values {
+			sum += value / (value + penalty)
+		}
+		if sum > n {
+			low = penalty
+		} else {
+			high = penalty
+		}
+	}
+	return low
 }
 
 func (m *Mixture) newPerSample() perSample {
@@ -98,31 +126,37 @@ func SubsampleDensity(k *mat.SymDense, n int) (Density, error) {
 	return d.Affine(1, least), err
 }
 
-// filter returns the real and imaginary parts of each λ_j/(λ_j + ζ).
-func (g perSample) filter(zeta complex128) (re, im []float64) {
-	re, im = make([]float64, len(g.values)), make([]float64, len(g.values))
+// diagonals returns z·Q_ii = 1/(1 + δ_i) for each sample that is followed.
+func (g perSample) diagonals(z, y complex128) []complex128 {
+	re, im := make([]float64, len(g.values)), make([]float64, len(g.values))
 	for j, value := range g.values {
-		ratio := divide(complex(value, 0), complex(value, 0)+zeta)
+		ratio := divide(complex(value, 0), complex(value, 0)+y*z)
 		re[j], im[j] = real(ratio), imag(ratio)
 	}
-	return re, im
+	diagonals := make([]complex128, len(g.shares))
+	for i, shares := range g.shares {
+		h := complex(floats.Dot(shares, re), floats.Dot(shares, im))
+		rest := complex(g.q[i], 0) * (1 - h)
+		diagonals[i] = divide(rest, rest+y*h)
+	}
+	return diagonals
 }
 
 func (g perSample) step(z complex128, unknown []complex128) []complex128 {
-	y := 1 + unknown[0]
-	re, im := g.filter(y * z)
-	var leverage, kept complex128
-	for i, shares := range g.shares {
-		h, q := complex(floats.Dot(shares, re), floats.Dot(shares, im)), complex(g.q[i], 0)
-		leverage += h
-		kept += divide(q*y*h, q*(1-h)+y*h) // q δ/(1 + δ)
+	var excess, sum complex128
+	for i, diagonal := range g.diagonals(z, 1+unknown[0]) {
+		excess += complex(g.weights[i]*(1-g.q[i]), 0) * (1 - diagonal)
+		sum += complex(g.weights[i], 0) * diagonal
 	}
-	return []complex128{y*leverage/kept - 1}
+	return []complex128{excess / sum}
 }
 
 func (g perSample) meanDiagonal(z complex128, unknown []complex128) complex128 {
-	re, im := g.filter((1 + unknown[0]) * z)
-	return 1 - complex(floats.Dot(g.repeats, re)/g.n, floats.Dot(g.repeats, im)/g.n)
+	mean := complex(1, 0)
+	for i, diagonal := range g.diagonals(z, 1+unknown[0]) {
+		mean -= complex(g.q[i]/g.total, 0) * (1 - diagonal)
+	}
+	return mean
 }
 
 // divide is a/b without the guards against overflow, which take most of the time of a step.

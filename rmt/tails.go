@@ -23,45 +23,59 @@ type Tail struct {
 }
 
 const (
-	tailAxes    = 8 // principal axes whose coordinates are checked
-	minMeasured = 5 // held-out samples of a class; fewer say nothing of its spread
+	tailAxes         = 8  // The principal axes whose coordinates are checked.
+	pairsPerSample   = 4  // More pairs of the same samples add little.
+	tailPoints       = 41 // of a drawn curve
+	gaussianExponent = 2
 )
 
-// deviations holds how far some functions of each sample lie from their class means.
-// All but the last are 1-Lipschitz, which is what the theory needs to concentrate.
-type deviations struct {
-	norms, pairs []float64
-	axes         [][]float64 // for each principal axis
-	deltas       []float64   // of log δ_i
+// tails compares the samples behind the moments with their Gaussian twin, in three 1-Lipschitz functions.
+// The theory needs all such functions to concentrate (Seddik 2019).
+func (m *Mixture) tails() ([]Tail, error) {
+	var observed, twin deviations
+	for a, size := range m.fitted {
+		class := mat.DenseCopyOf(m.classRows(m.factor, a))
+		class.Scale(math.Sqrt(size), class)
+		rotated, err := Twin(class, make([]int, int(size)), []int{int(size) - 1}, uint64(a))
+		if err != nil {
+			return nil, err
+		}
+		observed.add(class)
+		twin.add(rotated)
+	}
+	for j := range twin.axes { // The axes are pooled, each in units of the twin's deviation.
+		unit := rootMeanSquare(twin.axes[j])
+		floats.Scale(1/unit, observed.axes[j])
+		floats.Scale(1/unit, twin.axes[j])
+	}
+	return []Tail{
+		newTail("norm", observed.norms, twin.norms),
+		newTail("projection", slices.Concat(observed.axes[:]...), slices.Concat(twin.axes[:]...)),
+		newTail("pair distance", observed.pairs, twin.pairs),
+	}, nil
 }
 
-// measure returns the deviations of one sample.
-func (h *HoldOut) measure(gram *mat.SymDense, axes *mat.Dense, observed *Observation, z float64) (deviations, error) {
-	_, own, err := observed.Resolvent(z)
-	if err != nil {
-		return deviations{}, err
-	}
-	d := deviations{axes: make([][]float64, min(tailAxes, axes.RawMatrix().Cols))}
-	var first, last int
-	for _, count := range h.Counts {
-		if first, last = last, last+count; count < minMeasured {
-			continue
-		}
-		block := gram.SliceSym(first, last).(*mat.SymDense)
-		centred := centredGram(block)
-		var norms, pairs, deltas []float64
-		for i := range count {
-			norms, deltas = append(norms, math.Sqrt(max(centred.At(i, i), 0))), append(deltas, math.Log(own[first+i]+1e-9))
-			for j := max(0, i-4); j < i; j++ {
-				pairs = append(pairs, math.Sqrt(SquaredDistance(block, j, i)))
-			}
-		}
-		d.norms, d.pairs, d.deltas = appendCentred(d.norms, norms), appendCentred(d.pairs, pairs), appendCentred(d.deltas, deltas)
-		for j := range d.axes {
-			d.axes[j] = appendCentred(d.axes[j], mat.Col(nil, j, axes.Slice(first, last, 0, len(d.axes))))
+// deviations holds how far some functions of each sample lie from their class means.
+type deviations struct {
+	norms, pairs []float64
+	axes         [tailAxes][]float64
+}
+
+// add takes in one centred class, on the principal axes.
+func (d *deviations) add(class *mat.Dense) {
+	rows, dims := class.Dims()
+	var norms, pairs []float64
+	for i := range rows {
+		norms = append(norms, floats.Norm(class.RawRowView(i), 2))
+		for j := max(0, i-pairsPerSample); j < i; j++ {
+			pairs = append(pairs, floats.Distance(class.RawRowView(i), class.RawRowView(j), 2))
 		}
 	}
-	return d, nil
+	d.norms = appendCentred(d.norms, norms)
+	d.pairs = appendCentred(d.pairs, pairs)
+	for j := range min(tailAxes, dims) {
+		d.axes[j] = appendCentred(d.axes[j], mat.Col(nil, j, class))
+	}
 }
 
 func appendCentred(all, values []float64) []float64 {
@@ -69,37 +83,31 @@ func appendCentred(all, values []float64) []float64 {
 	return append(all, values...)
 }
 
-// add appends another sample's deviations. Its axes are put on the scale of a twin's, so that they can be pooled.
-func (d *deviations) add(other, twin deviations) {
-	d.norms, d.pairs, d.deltas = append(d.norms, other.norms...), append(d.pairs, other.pairs...), append(d.deltas, other.deltas...)
-	for j, axis := range other.axes {
-		d.axes = append(d.axes, floats.ScaleTo(slices.Clone(axis), 1/rootMeanSquare(twin.axes[j]), axis))
-	}
-}
-
 // rootMeanSquare is never quite 0, so that it can divide.
 func rootMeanSquare(values []float64) float64 {
-	return max(floats.Norm(values, 2)/math.Sqrt(float64(len(values))), 1e-100)
+	return max(floats.Norm(values, 2)/math.Sqrt(float64(max(len(values), 1))), math.SmallestNonzeroFloat32)
 }
 
 func newTail(name string, observed, twin []float64) Tail {
 	unit := rootMeanSquare(twin)
 	tail := Tail{Name: name, Exponent: tailExponent(observed), ExponentGaussian: tailExponent(twin), Spread: rootMeanSquare(observed) / unit}
-	tail.T = floats.Span(make([]float64, 41), 0, max(floats.Norm(observed, math.Inf(1)), floats.Norm(twin, math.Inf(1)), unit)/unit)
+	tail.T = floats.Span(make([]float64, tailPoints), 0, max(floats.Norm(observed, math.Inf(1)), floats.Norm(twin, math.Inf(1)), unit)/unit)
 	beyond := func(values []float64, t float64) float64 {
 		return float64(floats.Count(func(v float64) bool { return math.Abs(v) >= t*unit }, values)) / float64(len(values))
 	}
 	for _, t := range tail.T {
-		tail.Observed, tail.Gaussian = append(tail.Observed, beyond(observed, t)), append(tail.Gaussian, beyond(twin, t))
+		tail.Observed = append(tail.Observed, beyond(observed, t))
+		tail.Gaussian = append(tail.Gaussian, beyond(twin, t))
 	}
 	return tail
 }
 
-// tailExponent fits q, from 0.1 to 4, of the density exp(−|t/s|^q), for which (E|t|)²/E t² = Γ(2/q)²/(Γ(1/q)Γ(3/q)).
+// tailExponent fits q of the density exp(−|t/s|^q), for which (E|t|)²/E t² = Γ(2/q)²/(Γ(1/q)Γ(3/q)).
 func tailExponent(values []float64) float64 {
 	ratio := math.Pow(floats.Norm(values, 1)/float64(len(values))/rootMeanSquare(values), 2)
-	low, high := 0.1, 4.0
-	for range 30 {
+	const heaviest, lightest, bisections = 0.1, 4.0, 30
+	low, high := heaviest, lightest
+	for range bisections {
 		q := (low + high) / 2
 		if math.Pow(math.Gamma(2/q), 2)/math.Gamma(1/q)/math.Gamma(3/q) < ratio {
 			low = q
@@ -108,9 +116,4 @@ func tailExponent(values []float64) float64 {
 		}
 	}
 	return low
-}
-
-// SquaredDistance returns ‖x_i − x_j‖²/p from the Gram matrix.
-func SquaredDistance(gram *mat.SymDense, i, j int) float64 {
-	return max(gram.At(i, i)+gram.At(j, j)-2*gram.At(i, j), 0)
 }

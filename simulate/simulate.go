@@ -33,6 +33,7 @@ var experiments = []struct {
 	{"taylor", (*simulator).taylor},
 	{"pixels", (*simulator).pixels},
 	{"hermite", (*simulator).hermite},
+	{"image-scale", (*simulator).imageScale},
 }
 
 // Names lists the experiments in the order that Run returns them.

@@ -22,7 +22,7 @@ func TestSimulationsAgreeWithTheTheory(t *testing.T) {
 	// How far a measure may be from the theory, by the start of its name. One draw of the spike has a deviation of 0.13.
 	tolerances := map[string]float64{
 		"Kolmogorov–Smirnov": 0.02, "Largest eigenvalue": 0.4, "Alignment": 0.05, "Error at": 0.01, "Variance": 0.12,
-		"Mean of |tanh": 0.002, "Mean of t": 0.06, "Excess": 0.25, "Cosine": 0.02,
+		"Mean of |tanh": 0.002, "Mean of t": 0.06, "Excess": 0.25, "Cosine": 0.02, "Distance of the density with": 0.035, "Mean of δ": 0.02,
 	}
 	for _, e := range simulation.Experiments {
 		checked := 0

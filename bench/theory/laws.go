@@ -35,11 +35,11 @@ func laws() {
 	compare("Marčenko–Pastur", rmt.MarchenkoPastur(n, p), p, gramOf(white))
 	for _, p := range []int{512, 1024} {
 		law, counts := synthetic.New(p, 1, synthetic.Class{Norm: 2, Scale: 1}, synthetic.Class{Norm: 2, Scale: 1}), []int{n / 2, n / 2}
-		mixture := must(rmt.NewMixture(law.Means, law.Covariances(), counts))
 		x, _ := law.Draw(counts, 1, 0)
+		others, _ := law.Draw([]int{3 * n / 4, 3 * n / 4}, 1, 1)
 		for _, name := range []string{"gaussian", "polynomial"} {
 			kernel := must(cluster.ParseKernel(name, 2))
-			compare("kernel, "+name, must(kernel.Taylor(mixture)).Density(must(mixture.Density())), p, kernel.Matrix(x))
+			compare("kernel from 1.5n samples, "+name, must(rmt.SubsampleDensity(kernel.Matrix(others), n)), p, kernel.Matrix(x))
 		}
 	}
 	for _, name := range []string{"tanh", "sign", "relu", "scaled-polynomial"} {

@@ -1,31 +1,29 @@
 // Theory measures the predictions of rmtfeat against simulation and real features, and prints the
-// tables of docs/theory.md.
+// tables of docs/validation.md.
 //
 //	go run ./bench/theory moments|accuracy|laws|verdicts
-//	go run ./bench/theory real DIR/SET/MODEL.npz...
+//	go run ./bench/theory [-kernel K] real DIR/SET/MODEL.npz...
 package main
 
 import (
-	"context"
+	"flag"
 	"fmt"
 	"log"
-	"os"
 	"strings"
-
-	"github.com/rmtfeat/rmtfeat/analysis"
-	"github.com/rmtfeat/rmtfeat/features"
 )
 
 func main() {
 	log.SetFlags(0)
+	kernel := flag.String("kernel", "gaussian", "the kernel that clusters real features")
+	flag.Parse()
 	tables := map[string]func(){
 		"moments": moments, "accuracy": accuracy, "laws": laws, "verdicts": verdicts,
-		"real": func() { realFeatures(os.Args[2:]) },
+		"real": func() { realFeatures(*kernel, flag.Args()[1:]) },
 	}
-	if len(os.Args) < 2 || tables[os.Args[1]] == nil {
-		log.Fatal("usage: theory moments|accuracy|laws|verdicts, or theory real DIR/SET/MODEL.npz...")
+	if tables[flag.Arg(0)] == nil {
+		log.Fatal("usage: theory moments|accuracy|laws|verdicts, or theory [-kernel K] real DIR/SET/MODEL.npz...")
 	}
-	tables[os.Args[1]]()
+	tables[flag.Arg(0)]()
 }
 
 func must[T any](value T, err error) T {
@@ -33,10 +31,6 @@ func must[T any](value T, err error) T {
 		log.Fatal(err)
 	}
 	return value
-}
-
-func analyze(set *features.Set, seed uint64) *analysis.Analysis {
-	return must(analysis.Analyze(context.Background(), set, analysis.AnalyzeOptions{Seed: seed}))
 }
 
 // header starts a Markdown table.

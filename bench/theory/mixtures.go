@@ -68,10 +68,10 @@ func moments() {
 	}
 }
 
-// estimate draws three times the counts, and estimates the mixture from them.
+// estimate draws three times the counts, and estimates the mixture and its scales from them.
 func estimate(law *synthetic.Mixture, counts []int, seed uint64) *rmt.Mixture {
 	x, labels := law.Draw(counts, 3, seed)
-	return must(rmt.Estimate(x, labels, counts))
+	return must(rmt.Estimate(x, labels, counts)).WithScales()
 }
 
 func worstRatio(got, want []float64) (worst float64) {

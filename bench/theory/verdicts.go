@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -8,7 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/rmtfeat/rmtfeat/internal/synthetic"
+	"github.com/rmtfeat/rmtfeat/cluster"
+	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
 // verdicts counts the answers to "do these features behave like a Gaussian mixture?" on Gaussian data,
@@ -44,7 +46,7 @@ func verdicts() {
 		{"one class in 2 distant lumps", 50, lumps(2)},
 		{"one class in 5 distant lumps", 50, lumps(5)},
 	} {
-		answers := map[string]int{}
+		answers := map[rmt.Answer]int{}
 		for seed := range uint64(seeds) {
 			x, labels := unequal(p, 4).Draw([]int{c.size, 2 * c.size, 2 * c.size}, 4, seed)
 			rng := rand.New(rand.NewPCG(seed, 2))
@@ -53,9 +55,9 @@ func verdicts() {
 					c.spoil(x.RawRowView(i), class, rng)
 				}
 			}
-			con := analyze(synthetic.Set(x, labels), seed).Concentration
-			answers[string(con.Answer)]++
+			samples := rmt.Samples{X: x, Labels: labels, Classes: []string{"a", "b", "c"}}
+			answers[must(cluster.CheckGaussian(context.Background(), samples)).Answer]++
 		}
-		row(c.name, fmt.Sprint(20*c.size), answers["yes"], answers["roughly"], answers["no"])
+		row(c.name, fmt.Sprint(20*c.size), answers[rmt.Yes], answers[rmt.Roughly], answers[rmt.No])
 	}
 }
