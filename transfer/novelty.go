@@ -15,7 +15,7 @@ import (
 const UnfamiliarShare = 0.02
 
 const (
-	noveltyAxes, noveltySamples, noveltyFolds = 64, 1000, 5
+	noveltyAxes, noveltySamples = 128, 1000
 	// minThreshold keeps rounding from marking rows, where the axes span all the training features.
 	minThreshold = 0.01
 )
@@ -36,8 +36,10 @@ func FitNovelty(ctx context.Context, s Samples, seed uint64) (*Novelty, error) {
 			return nil, ErrTooFew
 		}
 		axes := max(1, min(noveltyAxes, len(s.ByGroup())/3, s.dimensions()/2))
+		// The fewer the samples, the more a fold's are missed, which would raise the threshold.
+		folds := max(2, min(s.splitter().MaxFolds(), 20, 5*noveltySamples/len(s.Rows)))
 		var heldOut []float64
-		for _, fold := range s.splitter().Folds(max(2, min(noveltyFolds, s.splitter().MaxFolds())), seed) {
+		for _, fold := range s.splitter().Folds(folds, seed) {
 			rest := slices.DeleteFunc(indices(len(s.Rows)), func(i int) bool { return slices.Contains(fold, i) })
 			if len(fold) == 0 || len(rest) == 0 {
 				continue

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/engine"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
@@ -79,6 +80,15 @@ func OpenPredictor(ctx context.Context, path string, o models.Options) (*Predict
 		return nil, fmt.Errorf("%s %w: it names %d classes for %d probabilities", path, ErrNotClassifier, len(p.Classes), width-1)
 	}
 	return p, nil
+}
+
+// PredictFile classifies the content of an image file, which it reads as the training images were read.
+func (p *Predictor) PredictFile(content []byte) (Prediction, error) {
+	picture, err := datasets.Decode(content, p.About.BitDepth)
+	if err != nil {
+		return Prediction{}, err
+	}
+	return p.Predict(picture)
 }
 
 // Predict classifies an upright, opaque picture of any size.
