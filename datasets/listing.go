@@ -104,6 +104,14 @@ func readImage(fsys fs.FS, name string, bitDepth int) (Content, error) {
 	if err != nil {
 		return Content{}, err
 	}
+	return ContentOf(data, bitDepth)
+}
+
+// ContentOf takes the bytes of an image file as [Open] would, with [Options.BitDepth] of bitDepth or else 16.
+func ContentOf(data []byte, bitDepth int) (Content, error) {
+	if err := (Options{BitDepth: bitDepth}).Validate(); err != nil {
+		return Content{}, err
+	}
 	bitDepth = cmp.Or(bitDepth, fullDepth)
 	digest := sha256.Sum256(data)
 	if bitDepth != fullDepth && has16Bits(data) {

@@ -30,7 +30,7 @@ func Stream(ctx context.Context, source *datasets.Source, model *models.Model, p
 	}
 	var mutex sync.Mutex
 	done := 0
-	part := &stretch{slots: make([]slot, stretchPerCore*len(streams)), report: func() {
+	part := &stretch{side: model.ResizedSide(), slots: make([]slot, stretchPerCore*len(streams)), report: func() {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if done++; progress != nil {
@@ -63,6 +63,7 @@ func Stream(ctx context.Context, source *datasets.Source, model *models.Model, p
 type stretch struct {
 	items  []datasets.Item
 	slots  []slot // Each is written by the core that took its item.
+	side   int    // That the model resizes pictures to.
 	next   atomic.Int64
 	report func()
 }
@@ -90,7 +91,7 @@ func (part *stretch) work(ctx context.Context, stream *models.Stream) error {
 			return run()
 		}
 		s, full := &part.slots[i], false
-		if s.digest, full, s.problem = addItem(stream, part.items[i]); s.problem == nil {
+		if s.digest, full, s.problem = addItem(stream, part.items[i], part.side); s.problem == nil {
 			pending = append(pending, s)
 		}
 		if full {
@@ -103,12 +104,12 @@ func (part *stretch) work(ctx context.Context, stream *models.Stream) error {
 	return ctx.Err()
 }
 
-func addItem(stream *models.Stream, item datasets.Item) (digest datasets.Digest, full bool, err error) {
+func addItem(stream *models.Stream, item datasets.Item, side int) (digest datasets.Digest, full bool, err error) {
 	content, err := item.Read()
 	if err != nil {
 		return digest, false, err
 	}
-	picture, err := content.Decode()
+	picture, err := content.Pictures()(side)
 	if err != nil {
 		return digest, false, err
 	}

@@ -83,8 +83,15 @@ func OpenPredictor(ctx context.Context, path string, o models.Options) (*Predict
 }
 
 // PredictFile classifies the content of an image file, which it reads as the training images were read.
-func (p *Predictor) PredictFile(content []byte) (Prediction, error) {
-	picture, err := datasets.Decode(content, p.About.BitDepth)
+func (p *Predictor) PredictFile(data []byte) (Prediction, error) {
+	if p.model == nil {
+		return Prediction{}, ErrTakesFeatures
+	}
+	content, err := datasets.ContentOf(data, p.About.BitDepth)
+	if err != nil {
+		return Prediction{}, err
+	}
+	picture, err := content.Pictures()(p.model.ResizedSide())
 	if err != nil {
 		return Prediction{}, err
 	}
