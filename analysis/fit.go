@@ -3,8 +3,11 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -17,8 +20,9 @@ type Classifier struct {
 	transfer.Score
 	Split *transfer.Score `json:"split,omitempty"` // On the data's own test split, of a head trained on the rest.
 	// ChosenAmong is the number of candidates, if there were several. Optimism was taken off the accuracy for that.
-	ChosenAmong int     `json:"chosen_among,omitempty"`
-	Optimism    float64 `json:"optimism,omitempty"`
+	ChosenAmong int             `json:"chosen_among,omitempty"`
+	Optimism    float64         `json:"optimism,omitempty"`
+	Choice      transfer.Choice `json:"choice,omitzero"`
 
 	Model    models.Info           `json:"model"`         // Its layer is the name of the tap or the mixture.
 	Layers   []string              `json:"layers"`        // The taps that the head reads.
@@ -46,7 +50,7 @@ func Fit(ctx context.Context, in Input) (*Classifier, error) {
 		return nil, err
 	}
 	c := &Classifier{Schema: 1, Layers: []string{}, Notes: []string{}}
-	one, err := in.LoadTaps(ctx, transfer.CheckLimits)
+	one, err := c.load(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +81,39 @@ func (in Input) checkClasses() error {
 		return err
 	}
 	return transfer.LabelsOf(source).CheckClasses()
+}
+
+// load returns the one set that the input names, or else the one that a ranking recommends.
+func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
+	if len(in.Models) > 0 || in.hasFeatures() {
+		if one, err := in.LoadTaps(ctx, transfer.CheckLimits); !errors.Is(err, ErrNotOneSet) {
+			return one, err
+		}
+	}
+	if in.Extraction.Cache == "" && in.Data != "" { // The winner need not run twice.
+		scratch, remove, err := atomicfile.TempDir("", "rmtfeat-fit-")
+		if err != nil {
+			return nil, err
+		}
+		defer remove()
+		in.Extraction.Cache = features.Cache(scratch)
+	}
+	r, err := Rank(ctx, in, RankOptions{Seed: in.Seed})
+	if err != nil {
+		return nil, err
+	}
+	chosen := r.Ranking[max(0, slices.IndexFunc(r.Ranking, func(c Candidate) bool { return c.Recommended }))]
+	if chosen.Probe == nil {
+		return nil, transfer.ErrNoLabels
+	}
+	var rivals []*transfer.Probe
+	for _, candidate := range r.Ranking {
+		rivals = append(rivals, candidate.Probe)
+	}
+	c.ChosenAmong, c.Choice, c.Failed = len(rivals), r.Choice, r.Failed
+	c.Optimism = transfer.Optimism(chosen.Probe, rivals, in.Seed)
+	in.Detected = nil // The ranking has told of it.
+	return chosen.Input(in).LoadTaps(ctx, transfer.CheckLimits)
 }
 
 func (c *Classifier) describe(ctx context.Context, one *Single, p *transfer.Pipeline) error {

@@ -54,14 +54,19 @@ func fileContents(c *analysis.Classifier) string {
 }
 
 func modelSentence(c *analysis.Classifier) string {
-	if c.Model.SHA256 == "" {
-		return "The features are " + c.Model.Name + "."
-	}
 	text := fmt.Sprintf("The model is %s (licence: %s).", c.Model.Name, cmp.Or(c.Model.Licence, "none stated; check before you ship it"))
-	if c.ChosenAmong > 1 {
-		text += fmt.Sprintf(" It was chosen among %d, and the accuracy allows for that.", c.ChosenAmong)
+	if c.Model.SHA256 == "" {
+		text = "The features are those of " + c.Model.Name + "."
 	}
-	return text
+	switch {
+	case c.Choice.Saving > 0:
+		text += fmt.Sprintf(" It ties with the best of %d candidates, and is %.1f times %s.", c.ChosenAmong, c.Choice.Saving, c.Choice.Reason)
+	case c.ChosenAmong > 1:
+		text += fmt.Sprintf(" It is the best of %d candidates.", c.ChosenAmong)
+	default:
+		return text
+	}
+	return text + " The accuracy allows for that choice."
 }
 
 func scoreStat(label string, s *transfer.Score, images string) stat {
