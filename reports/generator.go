@@ -23,7 +23,7 @@ func generatorPage(result *analysis.GeneratorAnalysis) page {
 		p.Sections = slices.Concat(ofFeatures, p.Sections)
 		return p
 	}
-	p.Headline, p.Answers = verdict[0], append(verdict[1:], "The later sections are about the real images. "+p.Headline)
+	p.Headline, p.Answers = verdict[0], slices.Concat(verdict[1:], []string{"The later sections are about the real images. " + p.Headline})
 	p.Stats, p.Next, p.Lead = generatorStats(&g), generatorSteps(&g), nil
 	p.Sections = slices.Concat(p.Sections, ofFeatures)
 	return p
