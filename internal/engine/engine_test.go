@@ -45,7 +45,7 @@ func TestCompileExplainsWhatIsWrong(t *testing.T) {
 // brokenPrimitive stands for a bug in the engine.
 type brokenPrimitive struct{}
 
-func (brokenPrimitive) plain(out []float64, _ [][]float64) { out[len(out)] = 0 }
+func (brokenPrimitive) plain(out []float64, in [][]float64) { out[0] = in[1][0] }
 
 func TestABugKeepsItsStackAndSparesTheModel(t *testing.T) {
 	operators["Broken"] = func(n *node) *value { return n.derive(brokenPrimitive{}, n.in[0].dims, n.in[0]) }

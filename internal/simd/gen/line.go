@@ -47,15 +47,7 @@ func (k *kernel) line(outputs, width, stride int, maximum bool) {
 						outside := k.newLabel("outside")
 						k.jumpIfClear(mask, column, outside)
 						k.load(element, indexed(pixel, channel))
-						for i, sum := range sums {
-							switch tap := column - i*stride; {
-							case tap < 0 || tap >= width:
-							case maximum:
-								k.do(larger, sum, sum, element)
-							default:
-								k.fma(sum, element, taps[tap])
-							}
-						}
+						k.addColumn(sums, taps, element, column, stride, maximum)
 						k.label(outside)
 						k.add(pixel, k.param("aStep"))
 					}
@@ -77,4 +69,17 @@ func (k *kernel) line(outputs, width, stride int, maximum bool) {
 		k.bump("start", "aTile")
 		k.bump("c", "cTile")
 	})
+}
+
+// addColumn adds the element in one column of the input to each sum whose window covers it.
+func (k *kernel) addColumn(sums, taps []vec, element vec, column, stride int, maximum bool) {
+	for i, sum := range sums {
+		switch tap := column - i*stride; {
+		case tap < 0 || tap >= len(taps):
+		case maximum:
+			k.do(larger, sum, sum, element)
+		default:
+			k.fma(sum, element, taps[tap])
+		}
+	}
 }

@@ -48,33 +48,7 @@ func (k *kernel) tile(width int, quantized bool) {
 			k.startFromBias(sums)
 		}
 		b := k.fetch("b")
-		k.scope(func() {
-			taps, offset := k.fetch("taps"), k.reg()
-			column, element := k.vecs(width), k.vec()
-			k.repeat("numTaps", func() {
-				k.get(offset, at(taps, 0))
-				k.advance(taps, 8)
-				k.repeat("depth", func() {
-					for j, v := range column {
-						k.load(v, at(b, j*k.bytes))
-					}
-					for i, row := range rows {
-						k.broadcast(element, indexed(row, offset))
-						for j, v := range column {
-							if quantized {
-								k.dotPairs(sums[i][j], element, k.x86().v(v))
-							} else {
-								k.fma(sums[i][j], element, v)
-							}
-						}
-					}
-					k.prefetch(at(ahead, 0))
-					k.add(ahead, k.param("aheadStep"))
-					k.advance(b, width*k.bytes)
-					k.add(offset, k.param("aStep"))
-				})
-			})
-		})
+		k.scope(func() { k.accumulate(sums, rows, b, ahead, quantized) })
 		if quantized {
 			k.dequantizeTile(sums, rows, b)
 		}
@@ -99,6 +73,35 @@ func (k *kernel) tile(width int, quantized bool) {
 			k.add(c, k.param("cRow"))
 		})
 		k.put(k.param("c"), c)
+	})
+}
+
+// accumulate adds the products of the rows of A with the panel at b, and leaves b after that.
+func (k *kernel) accumulate(sums [][]vec, rows []reg, b, ahead reg, quantized bool) {
+	multiply := k.fma
+	if quantized {
+		multiply = func(sum, a, b vec) { k.dotPairs(sum, a, k.x86().v(b)) }
+	}
+	taps, offset := k.fetch("taps"), k.reg()
+	column, element := k.vecs(len(sums[0])), k.vec()
+	k.repeat("numTaps", func() {
+		k.get(offset, at(taps, 0))
+		k.advance(taps, 8)
+		k.repeat("depth", func() {
+			for j, v := range column {
+				k.load(v, at(b, j*k.bytes))
+			}
+			for i, row := range rows {
+				k.broadcast(element, indexed(row, offset))
+				for j, v := range column {
+					multiply(sums[i][j], element, v)
+				}
+			}
+			k.prefetch(at(ahead, 0))
+			k.add(ahead, k.param("aheadStep"))
+			k.advance(b, len(column)*k.bytes)
+			k.add(offset, k.param("aStep"))
+		})
 	})
 }
 
