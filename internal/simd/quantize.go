@@ -2,10 +2,13 @@ package simd
 
 import "math"
 
-// A quantized vector is integers times one scale, which is chosen so that their ℓ₂ norm is quantizedNorm. Each
-// of them then fits an int16. Rounding n of them adds at most √n/2 to the norm, so by Cauchy–Schwarz the product
-// of two such vectors is at most (quantizedNorm + √n/2)², which fits an int32 for any n up to 7·10⁸.
-const quantizedNorm = math.MaxInt16
+// A quantized vector is integers times one scale. That gives a row of A the ℓ₂ norm rowNorm, so that each element fits
+// an int16, and a column of B at most columnNorm. One sum has at most 2·maxDepth terms, whose rounding adds at most 16
+// to either norm. So by Cauchy–Schwarz it is at most (rowNorm + 16)(columnNorm + 16), which fits an int32.
+const (
+	rowNorm    = math.MaxInt16
+	columnNorm = 64000
+)
 
 // MinQuantized is the length of the shortest row that can be quantized, on any instruction set.
 const MinQuantized = 2 * maxLanes
@@ -22,7 +25,7 @@ func QuantizedSize(n int) int { return (ceilDiv(pairs(n), Lanes()) + 1) * Lanes(
 // float32. It is NaN if an element isn't finite.
 func scaleOf(sumSquares float32, x []float32, n, step int) float32 {
 	if sumSquares > 0x1p-80 && sumSquares <= math.MaxFloat32 {
-		return float32(math.Sqrt(float64(sumSquares))) * (1. / quantizedNorm)
+		return float32(math.Sqrt(float64(sumSquares))) * (1. / rowNorm)
 	}
 	return wideScaleOf(x, n, step)
 }
@@ -37,7 +40,7 @@ func wideScaleOf(x []float32, n, step int) float32 {
 	if math.IsInf(sum, 0) {
 		sum = math.NaN()
 	}
-	return float32(max(math.Sqrt(sum)/quantizedNorm, smallest))
+	return float32(max(math.Sqrt(sum)/rowNorm, smallest))
 }
 
 // roundPairs sets the m×n matrix z to the pairs of low and high, each times its row's factor and rounded.
@@ -80,7 +83,10 @@ func quantizeBlock(block Rows[float32], w *Weights[float32], pass pass, panel pa
 	}
 	scales := block.From(m, 0).Data[:n]
 	SumSquares.ApplyToColumns(2*m, n, scales, low)
+	active.columnPeaks(&inverses[0], low.first(2*m, n), 4*n, 2*m/4, 2*m%4, 4*(n-Lanes()))
 	for j, sumSquares := range scales {
+		// A column takes the larger norm as far as its largest element still fits an int16.
+		sumSquares = max(sumSquares*(float32(rowNorm*rowNorm)/(columnNorm*columnNorm)), inverses[j])
 		scales[j] = scaleOf(sumSquares, low.Data[j:], 2*m, n)
 		inverses[j] = 1 / scales[j]
 	}

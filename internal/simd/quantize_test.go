@@ -40,7 +40,7 @@ func TestMulOfQuantizedWindows(t *testing.T) {
 		finish := Finish[float32]{noise[float32](t, random, n), c, -20, 10}
 		weights := pack(b, taps, depth, n, nil, Quantized)
 		// Each term is off by about √(depth/6)/32767, and the tolerance is some seven deviations of their sum.
-		tolerance := 3 * float64(depth) * math.Sqrt(float64(taps)) / quantizedNorm
+		tolerance := 3 * float64(depth) * math.Sqrt(float64(taps)) / rowNorm
 		expect(t, m, n, c, tolerance, func() { weights.Mul(m, c, quantizeWindows(t, m, depth, a), finish) }, func(i, j int) (sum float64) {
 			for l := range taps * depth {
 				sum += element(i, l/depth, l%depth) * b.at(l, j)
@@ -54,7 +54,7 @@ func TestMulOfQuantizedWindows(t *testing.T) {
 func hardRow(random *rand.Rand, n int, size float64) []float32 {
 	row, kind := make([]float32, n), random.IntN(4)
 	for i := range row {
-		row[i] = float32(size * [...]float64{0, 1, 0.51 / quantizedNorm, 2*random.Float64() - 1}[kind])
+		row[i] = float32(size * [...]float64{0, 1, 0.51 / rowNorm, 2*random.Float64() - 1}[kind])
 	}
 	row[random.IntN(n)] = float32(size)
 	return row
@@ -88,8 +88,8 @@ func TestNoRowOverflowsASum(t *testing.T) {
 				x, w := float64(rows[i*n+j]), float64(w)
 				want, xx, ww = want+x*w, xx+x*x, ww+w*w
 			}
-			// Rounding moves each vector by at most √n/2 in quantizedNorm. The last row is zeros, and must give 0.
-			if bound := 1.1 * math.Sqrt(float64(n)*xx*ww) / quantizedNorm; !(math.Abs(float64(got)-want) <= bound) {
+			// Rounding moves each vector by at most √n/2 in rowNorm. The last row is zeros, and must give 0.
+			if bound := 1.1 * math.Sqrt(float64(n)*xx*ww) / rowNorm; !(math.Abs(float64(got)-want) <= bound) {
 				t.Fatalf("row %d of %d elements near 2^%d: got %g, want %g ± %g", i, n, exponent, got, want, bound)
 			}
 		}

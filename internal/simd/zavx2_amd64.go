@@ -51,6 +51,7 @@ var avx2 = kernelSet{
 	},
 	columnSums:    columnSumsAVX2,
 	columnSquares: columnSquaresAVX2,
+	columnPeaks:   columnPeaksAVX2,
 	widen:         widenAVX2,
 	roundPairs:    roundPairsAVX2,
 	transpose:     transposeAVX2,
@@ -188,6 +189,9 @@ func columnSumsAVX2(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func columnSquaresAVX2(z, x *float32, xRow, numFours, numRest, last int)
+
+//go:noescape
+func columnPeaksAVX2(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func widenAVX2(z *float32, x *byte, numVectors int)

@@ -6442,7 +6442,7 @@ done1:
 	RET
 
 // func columnSquaresAVX2(z *float32, x *float32, xRow int, numFours int, numRest int, last int)
-// Requires: AVX, FMA3
+// Requires: AVX
 TEXT ·columnSquaresAVX2(SB), NOSPLIT, $0-48
 	MOVQ $+0, AX
 
@@ -6458,20 +6458,24 @@ vector2:
 	MOVQ   numFours+24(FP), DX
 
 numFours4:
-	VMOVUPS     (BX)(AX*1), Y4
-	VFMADD231PS Y4, Y4, Y0
-	ADDQ        xRow+16(FP), BX
-	VMOVUPS     (BX)(AX*1), Y4
-	VFMADD231PS Y4, Y4, Y1
-	ADDQ        xRow+16(FP), BX
-	VMOVUPS     (BX)(AX*1), Y4
-	VFMADD231PS Y4, Y4, Y2
-	ADDQ        xRow+16(FP), BX
-	VMOVUPS     (BX)(AX*1), Y4
-	VFMADD231PS Y4, Y4, Y3
-	ADDQ        xRow+16(FP), BX
-	DECQ        DX
-	JNZ         numFours4
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VADDPS  Y4, Y3, Y3
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numFours4
 
 no_numFours3:
 	MOVQ  numRest+32(FP), CX
@@ -6480,16 +6484,89 @@ no_numFours3:
 	MOVQ  numRest+32(FP), DX
 
 numRest6:
-	VMOVUPS     (BX)(AX*1), Y4
-	VFMADD231PS Y4, Y4, Y0
-	ADDQ        xRow+16(FP), BX
-	DECQ        DX
-	JNZ         numRest6
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numRest6
 
 no_numRest5:
 	VADDPS  Y1, Y0, Y0
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y0, Y0
+	MOVQ    z+0(FP), CX
+	VMOVUPS Y0, (CX)(AX*1)
+	MOVQ    last+40(FP), BX
+	CMPQ    AX, BX
+	JL      more7
+	JMP     done1
+
+more7:
+	ADDQ $+32, AX
+	CMPQ AX, BX
+	JL   vector2
+	MOVQ BX, AX
+	JMP  vector2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func columnPeaksAVX2(z *float32, x *float32, xRow int, numFours int, numRest int, last int)
+// Requires: AVX
+TEXT ·columnPeaksAVX2(SB), NOSPLIT, $0-48
+	MOVQ $+0, AX
+
+vector2:
+	MOVQ   x+8(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   numFours+24(FP), CX
+	TESTQ  CX, CX
+	JZ     no_numFours3
+	MOVQ   numFours+24(FP), DX
+
+numFours4:
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VMAXPS  Y4, Y0, Y0
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VMAXPS  Y4, Y1, Y1
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VMAXPS  Y4, Y2, Y2
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VMAXPS  Y4, Y3, Y3
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numFours4
+
+no_numFours3:
+	MOVQ  numRest+32(FP), CX
+	TESTQ CX, CX
+	JZ    no_numRest5
+	MOVQ  numRest+32(FP), DX
+
+numRest6:
+	VMOVUPS (BX)(AX*1), Y4
+	VMULPS  Y4, Y4, Y4
+	VMAXPS  Y4, Y0, Y0
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numRest6
+
+no_numRest5:
+	VMAXPS  Y1, Y0, Y0
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y3, Y0, Y0
 	MOVQ    z+0(FP), CX
 	VMOVUPS Y0, (CX)(AX*1)
 	MOVQ    last+40(FP), BX

@@ -51,6 +51,7 @@ var avx512 = kernelSet{
 	},
 	columnSums:    columnSumsAVX512,
 	columnSquares: columnSquaresAVX512,
+	columnPeaks:   columnPeaksAVX512,
 	widen:         widenAVX512,
 	roundPairs:    roundPairsAVX512,
 	transpose:     transposeAVX512,
@@ -206,6 +207,9 @@ func columnSumsAVX512(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func columnSquaresAVX512(z, x *float32, xRow, numFours, numRest, last int)
+
+//go:noescape
+func columnPeaksAVX512(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func widenAVX512(z *float32, x *byte, numVectors int)

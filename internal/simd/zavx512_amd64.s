@@ -9697,20 +9697,24 @@ vector2:
 	MOVQ   numFours+24(FP), DX
 
 numFours4:
-	VMOVUPS     (BX)(AX*1), Z4
-	VFMADD231PS Z4, Z4, Z0
-	ADDQ        xRow+16(FP), BX
-	VMOVUPS     (BX)(AX*1), Z4
-	VFMADD231PS Z4, Z4, Z1
-	ADDQ        xRow+16(FP), BX
-	VMOVUPS     (BX)(AX*1), Z4
-	VFMADD231PS Z4, Z4, Z2
-	ADDQ        xRow+16(FP), BX
-	VMOVUPS     (BX)(AX*1), Z4
-	VFMADD231PS Z4, Z4, Z3
-	ADDQ        xRow+16(FP), BX
-	DECQ        DX
-	JNZ         numFours4
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VADDPS  Z4, Z3, Z3
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numFours4
 
 no_numFours3:
 	MOVQ  numRest+32(FP), CX
@@ -9719,16 +9723,89 @@ no_numFours3:
 	MOVQ  numRest+32(FP), DX
 
 numRest6:
-	VMOVUPS     (BX)(AX*1), Z4
-	VFMADD231PS Z4, Z4, Z0
-	ADDQ        xRow+16(FP), BX
-	DECQ        DX
-	JNZ         numRest6
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numRest6
 
 no_numRest5:
 	VADDPS  Z1, Z0, Z0
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z0, Z0
+	MOVQ    z+0(FP), CX
+	VMOVUPS Z0, (CX)(AX*1)
+	MOVQ    last+40(FP), BX
+	CMPQ    AX, BX
+	JL      more7
+	JMP     done1
+
+more7:
+	ADDQ $+64, AX
+	CMPQ AX, BX
+	JL   vector2
+	MOVQ BX, AX
+	JMP  vector2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func columnPeaksAVX512(z *float32, x *float32, xRow int, numFours int, numRest int, last int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·columnPeaksAVX512(SB), NOSPLIT, $0-48
+	MOVQ $+0, AX
+
+vector2:
+	MOVQ   x+8(FP), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   numFours+24(FP), CX
+	TESTQ  CX, CX
+	JZ     no_numFours3
+	MOVQ   numFours+24(FP), DX
+
+numFours4:
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VMAXPS  Z4, Z0, Z0
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VMAXPS  Z4, Z1, Z1
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VMAXPS  Z4, Z2, Z2
+	ADDQ    xRow+16(FP), BX
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VMAXPS  Z4, Z3, Z3
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numFours4
+
+no_numFours3:
+	MOVQ  numRest+32(FP), CX
+	TESTQ CX, CX
+	JZ    no_numRest5
+	MOVQ  numRest+32(FP), DX
+
+numRest6:
+	VMOVUPS (BX)(AX*1), Z4
+	VMULPS  Z4, Z4, Z4
+	VMAXPS  Z4, Z0, Z0
+	ADDQ    xRow+16(FP), BX
+	DECQ    DX
+	JNZ     numRest6
+
+no_numRest5:
+	VMAXPS  Z1, Z0, Z0
+	VMAXPS  Z2, Z0, Z0
+	VMAXPS  Z3, Z0, Z0
 	MOVQ    z+0(FP), CX
 	VMOVUPS Z0, (CX)(AX*1)
 	MOVQ    last+40(FP), BX

@@ -45,6 +45,7 @@ var neon = kernelSet{
 	},
 	columnSums:    columnSumsNEON,
 	columnSquares: columnSquaresNEON,
+	columnPeaks:   columnPeaksNEON,
 	widen:         widenNEON,
 	dotAxpy:       dotAxpyNEON,
 }
@@ -171,6 +172,9 @@ func columnSumsNEON(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func columnSquaresNEON(z, x *float32, xRow, numFours, numRest, last int)
+
+//go:noescape
+func columnPeaksNEON(z, x *float32, xRow, numFours, numRest, last int)
 
 //go:noescape
 func widenNEON(z *float32, x *byte, numVectors int)

@@ -31,9 +31,9 @@ func rows(t *target) {
 		names += fmt.Sprintf("%s: %s,\n", kind.name, name)
 	}
 	t.provide("rows", "[]rowKernel{\n"+names+"}")
-	for _, name := range []string{"columnSums", "columnSquares"} {
+	for _, name := range []string{"columnSums", "columnSquares", "columnPeaks"} {
 		t.provide(name, t.function(name, "float32", "z, x *T, xRow, numFours, numRest, last int", func(k *kernel) {
-			k.sumColumns(name == "columnSquares")
+			k.reduceColumns(name != "columnSums", map[bool]operation{false: plus, true: larger}[name == "columnPeaks"])
 		}))
 	}
 	t.provide("widen", t.function("widen", "float32", "z *T, x *byte, numVectors int", func(k *kernel) {
@@ -47,8 +47,8 @@ func rows(t *target) {
 	}))
 }
 
-// sumColumns takes the rows four at a time, so that the additions don't wait for each other.
-func (k *kernel) sumColumns(squares bool) {
+// reduceColumns takes the rows four at a time, so that the operations don't wait for each other.
+func (k *kernel) reduceColumns(squares bool, op operation) {
 	k.eachVector(func(column reg) {
 		sums, x, v := k.vecs(4), k.fetch("x"), k.vec()
 		for _, sum := range sums {
@@ -59,10 +59,9 @@ func (k *kernel) sumColumns(squares bool) {
 				k.repeat(count, func() {
 					for _, sum := range sums {
 						if k.load(v, indexed(x, column)); squares {
-							k.fma(sum, v, v)
-						} else {
-							k.do(plus, sum, sum, v)
+							k.do(times, v, v, v)
 						}
+						k.do(op, sum, sum, v)
 						k.add(x, k.param("xRow"))
 					}
 				})
@@ -71,7 +70,7 @@ func (k *kernel) sumColumns(squares bool) {
 		add("numFours", sums...)
 		add("numRest", sums[0])
 		for _, sum := range sums[1:] {
-			k.do(plus, sums[0], sums[0], sum)
+			k.do(op, sums[0], sums[0], sum)
 		}
 		k.store(indexed(k.fetch("z"), column), sums[0])
 	})
