@@ -10,9 +10,9 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
 
-// int16Tolerance is the relative ℓ₂ error that int16 may cause on the fixed input. It leaves room below the
-// 5e-3 that is wanted on photos.
-const int16Tolerance = 3e-3
+// int16Tolerance is the relative ℓ₂ error that int16 may cause on the fixed input. It is half of what is
+// wanted on photos, since the worst of them has about twice the error of the typical one.
+const int16Tolerance = 2.5e-3
 
 // planGuarded returns a program with as many layers in int16 as the tolerance allows.
 func (n network) planGuarded(bytes bool) *Program {
@@ -141,7 +141,7 @@ func fixedPicture(dims []int) []float32 {
 			image = image.transpose([]int{0, 3, 1, 2})
 		}
 		height, width := image.dims[2], image.dims[3]
-		for i := range 400 {
+		for i := range 100 {
 			side := max(height, width)*2/(i/8+1) + 1
 			top, left := random.IntN(height)-side/2, random.IntN(width)-side/2
 			saturation := 1 + random.IntN(240)
