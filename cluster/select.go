@@ -35,7 +35,6 @@ type SelectOptions struct {
 	// Predicted and Margins are each row's class under the labels so far, and its lead over the next best class.
 	Predicted []int
 	Margins   []float64
-	NoRandom  bool // choose every pick, which leaves nothing to estimate the accuracy from
 	Seed      uint64
 }
 
@@ -60,11 +59,10 @@ func Select(ctx context.Context, rows [][]float32, o SelectOptions) ([]Pick, err
 	if len(left) == 0 {
 		return nil, ErrEmptyPool
 	}
-	budget, drawn := min(o.Budget, len(left)), 0
+	budget := min(o.Budget, len(left))
+	drawn := budget / RandomEvery
 	if len(o.Labelled) == 0 && budget == len(left) {
 		drawn = budget // The whole pool is a fair sample of itself.
-	} else if !o.NoRandom {
-		drawn = budget / RandomEvery
 	}
 	origin, weights := linalg.MeanRow(rows), o.weights(len(rows), left)
 	random, left := left[:drawn], left[drawn:]

@@ -27,6 +27,8 @@ type Options struct {
 	Labels []string
 	// KeepUnlabelled keeps the images without a label beside those that have one. They have [NoLabel].
 	KeepUnlabelled bool
+	// MaxUnlabelled keeps at most this many of those, as a random sample. Zero keeps all.
+	MaxUnlabelled int
 	// MaxPerClass keeps at most this many images of each class. Zero keeps all.
 	MaxPerClass int
 	// Groups is a column of the manifest or of a table of labels, or a regular expression whose first

@@ -51,6 +51,9 @@ func (s *Source) choose(options Options, groupsRead bool) (*Source, error) {
 	if options.MaxPerClass > 0 {
 		s = s.limitPerClass(options.MaxPerClass)
 	}
+	if options.KeepUnlabelled && 0 < options.MaxUnlabelled && options.MaxUnlabelled < len(s.Items) {
+		s = s.limitUnlabelled(options.MaxUnlabelled)
+	}
 	s.noteChosen()
 	return s, nil
 }
@@ -129,6 +132,16 @@ func (s *Source) limitPerClass(n int) *Source {
 		subset.note(Note{Kind: ClassesLimited, Counts: []int{n, len(chosen), len(s.Items)}})
 	}
 	return subset
+}
+
+func (s *Source) limitUnlabelled(n int) *Source {
+	var kept []int
+	for i, rank := range s.ranksInClass() {
+		if rank < n || !s.isUnlabelled(s.Items[i]) {
+			kept = append(kept, i)
+		}
+	}
+	return s.Subset(kept)
 }
 
 // ranksInClass shuffles each class by a hash of the file names and returns each item's place. Unlike the

@@ -115,6 +115,9 @@ func probeSentence(r *analysis.Analysis) string {
 	if p == nil {
 		return ""
 	}
+	if p.Pool != nil {
+		return poolSentence(p.Pool)
+	}
 	if p.Interval[0] <= p.Chance {
 		return fmt.Sprintf("These features show no sign of the classes: a linear probe scores %s, and chance is %s.",
 			words.Percent(p.Accuracy), words.Percent(p.Chance))

@@ -13,7 +13,7 @@ const probeMethod = "Ridge regression on one-hot labels, with the same weight fo
 	"Its accuracy is the mean recall of the classes, and intervals are 95%."
 
 func probeStat(p *transfer.Probe) stat {
-	return stat{"Accuracy with labels", percent(p.Accuracy), between(p.Interval, percent) + "; chance " + percent(p.Chance)}
+	return stat{"Accuracy with labels" + onWhichImages(p), percent(p.Accuracy), between(p.Interval, percent) + "; chance " + percent(p.Chance)}
 }
 
 func probeSection(p *transfer.Probe) section {
@@ -23,6 +23,9 @@ func probeSection(p *transfer.Probe) section {
 	}
 	s.say(fmt.Sprintf("A linear classifier scores %s (%s) on images that it wasn't trained on, counting each class equally.",
 		percent(p.Accuracy), between(p.Interval, percent)))
+	if p.Pool != nil {
+		s.say("That and the figures below are for the images that were picked for labelling, which are no random sample.", poolSentence(p.Pool))
+	}
 	if p.Split != nil {
 		s.say(fmt.Sprintf("On the given test split of %s it scores %s (%s).",
 			counted(p.Split.Samples, "image"), percent(p.Split.Accuracy), between(p.Split.Interval, percent)))

@@ -34,6 +34,8 @@ func describeProbes(result any) {
 		describeClassifier(result)
 	case *analysis.Predictions:
 		describePredictions(result)
+	case *analysis.Selection:
+		describeSelection(result)
 	case *simulate.Simulation:
 		describeSimulation(result)
 	}

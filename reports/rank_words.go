@@ -41,7 +41,7 @@ func recommendation(r *analysis.Ranking) string {
 	case transfer.AtChance:
 		return fmt.Sprintf("No candidate is clearly better than chance (%s): check the labels, or add images.", words.Percent(best.Chance))
 	}
-	score := words.Percent(r.Expected.Accuracy) + " accuracy"
+	score := words.Percent(r.Expected.Accuracy) + " accuracy" + onWhichImages(best.Probe)
 	if r.Expected.N > best.Samples {
 		score = "a forecast " + score
 	}
@@ -73,6 +73,9 @@ func recommendation(r *analysis.Ranking) string {
 func rankingNotes(r *analysis.Ranking) []string {
 	notes := []string{}
 	if best := r.Ranking[0].Probe; best != nil {
+		if best.Pool != nil {
+			notes = append(notes, label(r.Ranking[0])+": "+poolSentence(best.Pool))
+		}
 		notes = append(notes, missingNotes(best)...)
 		var unscored []string
 		for _, class := range best.Unscored {

@@ -36,6 +36,8 @@ func layOut(result any) (page, error) {
 		return checkPage(result), nil
 	case *analysis.Classifier:
 		return classifierPage(result), nil
+	case *analysis.Selection:
+		return selectionPage(result), nil
 	case *analysis.Predictions:
 		return predictionsPage(result), nil
 	case *simulate.Simulation:

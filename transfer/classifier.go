@@ -64,6 +64,10 @@ func (c *Classifier) score(rows [][]float32, use func(i int, scores []float64)) 
 // scoreSplit scores the test samples with a probe that was trained on the others,
 // less those that share a group with a test sample.
 func scoreSplit(ctx context.Context, s Samples, test []bool, seed uint64) (*Score, error) {
+	return scoreSplitBy(s, test, func(trained []int) (*Classifier, error) { return Train(ctx, s.Subset(trained), seed) })
+}
+
+func scoreSplitBy(s Samples, test []bool, train func(samples []int) (*Classifier, error)) (*Score, error) {
 	if len(test) != len(s.Rows) {
 		return nil, fmt.Errorf("the split has %d entries for %d samples", len(test), len(s.Rows))
 	}
@@ -79,7 +83,7 @@ func scoreSplit(ctx context.Context, s Samples, test []bool, seed uint64) (*Scor
 			trained = append(trained, group...)
 		}
 	}
-	c, err := Train(ctx, s.Subset(trained), seed)
+	c, err := train(trained)
 	if err != nil {
 		return nil, err
 	}

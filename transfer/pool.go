@@ -7,15 +7,12 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/rmtfeat/rmtfeat/internal/linalg"
 )
 
 // MaxUnlabelled is the most unlabelled samples that a [Pool] learns from. It takes a random sample of more.
 const MaxUnlabelled = 10_000
 
-// The settings of self-training. Accuracy is flat around each: bench/select says how they were tried.
+// The settings of self-training. They were chosen on the tuning sets, where accuracy is flat around each; bench/select measures them.
 const (
 	graphNeighbors  = 10
 	rowsPerNeighbor = 20
@@ -78,9 +75,6 @@ func (s Samples) unlabelledSample(seed uint64) (sample []int) {
 	return sample
 }
 
-// Unlabelled returns how many samples without a label the pool learns from.
-func (p *Pool) Unlabelled() int { return len(p.given) - p.labelled }
-
 // Train returns the student.
 func (p *Pool) Train(ctx context.Context) (*Classifier, error) {
 	return untilDone(ctx, func() (*Classifier, error) { return p.train(ctx, indices(p.labelled)) })
@@ -88,17 +82,11 @@ func (p *Pool) Train(ctx context.Context) (*Classifier, error) {
 
 // train uses the labels of these samples alone.
 func (p *Pool) train(ctx context.Context, known []int) (*Classifier, error) {
-	classes := slices.Compact(slices.Sorted(slices.Values(pick(p.samples.Labels, known))))
+	classes, given := oneHot(pick(p.samples.Labels, known))
 	if len(classes) < 2 {
 		return nil, ErrTooFew
 	}
-	oneHot := make([][]float64, len(known))
-	for row, i := range known {
-		column, _ := slices.BinarySearch(classes, p.samples.Labels[i])
-		oneHot[row] = make([]float64, len(classes))
-		oneHot[row][column] = 1
-	}
-	teacher, err := fitSoftLabels(ctx, pick(p.smoothed, known), oneHot, classes, teacherPenalty)
+	teacher, err := fitSoftLabels(ctx, pick(p.smoothed, known), given, classes, teacherPenalty)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +96,7 @@ func (p *Pool) train(ctx context.Context, known []int) (*Classifier, error) {
 	}
 	soften(labels)
 	for row, i := range known {
-		labels[i] = oneHot[row]
+		labels[i] = given[row]
 	}
 	return fitSoftLabels(ctx, p.samples.Rows, labels, classes, studentPenalty)
 }
@@ -139,11 +127,25 @@ func (p *Pool) HeldOut(ctx context.Context, seed uint64) (predicted []int, score
 	return predicted, scores, nil
 }
 
-// Margins returns each row's class, and by how much its score exceeds the next best.
-func (c *Classifier) Margins(rows [][]float32) (predicted []int, margins []float64, err error) {
-	predicted, margins = make([]int, len(rows)), make([]float64, len(rows))
-	return predicted, margins, c.score(rows, func(i int, scores []float64) {
-		predicted[i], margins[i] = c.Classes[floats.MaxIdx(scores)], topMargin(scores)
+// scoreSplit scores the labelled test samples with a student that had none of their labels.
+func (p *Pool) scoreSplit(ctx context.Context, test []bool) (*Score, error) {
+	labelled := p.samples.Subset(indices(p.labelled))
+	return scoreSplitBy(labelled, pick(test, p.given[:p.labelled]), func(known []int) (*Classifier, error) { return p.train(ctx, known) })
+}
+
+// Margins trains a [Pool]'s student. It returns each sample's class under that, and its lead over the next best class.
+func Margins(ctx context.Context, s Samples, seed uint64) (predicted []int, margins []float64, err error) {
+	pool, err := NewPool(ctx, s, seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	student, err := pool.Train(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	predicted, margins = make([]int, len(s.Rows)), make([]float64, len(s.Rows))
+	return predicted, margins, student.score(s.Rows, func(i int, scores []float64) {
+		predicted[i], margins[i] = student.Classes[floats.MaxIdx(scores)], topMargin(scores)
 	})
 }
 
@@ -153,74 +155,4 @@ func topMargin(scores []float64) float64 {
 		best, second = max(best, score), max(second, min(best, score))
 	}
 	return best - second
-}
-
-// soften turns scores into probabilities in place, by a softmax whose temperature follows their mean margin.
-func soften(scores [][]float64) {
-	temperature := math.SmallestNonzeroFloat32
-	for _, row := range scores {
-		temperature += softLabelWidth * topMargin(row) / float64(len(scores))
-	}
-	for _, row := range scores {
-		best := floats.Max(row)
-		for a, score := range row {
-			row[a] = math.Exp((score - best) / temperature)
-		}
-		floats.Scale(1/floats.Sum(row), row)
-	}
-}
-
-// fitSoftLabels trains the probe on rows that belong to each class by a share. It minimises
-// Σ_i Σ_a w_ia ‖onehot_a − b − βᵀx_i‖² + λ‖β‖², where w_ia is the share, scaled so that every class weighs the same.
-func fitSoftLabels(ctx context.Context, rows [][]float32, shares [][]float64, classes []int, penalty float64) (*Classifier, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	n, k := len(rows), len(classes)
-	sizes, targets := make([]float64, k), mat.NewDense(n, k, nil)
-	for _, row := range shares {
-		floats.Add(sizes, row)
-	}
-	roots := make([]float64, n) // of the rows' weights, which sum to 1
-	for i, row := range shares {
-		weights := floats.DivTo(targets.RawRowView(i), row, sizes)
-		weight := floats.Sum(weights) / float64(k)
-		roots[i] = math.Sqrt(weight)
-		floats.AddConst(-weight, weights)
-		floats.Scale(1/(float64(k)*roots[i]), weights)
-	}
-	c := &Classifier{Mean: make([]float64, len(rows[0])), Classes: classes}
-	for i, row := range rows {
-		for j, x := range row {
-			c.Mean[j] += roots[i] * roots[i] * float64(x)
-		}
-	}
-	x := linalg.ScaleRows(linalg.Centred(rows, c.Mean), func(i int) float64 { return roots[i] })
-	var err error
-	c.Weights, err = solveRidge(x, targets, penalty/float64(n))
-	return c, err
-}
-
-// solveRidge returns (XᵀX + λI)⁻¹XᵀY with λ = penalty·tr(XᵀX), through the smaller of XᵀX and XXᵀ.
-func solveRidge(x, y *mat.Dense, penalty float64) (*mat.Dense, error) {
-	n, p := x.Dims()
-	smaller := x.T()
-	if n < p {
-		smaller = x
-	}
-	gram := linalg.Gram(1, smaller)
-	trace := mat.Trace(gram)
-	if trace == 0 {
-		return nil, ErrConstant
-	} else if math.IsNaN(trace) || math.IsInf(trace, 0) {
-		return nil, errNotFinite
-	}
-	factor, err := linalg.NewCholesky(gram, penalty*trace)
-	if err != nil {
-		return nil, err
-	}
-	if n < p {
-		return linalg.Mul(x.T(), factor.Solve(y)), nil
-	}
-	return factor.Solve(linalg.Mul(x.T(), y)), nil
 }

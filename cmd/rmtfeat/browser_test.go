@@ -26,24 +26,29 @@ func init() { scriptCommands["browse"] = browseCommand }
 
 // browseCommand is "browse REPORT.html...". It opens each page in Chromium, at a phone's width and a desktop's,
 // and fails on anything that a reader would trip over. The pages' visible text becomes stdout.
-// Without Chromium it skips the rest of the script, except in CI.
 func browseCommand(ts *testscript.TestScript, _ bool, pages []string) {
+	b := newBrowser(ts)
+	for _, page := range pages {
+		b.audit(ts.MkAbs(page))
+	}
+}
+
+// newBrowser starts Chromium for the rest of the script. Without Chromium it skips that rest, except in CI.
+func newBrowser(ts *testscript.TestScript) *browser {
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "" {
 		ts.Value("T").(testscript.T).Skip("chromium is not on PATH")
 	}
 	ts.Check(err)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	defer cancel()
+	ts.Defer(cancel)
 	// chromedp turns the sandbox off for root, and for no one else.
 	ctx, closeBrowser := chromedp.NewContext(ctx, chromedp.WithAllocatorOptions(chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true)))
-	defer closeBrowser()
+	ts.Defer(closeBrowser)
 	b := &browser{ctx: ctx, ts: ts}
 	ts.Check(chromedp.Listen(ctx, b.hear))
-	for _, page := range pages {
-		b.audit(ts.MkAbs(page))
-	}
+	return b
 }
 
 type browser struct {

@@ -21,9 +21,10 @@ type outputKind struct {
 	name string                 // As in "a JUnit report".
 	ours func(path string) bool // It reports whether the existing file is one that rmtfeat wrote.
 
-	within   string // The file's name, if the flag names its folder.
-	onlyWith string // A boolean flag without which the file is read, and not written.
-	stale    bool   // The command doesn't write this file, but deletes one that is ours.
+	within    string // The file's name, if the flag names its folder.
+	extension string // The file's extension, if the flag names a file beside it.
+	onlyWith  string // A boolean flag without which the file is read, and not written.
+	stale     bool   // The command doesn't write this file, but deletes one that is ours.
 }
 
 var (
@@ -99,7 +100,7 @@ func namedFiles(cmd *cobra.Command, args []string) (inputs, outputs []namedFile)
 		if output, ok := f.Value.(outputValue); ok && values[0] != "" {
 			for _, kind := range output.kinds {
 				if kind.onlyWith == "" || cmd.Flag(kind.onlyWith).Value.String() == "true" {
-					outputs = append(outputs, namedFile{source, filepath.Join(values[0], kind.within), kind})
+					outputs = append(outputs, namedFile{source, withExtension(filepath.Join(values[0], kind.within), kind.extension), kind})
 				}
 			}
 		}
@@ -110,6 +111,14 @@ func namedFiles(cmd *cobra.Command, args []string) (inputs, outputs []namedFile)
 		}
 	})
 	return inputs, outputs
+}
+
+// withExtension gives a path another extension, unless that is empty.
+func withExtension(path, extension string) string {
+	if extension == "" {
+		return path
+	}
+	return strings.TrimSuffix(path, filepath.Ext(path)) + extension
 }
 
 func (f namedFile) check(inputs, earlierOutputs []namedFile) error {
