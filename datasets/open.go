@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 )
 
@@ -54,6 +55,7 @@ func (o Options) Validate() error {
 //
 // The folders that hold the images name their classes. Wrapper folders are passed through,
 // folders such as train and test are splits, and images with no class folders have no labels.
+// An image file stands for a folder with it alone.
 func Open(name string, options Options) (*Source, error) {
 	info, err := os.Stat(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -63,9 +65,12 @@ func Open(name string, options Options) (*Source, error) {
 		return nil, err
 	}
 	var list *listing
-	if info.IsDir() {
+	switch {
+	case info.IsDir():
 		list, err = listFolder(disk(name))
-	} else {
+	case namedAsImage(name):
+		list = &listing{fsys: disk(filepath.Dir(name)), entries: []entry{{path: escapeInvalid(filepath.Base(name)), file: filepath.Base(name)}}}
+	default:
 		list, err = listManifest(name, options.Groups)
 	}
 	if err != nil {

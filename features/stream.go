@@ -90,8 +90,9 @@ func (part *stretch) work(ctx context.Context, stream *models.Stream) error {
 		if i >= len(part.items) {
 			return run()
 		}
-		s, full := &part.slots[i], false
-		if s.digest, full, s.problem = addItem(stream, part.items[i], part.side); s.problem == nil {
+		s := &part.slots[i]
+		digest, full, err := addItem(stream, part.items[i], part.side)
+		if s.digest, s.problem = digest, err; err == nil {
 			pending = append(pending, s)
 		}
 		if full {

@@ -90,6 +90,8 @@ func countedLabels(counts []transfer.ClassCount) string {
 
 func describePredictions(r *analysis.Predictions) {
 	// That images lack labels is no news here.
-	r.InputNotes = slices.DeleteFunc(slices.Clone(r.InputNotes), func(n datasets.Note) bool { return n.Kind == datasets.UnlabelledKept })
+	r.InputNotes = slices.DeleteFunc(slices.Clone(r.InputNotes), func(n datasets.Note) bool {
+		return n.Kind == datasets.UnlabelledKept || n.Kind == datasets.NoLabels
+	})
 	moveInputNotes(&r.Notes, &r.InputNotes)
 }

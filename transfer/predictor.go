@@ -49,8 +49,8 @@ type Prediction struct {
 // OpenPredictor reads a classifier's file. Of the options, only the engine, the device and the precision apply.
 func OpenPredictor(ctx context.Context, path string, o models.Options) (*Predictor, error) {
 	file, err := onnx.Load(path)
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, err
+	if unread, ok := errors.AsType[*fs.PathError](err); ok && unread.Path == path {
+		return nil, fmt.Errorf("can't read the classifier %s: %w", path, unread.Err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s %w: %w", path, ErrNotClassifier, err)
 	}

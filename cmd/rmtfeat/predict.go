@@ -38,7 +38,7 @@ from --labels, it scores the classifier on them.`,
 	var in analysis.Input
 	flags := cmd.Flags()
 	classifier := flags.String("model", "", "the classifier: an ONNX `FILE` from fit")
-	flags.StringVar(&in.Data, "data", "", "the images: a `DIR` or a CSV manifest")
+	flags.StringVar(&in.Data, "data", "", "the images: a `DIR`, a CSV manifest or one image")
 	flags.StringArrayVar(&in.Features, "features", nil, "for a head alone, read features from `FILE.npz` or .npy")
 	out := flags.String("out", "predictions.csv", "write the predictions to `FILE.csv`")
 	asJSON := flags.Bool("json", false, "print the JSON instead of the summary")
