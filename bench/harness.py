@@ -22,6 +22,8 @@ TIMM = {
     "efficientnet_b0": "efficientnet_b0.ra_in1k",
     "convnext_tiny": "convnext_tiny.in12k_ft_in1k",
     "vit_small": "vit_small_patch16_224.augreg_in21k_ft_in1k",
+    "mobilenetv3_small": "mobilenetv3_small_100.lamb_in1k",
+    "vit_tiny": "vit_tiny_patch16_224.augreg_in21k_ft_in1k",
 }
 
 
@@ -43,7 +45,13 @@ def export(name: str, path: str) -> None:
     import torch
 
     pool = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
-    model = pool if name == "mean" else timm.create_model(TIMM[name], pretrained=True, num_classes=0)
+    if name == "dinov2_small":
+        from transformers import AutoModel
+
+        model = AutoModel.from_pretrained("facebook/dinov2-small")
+        model.register_forward_hook(lambda _module, _inputs, outputs: outputs.pooler_output)
+    else:
+        model = pool if name == "mean" else timm.create_model(TIMM[name], pretrained=True, num_classes=0)
     free = {0: "n", 2: "height", 3: "width"} if name == "resnet50" else {0: "n"}
     example = (torch.zeros(2, 3, 224, 224),)
     torch.onnx.export(

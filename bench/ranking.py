@@ -1,62 +1,80 @@
-"""Times `rmtfeat rank` on five backbones against extracting them all with the fastest peer and running LogME.
+"""Times `rmtfeat rank --data` against extracting its shortlist with the fastest peer and fitting scikit-learn.
 
-    python bench/ranking.py PHOTOS LABELLED [--runs 3]
+    python bench/ranking.py PHOTOS [--images 2000] [--runs 1]
 
-PHOTOS serves for the peers' trials, as in inference.py. LABELLED has class folders of about 5,000 distinct photos.
+PHOTOS has class folders of distinct JPEG photos, and the shortlist must have been downloaded. The peers run at their
+default precision and best settings, and give only the penultimate layer. Their start-up, the export of
+their models and the search for their settings are left out. scikit-learn cross-validates one logistic regression on
+5 folds.
 """
 
 import json
+import shutil
 import statistics
 import time
 from pathlib import Path
 
 import numpy as np
-from harness import Bench, Case, arguments, run
+from harness import Bench, Case, arguments, rate, run
 
-BACKBONES = ("resnet18", "resnet50", "densenet121", "mobilenetv3", "efficientnet_b0")
-
-
-def logme(x: np.ndarray, labels: np.ndarray) -> float:
-    """Return the mean log evidence of the classes' indicators, by MacKay's iteration on all of them at once."""
-    n, y = len(x), (labels[:, None] == np.unique(labels)).astype(float)
-    values, vectors = np.linalg.eigh(x.T @ x)
-    values, squares, t = values[:, None].clip(0), (vectors.T @ (x.T @ y)) ** 2, np.ones(y.shape[1])
-    for _ in range(50):
-        weights, used = squares / (values + t) ** 2, (values / (values + t)).sum(0)
-        t = used * (y.sum(0) - (weights * (values + 2 * t)).sum(0)) / (weights.sum(0) * (n - used))
-    unexplained = y.sum(0) - (squares / (values + t)).sum(0)
-    return float(-np.mean(np.log(2 * np.pi * np.e * unexplained / n) + np.log1p(values / t).sum(0) / n) / 2)
+SHORTLIST = ("mobilenetv3_small", "efficientnet_b0", "vit_tiny", "vit_small", "convnext_tiny", "dinov2_small")
 
 
-def with_peers(bench: Bench, data: Path) -> tuple[float, str]:
-    """Return the seconds that the peers take, and their choice."""
-    labels = np.array([path.parent.name for path in sorted(data.glob("*/*"))])
-    commands = {name: bench.fastest(Case(name, ("onnxruntime", "openvino")), str(data))[1] for name in BACKBONES}
-    began, scores = time.perf_counter(), {}
-    for name, command in commands.items():
-        run(command)
-        scores[name] = logme(np.load(bench.work / "peer.npy").astype(float), labels)
-    return time.perf_counter() - began, max(scores, key=scores.__getitem__)
+def sample(photos: Path, folder: Path, count: int) -> Path:
+    """Fill a folder with so many of the photos, evenly spaced."""
+    files = sorted(photos.glob("*/*.jpg"))
+    for i in range(0 if folder.exists() else min(count, len(files))):
+        file = files[i * len(files) // min(count, len(files))]
+        (folder / file.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / file.parent.name / file.name)
+    return folder
 
 
-def with_rmtfeat(bench: Bench, data: Path) -> tuple[float, str]:
-    """Return the seconds that `rank` takes, and the images that it ran each candidate on, best first."""
+def fit(features: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """Return the seconds that scikit-learn takes to score features, and their balanced accuracy."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    began = time.perf_counter()
+    probe = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1000))
+    accuracy = cross_val_score(probe, features, labels, scoring="balanced_accuracy").mean()
+    return time.perf_counter() - began, float(accuracy)
+
+
+def with_peers(bench: Bench, data: Path) -> float:
+    """Return the seconds that the peers take, and print them by model."""
+    labels, total = np.array([path.parent.name for path in sorted(data.glob("*/*"))]), 0.0
+    for name in SHORTLIST:
+        peer, command = bench.fastest(Case(name), str(data))
+        extracting = len(labels) / rate(command)
+        fitting, accuracy = fit(np.load(bench.work / "peer.npy"), labels)
+        print(f"{name}: {peer} {extracting:.1f} s, scikit-learn {fitting:.1f} s, accuracy {accuracy:.1%}", flush=True)
+        total += extracting + fitting
+    return total
+
+
+def with_rmtfeat(bench: Bench, data: Path) -> float:
+    """Return the seconds that `rank` takes, and print the images that it ran each candidate on, best first."""
     out = bench.work / "report"
-    command = [bench.rmtfeat, "rank", "--no-cache", "--preprocess=imagenet", f"--data={data}", f"--out={out}"]
-    seconds = run(command + [f"--model={bench.model(Case(name))}" for name in BACKBONES])[0]
-    ranking = json.loads((out / "report.json").read_text())["ranking"]
-    return seconds, ", ".join(f"{candidate['name']} on {candidate['samples']}" for candidate in ranking)
+    seconds = run([bench.rmtfeat, "rank", "--no-cache", f"--data={data}", f"--out={out}"], {"HF_HUB_OFFLINE": "1"})[0]
+    for candidate in json.loads((out / "report.json").read_text())["ranking"]:
+        print(f"{candidate['name']}: accuracy {candidate['accuracy']:.1%} on {candidate['samples']}", flush=True)
+    return seconds
 
 
 def main() -> None:
     """Print both sides' times and choices."""
     parser = arguments(__doc__)
-    parser.add_argument("labelled", type=Path)
+    parser.add_argument("--images", type=int, default=2000)
+    parser.set_defaults(runs=1)
     bench = Bench(parser.parse_args())
-    turns = [[side(bench, bench.args.labelled) for side in (with_rmtfeat, with_peers)] for _ in range(bench.args.runs)]
-    ours, theirs = (statistics.median(turn[side][0] for turn in turns) for side in (0, 1))
-    print(f"\nrmtfeat {ours:.0f} s ({turns[0][0][1]})\npeers {theirs:.0f} s ({turns[0][1][1]})")
-    print(f"{theirs / ours:.2f} times as fast")
+    args = bench.args
+    data = sample(args.photos, bench.work / f"rank-{args.photos.name}-{args.images}", args.images)
+    turns = [(with_rmtfeat(bench, data), with_peers(bench, data)) for _ in range(args.runs)]
+    ours, theirs = (statistics.median(side) for side in zip(*turns, strict=True))
+    print(f"\nrmtfeat {ours:.0f} s, peers {theirs:.0f} s: {theirs / ours:.2f} times as fast")
 
 
 if __name__ == "__main__":

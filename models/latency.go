@@ -9,8 +9,8 @@ import (
 )
 
 // Milliseconds measures how long the network takes for one image on one core, without decoding and resizing.
-// It is the median of the runs that fit into a fifth of a second, and of three at least.
-// Nothing else should keep the processor busy meanwhile.
+// It is the fastest of the runs that fit into a fifth of a second, and of three at least.
+// A median would swing with whatever else keeps the processor busy.
 func (m *Model) Milliseconds(ctx context.Context) (float64, error) {
 	const (
 		minRuns, maxRuns = 3, 101
@@ -37,7 +37,5 @@ func (m *Model) Milliseconds(ctx context.Context) (float64, error) {
 		times = append(times, time.Since(start))
 		spent += times[len(times)-1]
 	}
-	times = times[1:] // The first run touches the memory.
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000, nil
+	return slices.Min(times).Seconds() * 1000, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/words"
+	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -22,11 +23,18 @@ func layersSentence(l *transfer.Layers) string {
 	}
 	chosen, last := chosenLayers(l)
 	if chosen == last {
-		return fmt.Sprintf("No mixture of layers did better than the layer %s alone.", last.Name)
+		return fmt.Sprintf("No mixture of layers did better than %s alone.", layerName(last.Name))
 	}
-	return fmt.Sprintf("%s mixes the network's layers up to %s. On %s it scored %s, against %s for the layer %s alone.",
+	return fmt.Sprintf("%s mixes the network's layers up to %s. On %s it scored %s, against %s for %s alone.",
 		chosen.Name, map[bool]string{true: "its last", false: chosen.Last}[chosen.Depth == last.Depth],
-		counted(l.Samples, "image"), percent(chosen.Accuracy), percent(last.Accuracy), last.Name)
+		counted(l.Samples, "image"), percent(chosen.Accuracy), percent(last.Accuracy), layerName(last.Name))
+}
+
+func layerName(name string) string {
+	if name == models.PenultimateLayer {
+		return "the penultimate layer"
+	}
+	return "the layer " + name
 }
 
 // cutSentence names a cut network that is as good and faster. The costs, of the chosen network and the cut one, may be unknown.

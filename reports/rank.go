@@ -104,16 +104,23 @@ func candidateTable(candidates []analysis.Candidate, columns []column) *table {
 }
 
 func leadingColumns(r *analysis.Ranking) []column {
+	goal := r.TargetN
+	if goal == 0 && slices.ContainsFunc(r.Ranking, func(c analysis.Candidate) bool { return c.Dropped }) {
+		goal = r.Ranking[0].Samples // Their forecasts for all the images are what compares with the best.
+	}
 	columns := []column{
 		{head: "Accuracy", cell: probed(func(c analysis.Candidate) string { return percent(c.Accuracy) })},
 		{head: "95% interval", cell: probed(func(c analysis.Candidate) string { return between(c.Interval, percent) })},
 		{head: "Loss", cell: probed(func(c analysis.Candidate) string { return ifKnown(c.Loss, lossOf) })},
-		{head: "At " + counted(r.TargetN, "label"), cell: probed(func(c analysis.Candidate) string {
-			// Without a target, a dropped candidate still has the forecast that it was dropped by.
-			if c.AtTarget == nil || c.AtTarget.N != r.TargetN {
-				return missing
+		{head: "At " + counted(goal, "label"), cell: probed(func(c analysis.Candidate) string {
+			switch {
+			case goal == 0:
+			case c.AtTarget != nil:
+				return percent(c.AtTarget.Accuracy)
+			case c.Samples == goal:
+				return percent(c.Accuracy)
 			}
-			return percent(c.AtTarget.Accuracy)
+			return missing
 		})},
 		{head: "Labels for " + percent(r.TargetAccuracy), text: true, cell: probed(func(c analysis.Candidate) string {
 			if c.LabelsNeeded == nil {
@@ -126,8 +133,13 @@ func leadingColumns(r *analysis.Ranking) []column {
 		columns = labelFreeColumns
 	}
 	return slices.Concat(columns, []column{
-		{head: "ms", cell: func(c analysis.Candidate) string { return ifKnown(c.Milliseconds, number) }},
-		{head: "Parameters", cell: func(c analysis.Candidate) string { return ifKnown(c.Parameters, millions) }},
+		{head: "ms/image", cell: func(c analysis.Candidate) string { return ifKnown(c.Milliseconds, number) }},
+		{head: "Parameters", cell: func(c analysis.Candidate) string {
+			if c.Milliseconds > 0 { // The time says more, and the page has them further down.
+				return missing
+			}
+			return ifKnown(c.Parameters, millions)
+		}},
 		{head: "Licence", text: true, cell: func(c analysis.Candidate) string {
 			if c.Model == nil {
 				return missing

@@ -1,6 +1,10 @@
 package reports
 
 import (
+	"cmp"
+	"path"
+	"strings"
+
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
@@ -28,9 +32,24 @@ func comparisonSection(r *analysis.Ranking) section {
 	return s
 }
 
+// figureName fits a legend: the model without its owner, tag and layer, if that tells it from the others.
+func figureName(candidates []analysis.Candidate, i int) string {
+	stem := func(c analysis.Candidate) string {
+		model, _, _ := strings.Cut(strings.TrimPrefix(c.Name, "hf:"), ":")
+		name, _, _ := strings.Cut(path.Base(model), ".")
+		return name
+	}
+	for j, other := range candidates {
+		if j != i && stem(other) == stem(candidates[i]) {
+			return candidates[i].Name
+		}
+	}
+	return cmp.Or(stem(candidates[i]), candidates[i].Name)
+}
+
 func gapPanel(candidates []analysis.Candidate) panel {
 	rows := figure.Rows{Axis: figure.Axis{Label: "accuracy points, against the best", Points: true}, Rules: []figure.Rule{{Name: "the best"}}}
-	for _, c := range candidates {
+	for i, c := range candidates {
 		e := figure.Estimate{Name: "best or tied", Style: figure.Observed}
 		if !c.TiedWithBest {
 			e.Name, e.Style = "worse, or dropped for its loss", figure.Predicted
@@ -38,7 +57,7 @@ func gapPanel(candidates []analysis.Candidate) panel {
 		if c.Behind != nil {
 			e.Value, e.Interval = -c.Behind.Difference, [2]float64{-c.Behind.Interval[1], -c.Behind.Interval[0]}
 		}
-		rows.Add(c.Name, e)
+		rows.Add(figureName(candidates, i), e)
 	}
 	return panel{Title: "Distance from the best", Figure: rows,
 		Caption: "Each is compared with the best on the same images. A 95% interval that reaches the dashed line is a tie."}
@@ -51,7 +70,7 @@ func curvesPanel(r *analysis.Ranking) panel {
 		if c.Probe == nil {
 			continue
 		}
-		forecast, measured := forecastSeries(c.Name, figure.Nth(i), c.Probe), measuredSeries(c.Name, figure.Nth(i), c.Probe)
+		forecast, measured := forecastSeries(figureName(r.Ranking, i), figure.Nth(i), c.Probe), measuredSeries(figureName(r.Ranking, i), figure.Nth(i), c.Probe)
 		if !c.Recommended {
 			forecast.Range = nil
 		}
@@ -70,7 +89,7 @@ func costPlot(r *analysis.Ranking) figure.Plot {
 		if c.Probe == nil || c.Milliseconds == 0 {
 			continue
 		}
-		point := measuredSeries(c.Name, figure.Nth(i), c.Probe)
+		point := measuredSeries(figureName(r.Ranking, i), figure.Nth(i), c.Probe)
 		if point.X[0] = c.Milliseconds; c.AtTarget != nil {
 			point.Y[0], point.Range[0] = c.AtTarget.Accuracy, c.AtTarget.Interval
 		}

@@ -48,7 +48,7 @@ func recommendation(r *analysis.Ranking) string {
 	if r.Expected.N != best.Samples {
 		score += " with " + counted(r.Expected.N, "label")
 	}
-	var tied []string
+	tied := 0
 	for _, c := range r.Ranking[1:] {
 		if c.Recommended {
 			way := map[transfer.Reason]string{transfer.Faster: "faster", transfer.Smaller: "smaller"}[r.Choice.Reason]
@@ -56,12 +56,12 @@ func recommendation(r *analysis.Ranking) string {
 				label(c), r.Choice.Saving, way, label(best), score, words.Points(max(0, gapToBest(r, c))))
 		}
 		if c.TiedWithBest {
-			tied = append(tied, label(c))
+			tied++
 		}
 	}
 	switch {
-	case len(tied) > 0:
-		return fmt.Sprintf("Use %s (%s), though these images can't separate it from %s.", label(best), score, words.List(tied))
+	case tied > 0:
+		return fmt.Sprintf("Use %s: it reaches %s, in a tie with %s.", label(best), score, counted(tied, "other"))
 	case len(r.Ranking) > 1 && r.Ranking[1].Behind.Tied:
 		return fmt.Sprintf("Use %s: it reaches %s, and has the lowest loss.", label(best), score)
 	case len(r.Ranking) > 1:
@@ -100,6 +100,9 @@ func rankingNotes(r *analysis.Ranking) []string {
 	if dropped > 0 {
 		notes = append(notes, "Clear losers were dropped early, so their accuracy and loss come from fewer images. "+
 			capitalised(SpellOption("Exhaustive"))+" runs every candidate on every image.")
+	}
+	if best := r.Ranking[0]; best.Probe != nil && r.ByLoss && r.Expected.N > best.Samples {
+		notes = append(notes, "The ranking stopped after "+counted(best.Samples, "image")+", as more would change little.")
 	}
 	if r.Unshared > 0 {
 		notes = append(notes, "The candidates are compared on the "+counted(r.Samples, "image")+" that all of them have.")

@@ -126,3 +126,28 @@ func TestAConstantOrWildTapDoesNoHarm(t *testing.T) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }
+
+func BenchmarkLayers(b *testing.B) {
+	const taps, width = 7, 384
+	for _, n := range []int{600, 2000} {
+		s := mixture(1, taps*width, 3, even(5, n/5)...)
+		var all []models.Tap
+		for i := range taps {
+			all = append(all, models.Tap{Name: fmt.Sprint(i), Offset: i * width, Width: width, Share: 1})
+		}
+		b.Run(fmt.Sprint("auto/", n), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := CrossValidateLayers(b.Context(), s, all, Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run(fmt.Sprint("last/", n), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := CrossValidate(b.Context(), lastAlone(all).Mix(s), Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -30,7 +30,7 @@ type Race struct {
 	Classes    int
 	// Exhaustive scores every candidate on every image.
 	Exhaustive bool
-	// Finish scores the last candidate standing on every image, and not only until its forecast is precise.
+	// Finish scores those that are not dropped on every image, and not only until the forecasts are precise.
 	Finish bool
 	// Measure takes every candidate's [Measures] in the first round.
 	Measure bool
@@ -96,7 +96,7 @@ func (r Race) Run(ctx context.Context, supply Supply) ([]Standing, error) {
 	for _, size := range sizes {
 		// The round before left the standings sorted, so those still running come first.
 		running := standings[:countRunning(standings)]
-		if len(running) == 0 || len(running) == 1 && r.settled(running[0]) {
+		if len(running) == 0 || r.settled(running) {
 			break
 		}
 		r.round(ctx, supply, running, size)
@@ -158,14 +158,25 @@ func countRunning(standings []Standing) int {
 	return len(slices.DeleteFunc(slices.Clone(standings), func(s Standing) bool { return s.state() > 0 }))
 }
 
-// settled says whether the last candidate standing needs no more images.
-func (r Race) settled(s Standing) bool {
-	const precise = 0.04 // the width of its interval
-	if s.Probe == nil || r.Finish || r.TargetAccuracy > 0 || s.Probe.grouped {
+// settled says whether the candidates that are still running need no more images: the leader's forecast is precise,
+// and little can be gained by finding out that another is better.
+func (r Race) settled(running []Standing) bool {
+	const (
+		precise = 0.04  // the width of the leader's interval
+		little  = 0.004 // the accuracy that another is expected to have over the leader, counting less as 0
+	)
+	leader := running[0]
+	if leader.Probe == nil || r.Finish || r.TargetAccuracy > 0 || leader.Probe.grouped {
 		return false
 	}
-	expected := s.Expected()
-	return expected.N == s.goal && expected.Interval[1]-expected.Interval[0] <= precise
+	if expected := leader.Expected(); expected.N != leader.goal || expected.Interval[1]-expected.Interval[0] > precise {
+		return false
+	}
+	return !slices.ContainsFunc(running[1:], func(other Standing) bool {
+		lead := leader.Compare(other)
+		z := lead.Difference / lead.stdErr
+		return lead.stdErr*(distuv.UnitNormal.Prob(z)-z*distuv.UnitNormal.CDF(-z)) > little
+	})
 }
 
 func (r Race) round(ctx context.Context, supply Supply, running []Standing, size int) {

@@ -2,9 +2,11 @@
 
     python bench/transfer/logistic.py WORK FOLDER...
 
-The score is the 5-fold balanced accuracy on all the images, at the best of a few penalties.
+The score is the 5-fold balanced accuracy on all the images, at the best of a few penalties. Each tap of a
+file that has several is scored alone.
 """
 
+import json
 import sys
 import warnings
 from pathlib import Path
@@ -18,9 +20,14 @@ from sklearn.model_selection import StratifiedKFold
 STRENGTHS = (4.0, 16.0, 64.0, 256.0, 1024.0)
 
 
-def score(path: Path) -> float:
+def layers(path: Path) -> dict[str, np.ndarray]:
     data = np.load(path)
-    x, y = data["features"] - data["features"].mean(0), data["labels"]
+    x, taps = data["features"], json.loads(str(data["rmtfeat"])).get("taps", [])
+    return {f"{path.stem}-{i}": x[:, t["offset"] :][:, : t["width"]] for i, t in enumerate(taps)} or {path.stem: x}
+
+
+def score(x: np.ndarray, y: np.ndarray) -> float:
+    x = x - x.mean(0)
     x /= np.sqrt((x**2).sum(1).mean())
     folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(x, y))
     models = [LogisticRegression(class_weight="balanced", warm_start=True, max_iter=300) for _ in folds]
@@ -40,10 +47,11 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     for folder in map(Path, sys.argv[2:]):
         for path in sorted(folder.glob("*.npz")):
-            out = Path(sys.argv[1], folder.name, f"{path.stem}-logistic.json")
-            if not out.exists():
-                out.parent.mkdir(parents=True, exist_ok=True)
-                out.write_text(f"{score(path)}\n")
+            for name, x in layers(path).items():
+                out = Path(sys.argv[1], folder.name, f"{name}-logistic.json")
+                if not out.exists():
+                    out.parent.mkdir(parents=True, exist_ok=True)
+                    out.write_text(f"{score(x, np.load(path)['labels'])}\n")
 
 
 if __name__ == "__main__":

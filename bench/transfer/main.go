@@ -2,7 +2,7 @@
 // Markdown tables. Each folder is one data set, with a feature file for each backbone.
 // The experiment on groups simulates its data.
 //
-//	go run ./bench/transfer forecast|ranking|race [flags] FOLDER...
+//	go run ./bench/transfer forecast|ranking|race|layers [flags] FOLDER...
 //	go run ./bench/transfer groups -runs 200
 package main
 
@@ -20,6 +20,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -28,6 +29,7 @@ var (
 	pilotSize = flag.Int("pilot", 400, "images in a pilot")
 	only      = flag.String("only", "", "take the backbones, or the layouts of groups, whose names match this expression")
 	work      = flag.String("work", "transfer-work", "folder of the references: logistic.py's, and those that this program keeps")
+	images    = flag.Int("images", 2000, "the most images in a race")
 	verbose   = flag.Bool("v", false, "add a row for each backbone")
 
 	ctx = context.Background()
@@ -37,18 +39,21 @@ var (
 type dataSet struct {
 	name      string
 	backbones []backbone
+	paths     []string
+	groups    []int // of near copies
 }
 
 type backbone struct {
 	transfer.Samples
-	name, key string // key has the data set's name too
+	name, key string       // key has the data set's name too
+	taps      []models.Tap // if its rows hold several
 }
 
 func main() {
 	log.SetFlags(0)
-	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "groups": groups}
+	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "layers": layers, "groups": groups}
 	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
-		log.Fatal("usage: transfer forecast|ranking|race [flags] FOLDER..., or transfer groups -runs N")
+		log.Fatal("usage: transfer forecast|ranking|race|layers [flags] FOLDER..., or transfer groups -runs N")
 	}
 	stopOn(flag.CommandLine.Parse(os.Args[2:]))
 	var sets []dataSet
@@ -70,10 +75,12 @@ func load(folder string) dataSet {
 		}
 	}
 	for _, set := range sets {
-		b := backbone{transfer.Samples{Classes: set.Classes}, set.Name, d.name + "/" + set.Name}
+		b := backbone{transfer.Samples{Classes: set.Classes}, set.Name, d.name + "/" + set.Name, set.Taps}
+		d.paths, d.groups = nil, nil
 		for i, image := range set.Paths {
 			if seen[image] == len(sets) {
 				b.Rows, b.Labels = append(b.Rows, set.Row(i)), append(b.Labels, set.Labels[i])
+				d.paths, d.groups = append(d.paths, image), append(d.groups, set.Groups[i])
 			}
 		}
 		if len(b.Rows) == 0 || len(d.backbones) > 0 && !slices.Equal(b.Labels, d.backbones[0].Labels) {

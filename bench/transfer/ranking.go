@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	_ "embed"
-	"encoding/json"
 	"fmt"
 	"log"
 	"math"
@@ -17,31 +15,38 @@ import (
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-//go:embed sizes.json
-var sizes []byte
-
-// A size is an entry of sizes.json, which has one for the name of each feature file.
-type size struct {
-	Parameters float64 // millions, up to the layer
-	GMACs      float64 // billions of multiplications an image
+// gigaMACs are the billions of multiplications for an image of 224 pixels, by the name of a feature file.
+var gigaMACs = map[string]float64{
+	"mobilenetv3": 0.22, "efficientnet_b0": 0.38, "resnet18": 1.81, "resnet50": 4.09, "convnext_tiny": 4.46, "dinov2": 6.12,
 }
 
-func (b backbone) size() size {
-	var known map[string]size
-	stopOn(json.Unmarshal(sizes, &known))
-	if _, ok := known[b.name]; !ok {
-		log.Fatalf("add %s to bench/transfer/sizes.json", b.name)
+func (b backbone) work() float64 {
+	if gigaMACs[b.name] == 0 {
+		log.Fatalf("add %s to gigaMACs", b.name)
 	}
-	return known[b.name]
+	return gigaMACs[b.name]
 }
 
-var methods = []string{"forecast", "probe", "LogME", "H-score", "kNN", "model size"}
+// eachTap makes a backbone of each tap of a file that has several.
+func eachTap(backbones []backbone) (all []backbone) {
+	for _, b := range backbones {
+		if b.taps == nil {
+			all = append(all, b)
+		}
+		for i, tap := range b.taps {
+			all = append(all, backbone{Samples: must(transfer.FitMixture(tap.Name, b.taps, nil)).Mix(b.Samples), key: fmt.Sprint(b.key, "-", i)})
+		}
+	}
+	return all
+}
+
+var methods = []string{"loss", "accuracy", "LogME", "H-score", "kNN"}
 
 // ranking orders the backbones from each pilot by each method, against logistic regression on all the data.
 func ranking(sets []dataSet) {
 	header(append([]string{"wrong pairs, τ, regret"}, methods...)...)
 	row := func(name string, t tally) {
-		fmt.Printf("| %s (%d pairs) |", name, len(t["wrong probe"]))
+		fmt.Printf("| %s (%d pairs) |", name, len(t["wrong loss"]))
 		for _, m := range methods {
 			fmt.Printf(" %.0f, %.2f, %.2f |", t.sum("wrong "+m), t.percent("tau "+m)/100, t.percent("regret "+m))
 		}
@@ -50,6 +55,7 @@ func ranking(sets []dataSet) {
 	all := tally{}
 	for _, d := range sets {
 		data := tally{}
+		d.backbones = eachTap(d.backbones)
 		var truth []float64
 		for _, b := range d.backbones {
 			truth = append(truth, read[float64](filepath.Join(*work, b.key+"-logistic.json")))
@@ -71,10 +77,7 @@ func ranking(sets []dataSet) {
 func (b backbone) scorePilot(seed uint64, scores tally) {
 	probe := must(transfer.CrossValidate(ctx, b.pilot(seed), transfer.Options{}))
 	measures := remember(fmt.Sprint(b.key, "-measures/", *pilotSize, "-", seed), func() transfer.Measures { return must(transfer.Measure(ctx, b.pilot(seed))) })
-	for i, score := range []float64{
-		probe.Forecast[len(probe.Forecast)-1].Accuracy, probe.Accuracy - 1e-9*probe.Loss, // as rank breaks ties
-		*measures.LogME, *measures.HScore, *measures.KNN, b.size().Parameters,
-	} {
+	for i, score := range []float64{-probe.Loss, probe.Accuracy, *measures.LogME, *measures.HScore, *measures.KNN} {
 		add(methods[i], score, scores)
 	}
 }
@@ -103,6 +106,10 @@ func race(sets []dataSet) {
 	all := tally{}
 	for _, d := range sets {
 		data := tally{}
+		for i, b := range d.backbones {
+			order := b.Order(0)
+			d.backbones[i].Samples = b.Subset(order[:min(*images, len(order))])
+		}
 		for seed := range uint64(*runs) {
 			drawn := slices.Clone(d.backbones)
 			rand.New(rand.NewPCG(seed, 1)).Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
@@ -137,13 +144,13 @@ func runRace(drawn []backbone, seed uint64, tallies ...tally) {
 		regret = math.Max(regret, b.exhaustive()-drawn[standings[0].Candidate].exhaustive())
 		add("images", float64(s.Probe.Samples), tallies...)
 		add("all images", float64(len(b.Rows)), tallies...)
-		add("work", b.size().GMACs*float64(s.Probe.Samples), tallies...)
-		add("all work", b.size().GMACs*float64(len(b.Rows)), tallies...)
+		add("work", b.work()*float64(s.Probe.Samples), tallies...)
+		add("all work", b.work()*float64(len(b.Rows)), tallies...)
 	}
 	add("regret", regret, tallies...)
 	add("close", indicator(regret <= 0.005), tallies...)
 }
 
 func (b backbone) exhaustive() float64 {
-	return remember(b.key+"-exhaustive", func() float64 { return must(transfer.CrossValidate(ctx, b.Samples, transfer.Options{})).Accuracy })
+	return remember(fmt.Sprint(b.key, "-exhaustive-", len(b.Rows)), func() float64 { return must(transfer.CrossValidate(ctx, b.Samples, transfer.Options{})).Accuracy })
 }
