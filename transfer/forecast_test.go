@@ -104,10 +104,10 @@ func TestRace(t *testing.T) {
 		return summary
 	}
 	for want, r := range map[string]Race{
-		"2 on 3200 false, 3 on 3200 false, 0 on 420 true, ": {Candidates: 4},
-		"2 on 840 false, 0 on 420 true, ":                   {Candidates: 3},
-		"2 on 3200 false, 0 on 420 true, ":                  {Candidates: 3, Finish: true},
-		"2 on 3200 false, 0 on 3200 false, ":                {Candidates: 3, Exhaustive: true},
+		"2 on 840 false, 3 on 840 false, 0 on 420 true, ": {Candidates: 4},
+		"2 on 840 false, 0 on 420 true, ":                 {Candidates: 3},
+		"2 on 3200 false, 0 on 420 true, ":                {Candidates: 3, Finish: true},
+		"2 on 3200 false, 0 on 3200 false, ":              {Candidates: 3, Exhaustive: true},
 	} {
 		if got := run(r); got != want {
 			t.Errorf("%+v: got %s want %s", r, got, want)

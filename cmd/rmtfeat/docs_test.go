@@ -88,7 +88,7 @@ func TestDocumentedCommands(t *testing.T) {
 }
 
 // notRun matches the commands that are slow and have scripts of their own, or need what the demo doesn't have.
-var notRun = regexp.MustCompile(`^(demo|simulate|gan train)|[$*]|\.csv|` +
+var notRun = regexp.MustCompile(`^(demo|simulate|gan train)|[$*]|\.csv|\.onnx:|` +
 	`--(engine|precision|layer|size|groups|labels|class-map|classes|label-input|min-\w+|preprocess \S+\.json)\b`)
 
 func parse(t *testing.T, args []string) {

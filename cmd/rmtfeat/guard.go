@@ -14,6 +14,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
+	"github.com/rmtfeat/rmtfeat/models"
 )
 
 // An outputKind is a kind of file that a command writes. A rerun may replace a file of the same kind, and no other.
@@ -149,10 +150,7 @@ func (f namedFile) check(inputs, earlierOutputs []namedFile) error {
 // includes reports whether an input stands for the file: by name, as MODEL:LAYER, by a pattern, or as a folder of models or features.
 func (f namedFile) includes(path string) bool {
 	names, _ := filepath.Glob(f.path) // A malformed pattern is a plain name.
-	names = append(names, f.path)
-	if colon := strings.LastIndex(f.path, ":"); colon > 0 {
-		names = append(names, f.path[:colon])
-	}
+	names = append(names, f.path, models.ParseSpec(f.path).Path)
 	if extension := map[string]string{"--model": ".onnx", "--features": ".npz"}[f.source]; extension == filepath.Ext(path) {
 		names = append(names, filepath.Join(f.path, filepath.Base(path)))
 	}

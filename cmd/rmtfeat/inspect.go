@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/models"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func init() { commands = append(commands, inspectCommand) }
@@ -34,7 +36,12 @@ func inspectCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cache, _ := features.DefaultCache() // Only a download needs it, and says so.
-			found, err := models.Inspect(cmd.Context(), args[0], withDownloads(options, cache))
+			spec := models.ParseSpec(args[0])
+			options.Layer, options.Size = cmp.Or(spec.Layer, options.Layer), cmp.Or(spec.Size, options.Size)
+			if transfer.MixtureDepth(options.Layer) > 0 {
+				options.Layer = models.AutoLayer
+			}
+			found, err := models.Inspect(cmd.Context(), spec.Pinned(), withDownloads(options, cache))
 			if err != nil {
 				return err
 			}
