@@ -23,8 +23,8 @@ type AnalyzeOptions struct {
 	Clusters  int    // The number of clusters; 0 takes the number of classes or, without labels, proposes one.
 	TargetN   int    // A number of labelled images to add to the learning curve.
 	Seed      uint64
-	// SkipClosePairs leaves out the search for photos of one object, which generated images have no use for.
-	SkipClosePairs bool
+	// Generated leaves out the searches for photos of one object and for wrong labels, which such images can't have.
+	Generated bool
 
 	// Images and Model, where there are any, supply the thumbnails and what the model saw.
 	Images *datasets.Source
@@ -48,9 +48,13 @@ func (o AnalyzeOptions) Validate() error {
 // CheckAnalyzeLimits refuses more classes than a probe takes, and features that can't be analysed in a
 // container's memory. It needs only the sizes, so a caller can ask before extracting anything.
 func CheckAnalyzeLimits(samples, dimension, classes int) error {
-	needed, order := 4*int64(samples)*int64(dimension), int64(min(samples, dimension))
-	if classes > transfer.MaxClasses || classes > 1 && order <= transfer.MaxOrder { // Past that order the probe is only left out.
-		return transfer.CheckLimits(samples, dimension, classes)
+	needed := 4 * int64(samples) * int64(dimension)
+	// Past its limit on the order, the probe is only left out.
+	if classes > transfer.MaxClasses || classes > 1 && min(samples, dimension) <= transfer.MaxOrder {
+		if err := transfer.CheckLimits(samples, dimension, classes); err != nil {
+			return err
+		}
+		needed += 4 * int64(samples) * int64(classes) // The held-out scores.
 	}
 	return memory.Check(needed, fmt.Sprintf("analysing %d rows of %d features", samples, dimension))
 }
@@ -90,8 +94,8 @@ func Analyze(ctx context.Context, set *features.Set, options AnalyzeOptions) (*A
 			r.compareTheory(ctx, set, x, kernel, options)
 			return
 		}
-		r.Probe, r.Failures.Probe = probe(ctx, unmixed, options)
-		if !options.SkipClosePairs {
+		r.addProbe(ctx, unmixed, set, options)
+		if !options.Generated {
 			r.ClosePairs, r.Failures.ClosePairs = closePairs(ctx, clipped, r.Probe, options.Seed)
 		}
 	})
@@ -133,12 +137,4 @@ func clipWild(set *features.Set) (*features.Set, transfer.Wildness) {
 	clipped := *set
 	clipped.Values = slices.Concat(samples.Rows...)
 	return &clipped, wildness
-}
-
-// probe takes the set as it was given, so that the probe names its wild rows and allows for a choice of layers.
-func probe(ctx context.Context, set *features.Set, options AnalyzeOptions) (*transfer.Probe, error) {
-	if len(set.Classes) < 2 {
-		return nil, cluster.ErrNoClasses
-	}
-	return transfer.CrossValidateSet(ctx, set, transfer.Options{Seed: options.Seed, TargetN: options.TargetN, Test: testSplit(set)})
 }

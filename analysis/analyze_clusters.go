@@ -13,7 +13,7 @@ import (
 )
 
 // What is drawn is bounded, so that the report stays small.
-const maxPoints, maxPicturedClusters, maxThumbnails, maxThumbnailsPerCluster = 2000, 24, 120, 12
+const maxPoints, maxPicturedClusters, maxThumbnails, maxThumbnailsPerCluster = 2000, 60, 180, 4
 
 // clusterAll runs spectral clustering on all the samples.
 func clusterAll(ctx context.Context, set *features.Set, x *rmt.Normalised, kernel cluster.Kernel, options AnalyzeOptions) (*Clustering, []Assignment, error) {
@@ -31,10 +31,16 @@ func clusterAll(ctx context.Context, set *features.Set, x *rmt.Normalised, kerne
 		classes, result.Agreement = found.MatchClasses(set.Labels, options.Seed)
 	}
 	for c, rows := range found.Members() {
-		result.Clusters = append(result.Clusters, ClusterSummary{Size: len(rows), Class: classes[c]})
-		if c < maxPicturedClusters {
-			result.Clusters[c].pickThumbnails(set, rows, min(maxThumbnailsPerCluster, maxThumbnails/min(result.Count, maxPicturedClusters)))
+		summary := ClusterSummary{Size: len(rows), Class: -1}
+		if labelled && len(rows) > 0 {
+			summary.countClasses(set, rows, classes[c])
 		}
+		if c < maxPicturedClusters {
+			for _, row := range rows[:min(len(rows), maxThumbnailsPerCluster, maxThumbnails/min(result.Count, maxPicturedClusters))] {
+				summary.Typical = append(summary.Typical, Thumbnail{Path: pathOf(set, row), Class: labelOf(set, row)})
+			}
+		}
+		result.Clusters = append(result.Clusters, summary)
 	}
 	drawn := rand.New(rand.NewPCG(options.Seed, 0xe3bed)).Perm(set.Len())[:min(set.Len(), maxPoints)]
 	slices.SortStableFunc(drawn, func(i, j int) int { return labelOf(set, i) - labelOf(set, j) })
@@ -52,16 +58,16 @@ func clusterAll(ctx context.Context, set *features.Set, x *rmt.Normalised, kerne
 	return result, assignments, nil
 }
 
-// pickThumbnails names up to limit of a cluster's rows, which come most typical first. A third may be strays.
-func (s *ClusterSummary) pickThumbnails(set *features.Set, rows []int, limit int) {
+// countClasses notes what a cluster's rows are. The best matching may pair it with a class that it has no image of.
+func (s *ClusterSummary) countClasses(set *features.Set, rows []int, matched int) {
+	counts := make([]int, len(set.Classes))
 	for _, row := range rows {
-		thumbnail := Thumbnail{Path: pathOf(set, row), Class: labelOf(set, row)}
-		if len(s.Typical) < limit-(limit+1)/3 {
-			s.Typical = append(s.Typical, thumbnail)
-		}
-		if s.Class >= 0 && thumbnail.Class != s.Class && len(s.Strays) < (limit+1)/3 {
-			s.Strays = append(s.Strays, thumbnail)
-		}
+		counts[set.Labels[row]]++
+	}
+	most := slices.Max(counts)
+	s.Commonest = &ClassCount{set.Classes[slices.Index(counts, most)], most}
+	if matched >= 0 && counts[matched] > 0 {
+		s.Class = matched
 	}
 }
 

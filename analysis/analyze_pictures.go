@@ -31,22 +31,8 @@ func (r *Analysis) addPictures(ctx context.Context, set *features.Set, images *d
 			})
 		}
 	}
-	if clustering := r.Clustering; clustering != nil {
-		for _, summary := range clustering.Clusters {
-			for _, row := range [][]Thumbnail{summary.Typical, summary.Strays} {
-				for i := range row {
-					withImage(row[i].Path, func(img image.Image) { row[i].JPEG = smallJPEG(img, 96) })
-				}
-			}
-		}
-	}
-	if pairs := r.ClosePairs; pairs != nil {
-		for i := range pairs.Closest {
-			for side := range pairs.Closest[i].Images {
-				thumbnail := &pairs.Closest[i].Images[side]
-				withImage(thumbnail.Path, func(img image.Image) { thumbnail.JPEG = smallJPEG(img, 128) })
-			}
-		}
+	for _, thumbnail := range r.thumbnails() {
+		withImage(thumbnail.Path, func(img image.Image) { thumbnail.JPEG = datasets.SmallJPEG(img, 112) })
 	}
 	var seen []SeenImage
 	if model != nil {
@@ -67,3 +53,26 @@ func (r *Analysis) addPictures(ctx context.Context, set *features.Set, images *d
 }
 
 var smallJPEG = datasets.SmallJPEG
+
+// thumbnails returns all that are to get a picture.
+func (r *Analysis) thumbnails() (all []*Thumbnail) {
+	if r.Clustering != nil {
+		for _, summary := range r.Clustering.Clusters {
+			for i := range summary.Typical {
+				all = append(all, &summary.Typical[i])
+			}
+		}
+	}
+	if r.ClosePairs != nil {
+		for i := range r.ClosePairs.Closest {
+			images := &r.ClosePairs.Closest[i].Images
+			all = append(all, &images[0], &images[1])
+		}
+	}
+	if r.Mistakes != nil {
+		for _, example := range r.Mistakes.Examples() {
+			all = append(all, &example.Thumbnail)
+		}
+	}
+	return all
+}

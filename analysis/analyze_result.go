@@ -23,6 +23,8 @@ type Analysis struct {
 	transfer.Wildness                 // The rows that lie far from all others.
 
 	Probe         *transfer.Probe            `json:"probe,omitempty"` // With the learning curve and the given split's score.
+	Mistakes      *transfer.Mistakes         `json:"mistakes,omitempty"`
+	Reduction     *transfer.Reduction        `json:"reduction,omitempty"`
 	Clustering    *Clustering                `json:"clustering,omitempty"`
 	Gram          *rmt.GramComparison        `json:"gram,omitempty"`
 	Taylor        *cluster.TaylorComparison  `json:"taylor,omitempty"`
@@ -30,6 +32,8 @@ type Analysis struct {
 	Kernels       *cluster.KernelTable       `json:"kernels,omitempty"`
 	Concentration *rmt.Concentration         `json:"concentration,omitempty"`
 
+	// Commands are left to the program that runs the analysis.
+	Commands Commands `json:"commands,omitzero"`
 	// InputNotes say how the input was read. Package reports turns them into the last of Notes.
 	InputNotes []datasets.Note `json:"-"`
 	// ClosePairs is nil when there are none.
@@ -43,9 +47,18 @@ type Analysis struct {
 	Assignments []Assignment `json:"-"`
 }
 
+// Commands are what a reader can paste to go on with the same input. The report shows those that suit the result.
+type Commands struct {
+	Fit       string `json:"fit,omitempty"`       // It saves the classifier.
+	Select    string `json:"select,omitempty"`    // It picks images to label.
+	Layers    string `json:"layers,omitempty"`    // It tries the model's other layers.
+	Backbones string `json:"backbones,omitempty"` // It tries other models.
+	Own       string `json:"own,omitempty"`       // After a demonstration, it analyses the reader's own images.
+}
+
 // Failures says why parts of an [Analysis] are missing. Without Gram, none of those after it is tried.
 type Failures struct {
-	Probe, ClosePairs, Clustering                          error
+	Probe, Mistakes, Reduction, ClosePairs, Clustering     error
 	Gram, Taylor, HeldOut, Kernels, Hermite, Concentration error
 }
 
@@ -86,12 +99,14 @@ type Clustering struct {
 	HeldOut   *cluster.HeldOut `json:"held_out,omitempty"`
 }
 
-// ClusterSummary describes one cluster. Only the first 24 clusters have thumbnails.
+// ClusterSummary describes one cluster. Only the first 60 clusters have thumbnails.
 type ClusterSummary struct {
-	Size    int         `json:"size"`
-	Class   int         `json:"class"`             // The class that it is matched with, or -1.
-	Typical []Thumbnail `json:"typical,omitempty"` // The images nearest to its centre.
-	Strays  []Thumbnail `json:"strays,omitempty"`  // The nearest of those that belong to another class.
+	Size  int `json:"size"`
+	Class int `json:"class"` // The class that it is matched with, or -1 if none is or it has no image of that one.
+	// Commonest is the class of which it has most images, and their number. It is nil without labels.
+	Commonest *ClassCount `json:"commonest,omitempty"`
+	Typical   []Thumbnail `json:"typical,omitempty"` // The images nearest to its centre.
+	Strays    []Thumbnail `json:"strays,omitempty"`  // Images of other classes. Only stored reports have them.
 }
 
 // EmbeddedPoint is one image's row of the kernel's leading eigenvectors.

@@ -92,7 +92,7 @@ func AnalyzePairing(ctx context.Context, pairing *gan.Pairing, model *models.Mod
 			return nil, nil, err
 		}
 		own := options
-		own.Images, own.Model, own.SkipClosePairs = nil, nil, options.SkipClosePairs || images == pairing.Generated
+		own.Images, own.Model, own.Generated = nil, nil, images == pairing.Generated
 		if images == cmp.Or(pairing.Real, pairing.Generated) {
 			own.Images, own.Model = images, model
 		}

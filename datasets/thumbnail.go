@@ -15,11 +15,19 @@ type Thumbnail struct {
 	JPEG  []byte `json:"jpeg,omitempty"` // Nil when only features were given.
 }
 
-// SmallJPEG shrinks an image to fit a square.
+// SmallJPEG shrinks an image to fit a square. It lowers the quality until the file takes two bits for each pixel of
+// the square, so that a report stays small even if its images are as hard to compress as noise.
 func SmallJPEG(img image.Image, side int) []byte {
+	small := imaging.Fit(img, side, side, imaging.Box)
 	var buffer bytes.Buffer
-	if jpeg.Encode(&buffer, imaging.Fit(img, side, side, imaging.Box), &jpeg.Options{Quality: 70}) != nil {
-		return nil
+	for _, quality := range []int{70, 50, 30, 15, 5} {
+		buffer.Reset()
+		if jpeg.Encode(&buffer, small, &jpeg.Options{Quality: quality}) != nil {
+			return nil
+		}
+		if buffer.Len() <= side*side/4 {
+			break
+		}
 	}
 	return buffer.Bytes()
 }

@@ -11,6 +11,7 @@ func analysisPage(a *analysis.Analysis) page {
 	p := page{
 		Command: "analyze",
 		Subject: append(dataSubject(a.Samples, a.Classes), counted(a.Dimension, "feature")),
+		Next:    analysisSteps(a),
 		Stats:   analysisStats(a),
 		Notes:   slices.Concat(a.Notes, pairsNotes(a), skippedNotes(a.Skipped)),
 	}
@@ -23,13 +24,21 @@ func analysisPage(a *analysis.Analysis) page {
 	if len(a.Summary) > 0 {
 		p.Headline, p.Answers = a.Summary[0], a.Summary[1:]
 	}
+	clusters := clusteringSection(a)
 	if a.Clustering != nil && len(a.Clustering.Embedding) > 0 {
 		p.Lead = new(embeddingPanel(a.Clustering, a.Classes))
 	}
+	if p.Lead != nil && a.Probe != nil && len(a.Classes) > maxMatrixClasses { // A map can't tell so many apart.
+		clusters.Panels = slices.Insert(clusters.Panels, 0, *p.Lead)
+		p.Lead = new(hardestPanel("The hardest classes", a.Probe, 8))
+	}
 	p.add(
 		probeSection(a.Probe),
+		mistakesSection(a),
+		suspectsSection(a),
 		pairsSection(a),
-		clusteringSection(a),
+		reductionSection(a),
+		clusters,
 		predictionSection(a),
 		gaussianSection(a.Concentration),
 		gramSection(a.Gram),

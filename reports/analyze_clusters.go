@@ -1,8 +1,11 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
@@ -24,17 +27,16 @@ func clusteringSection(a *analysis.Analysis) section {
 	if c == nil {
 		return s
 	}
-	text := fmt.Sprintf("Spectral clustering with the %s kernel made %s.", c.Kernel, counted(c.Count, "cluster"))
+	text := fmt.Sprintf("From their features alone, the images were sorted into %s.", counted(c.Count, "cluster"))
 	if c.Accuracy != nil {
-		text += fmt.Sprintf(" Matched to the classes, they put %s of the images in the right one (NMI %s, ARI %s).",
-			percent(*c.Accuracy), optional(c.NMI, number), optional(c.ARI, number))
+		text += fmt.Sprintf(" If each cluster stands for one class, %s of the images are in the right one.", percent(*c.Accuracy))
 	}
-	s.say(text + " The file clusters.csv gives each image's cluster.")
+	s.say(text + " The file " + ClustersName + " gives each image's cluster.")
 	if len(c.Confusion) > 0 {
 		s.show(confusionPanel(c.Confusion, a.Classes))
 	}
 	s.show(sizesPanel(c.Clusters))
-	s.show(thumbnailPanels(c.Clusters, a.Classes)...)
+	s.show(galleryPanels(c.Clusters, a.Classes)...)
 	return s
 }
 
@@ -64,13 +66,25 @@ func embeddingPanel(c *analysis.Clustering, classes []analysis.ClassCount) panel
 		s.X, s.Y = append(s.X, float64(point.At[0])), append(s.Y, float64(point.At[1]))
 	}
 	return panel{Title: "A map of the images", Figure: embeddingPlot(series),
-		Caption: "Each mark is an image, coloured by " + colour + "; similar ones lie close together."}
+		Caption: "Each mark is an image, coloured by " + colour + "; similar ones lie close together." + sampleNote(c)}
+}
+
+// sampleNote says so if the map shows only some of the images.
+func sampleNote(c *analysis.Clustering) string {
+	images := 0
+	for _, cluster := range c.Clusters {
+		images += cluster.Size
+	}
+	if images == len(c.Embedding) {
+		return ""
+	}
+	return fmt.Sprintf(" These are %s of the %s, drawn at random.", count(len(c.Embedding)), count(images))
 }
 
 func embeddingPlot(series []figure.Series) figure.Plot {
 	return figure.Plot{
-		X:      figure.Axis{Label: "first eigenvector", Bare: true},
-		Y:      figure.Axis{Label: "second eigenvector", Bare: true},
+		X:      figure.Axis{Label: "main direction", Bare: true},
+		Y:      figure.Axis{Label: "second direction", Bare: true},
 		Series: series,
 	}
 }
@@ -78,6 +92,9 @@ func embeddingPlot(series []figure.Series) figure.Plot {
 func confusionPanel(confusion [][]int, classes []analysis.ClassCount) panel {
 	confusion, cut := first(confusion, maxRows)
 	m := figure.Matrix{RowTitle: "class", ColumnTitle: "cluster"}
+	if len(confusion[0]) > maxRows {
+		cut += fmt.Sprintf(" Only the first %d clusters are drawn.", maxRows)
+	}
 	for cluster := range min(len(confusion[0]), maxRows) {
 		m.Columns = append(m.Columns, strconv.Itoa(cluster))
 	}
@@ -89,31 +106,35 @@ func confusionPanel(confusion [][]int, classes []analysis.ClassCount) panel {
 }
 
 func sizesPanel(clusters []analysis.ClusterSummary) panel {
-	clusters, cut := first(clusters, maxClassRows)
 	rows := figure.Rows{Axis: figure.Axis{Label: "images", Zero: true, Whole: true}}
 	for i, cluster := range clusters {
 		rows.Add(clusterName(i), figure.Estimate{Style: figure.Observed, Value: float64(cluster.Size)})
 	}
-	return panel{Title: "Sizes of the clusters", Figure: rows, Caption: "A tiny cluster often holds outliers or copies." + cut}
+	slices.SortStableFunc(rows.Rows, func(a, b figure.Row) int { return cmp.Compare(a.Estimates[0].Value, b.Estimates[0].Value) })
+	var cut string
+	rows.Rows, cut = first(rows.Rows, maxClassRows)
+	return panel{Title: "Sizes of the clusters", Figure: rows, Caption: "Smallest first. A tiny cluster often holds outliers or copies." + cut}
 }
 
-func thumbnailPanels(clusters []analysis.ClusterSummary, classes []analysis.ClassCount) (panels []panel) {
+func galleryPanels(clusters []analysis.ClusterSummary, classes []analysis.ClassCount) (panels []panel) {
 	var typical, strays []strip
 	for i, cluster := range clusters {
-		label := capitalised(clusterName(i))
-		if cluster.Class >= 0 {
-			label += ", matched to " + className(classes, cluster.Class)
+		label := capitalised(clusterName(i)) + ": " + counted(cluster.Size, "image")
+		if most := cluster.Commonest; most != nil {
+			label += fmt.Sprintf(", %s of them %s", count(most.Count), most.Name)
 		}
-		typical = appendStrip(typical, label+" ("+counted(cluster.Size, "image")+")", cluster.Typical, classes)
+		typical = appendStrip(typical, label, cluster.Typical, classes)
 		strays = appendStrip(strays, label, cluster.Strays, classes)
 	}
 	if len(typical) > 0 {
-		panels = append(panels, panel{Title: "Typical images", Strips: typical, Wide: true,
-			Caption: "The images nearest to each cluster's centre, of whatever class."})
+		caption := "The images nearest to each cluster's centre, of whatever class."
+		if len(typical) < len(clusters) {
+			caption += fmt.Sprintf(" Only %d of the %s clusters are pictured; %s lists the images of all.", len(typical), count(len(clusters)), ClustersName)
+		}
+		panels = append(panels, panel{Title: "Typical images of each cluster", Strips: typical, Wide: true, Folded: len(typical) > maxMatrixClasses, Caption: caption})
 	}
 	if len(strays) > 0 {
-		panels = append(panels, panel{Title: "Images that fell with another class", Strips: strays, Wide: true,
-			Caption: "Hover for each one's own class. Look here for wrong labels, and for what the features confuse."})
+		panels = append(panels, panel{Title: "Some images that fell with another class", Strips: strays, Folded: true})
 	}
 	return panels
 }
@@ -123,8 +144,8 @@ func appendStrip(strips []strip, label string, thumbnails []analysis.Thumbnail, 
 	s := strip{Label: label}
 	for _, t := range thumbnails {
 		name := t.Path
-		if t.Class >= 0 && len(classes) > 0 {
-			name = className(classes, t.Class) + ": " + name
+		if class := className(classes, t.Class); t.Class >= 0 && len(classes) > 1 && !strings.Contains("/"+name, "/"+class+"/") {
+			name = class + ": " + name
 		}
 		if t.JPEG != nil {
 			s.Pictures = append(s.Pictures, picture{name, t.JPEG})

@@ -23,15 +23,19 @@ func pairsSection(a *analysis.Analysis) section {
 		first, second := pair.Images[0], pair.Images[1]
 		t.add(fmt.Sprintf("%d. %s", i+1, first.Path), second.Path, number(pair.Ratio))
 		if first.JPEG != nil && second.JPEG != nil {
-			strips = append(strips, strip{Label: fmt.Sprint("Pair ", i+1), Whole: true, Pictures: []picture{{first.Path, first.JPEG}, {second.Path, second.JPEG}}})
+			strips = append(strips, strip{Label: fmt.Sprintf("Pair %d, at a distance of %s", i+1, number(pair.Ratio)), Whole: true, Pictures: []picture{{first.Path, first.JPEG}, {second.Path, second.JPEG}}})
 		}
 	}
-	if strips != nil {
-		s.show(panel{Title: "The closest pairs", Strips: strips, Wide: true,
-			Caption: "If these show one object twice, name the objects with " + SpellOption("Groups") + ", so that no object is in both training and test."})
+	p := panel{Title: "The closest pairs", Strips: strips, Wide: true,
+		Caption: "The distance is between their features, as a share of the distance to their tenth nearest images. " +
+			"If these show one object twice, name the objects with " + SpellOption("Groups") + ", so that no object is in both training and test."}
+	if len(strips) < len(pairs.Closest) {
+		p.Strips, p.Table = nil, t
 	}
-	s.show(panel{Title: "Their names", Table: t, Wide: true,
-		Caption: "The distance is between their features, as a share of the distance to their tenth nearest images."})
+	if len(pairs.Closest) < pairs.Count {
+		p.Caption += fmt.Sprintf(" These are %d of the %s pairs.", len(pairs.Closest), count(pairs.Count))
+	}
+	s.show(p)
 	return s
 }
 

@@ -25,6 +25,8 @@ func describeAnalysis(r *analysis.Analysis) {
 		}
 	}
 	say(probeSentence(r))
+	say(mistakesSentence(r))
+	say(suspectsSentence(r))
 	say(clusteringSentence(r))
 	if c := r.Clustering; c != nil && c.Landmarks > 0 {
 		r.Notes = append(r.Notes, "For clustering, the kernel matrix was approximated from "+words.Count(c.Landmarks)+" of the images.")
@@ -55,6 +57,7 @@ func describeAnalysis(r *analysis.Analysis) {
 func omissions(r *analysis.Analysis) map[string]string {
 	f := r.Failures
 	reasons := map[string]error{
+		"mistakes": f.Mistakes, "reduction": f.Reduction,
 		"probe": f.Probe, "close_pairs": f.ClosePairs, "clustering": f.Clustering, "clustering.held_out": f.HeldOut, "gram": f.Gram,
 		"taylor": f.Taylor, "kernels": f.Kernels, "hermite": f.Hermite, "concentration": f.Concentration,
 	}
@@ -118,12 +121,11 @@ func probeSentence(r *analysis.Analysis) string {
 	if p.Pool != nil {
 		return poolSentence(p.Pool)
 	}
-	if p.Interval[0] <= p.Chance {
-		return fmt.Sprintf("These features show no sign of the classes: a linear probe scores %s, and chance is %s.",
+	if !aboveChance(p) {
+		return fmt.Sprintf("These features show no sign of the classes: a classifier scores %s, and chance is %s.",
 			words.Percent(p.Accuracy), words.Percent(p.Chance))
 	}
-	return fmt.Sprintf("A linear probe on these features labels %s of unseen images correctly (95%% interval: %s to %s).",
-		words.Percent(p.Accuracy), words.Percent(p.Interval[0]), words.Percent(p.Interval[1]))
+	return fmt.Sprintf("A classifier on these features labels %s of unseen images correctly.", words.Percent(p.Accuracy))
 }
 
 func clusteringSentence(r *analysis.Analysis) string {
@@ -133,14 +135,14 @@ func clusteringSentence(r *analysis.Analysis) string {
 	case c.Accuracy == nil && c.Proposed && c.Count == 1:
 		return "The images show no separate clusters."
 	case c.Accuracy == nil && c.Proposed:
-		return fmt.Sprintf("The spectrum suggests %d clusters; %s sets another number.", c.Count, SpellOption("Clusters"))
+		return fmt.Sprintf("The images seem to form %d clusters; %s sets another number.", c.Count, SpellOption("Clusters"))
 	case c.Accuracy == nil:
 		return fmt.Sprintf("The images were put in %d clusters, as asked.", c.Count)
 	case cluster.AtChance(*c.Accuracy, *c.Chance, r.Samples):
 		return fmt.Sprintf("Clustering is not clearly better than chance: it puts %s of the images with their class, and %s with the labels shuffled.",
 			words.Percent(*c.Accuracy), words.Percent(*c.Chance))
 	default:
-		return fmt.Sprintf("Without seeing the labels, spectral clustering puts %s of the images with their class (chance is %s).",
+		return fmt.Sprintf("Without seeing the labels, clustering puts %s of the images with their class (chance is %s).",
 			words.Percent(*c.Accuracy), words.Percent(*c.Chance))
 	}
 }

@@ -19,6 +19,24 @@ func Clusters(w io.Writer, a *analysis.Analysis) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
+// Predictions writes, as CSV, what the probe made of each image while it was held out. An image that wasn't scored
+// has only its path and class. Names are guarded as in [Clusters].
+func Predictions(w io.Writer, a *analysis.Analysis) error {
+	records := [][]string{{"path", "class", "predicted", "confidence", "suspicion"}}
+	if a.Mistakes != nil {
+		for _, o := range a.Mistakes.Outcomes {
+			record := []string{noFormula(o.Path), noFormula(className(a.Classes, o.Class)), "", "", ""}
+			if o.Predicted >= 0 {
+				record[2] = noFormula(className(a.Classes, o.Predicted))
+				record[3] = strconv.FormatFloat(o.Confidence, 'f', 4, 64)
+				record[4] = strconv.FormatFloat(o.Suspicion, 'f', 8, 64) // The suspects crowd just below 1.
+			}
+			records = append(records, record)
+		}
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
 var formulaStart = regexp.MustCompile(`^\s*[-=+@]`)
 
 func noFormula(cell string) string {

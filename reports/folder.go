@@ -63,10 +63,13 @@ func writers(result any) map[string]func(io.Writer) error {
 	if a != nil && len(a.Assignments) > 0 {
 		files[ClustersName] = func(w io.Writer) error { return Clusters(w, a) }
 	}
+	if a != nil && a.Mistakes != nil && len(a.Mistakes.Outcomes) > 0 {
+		files[PredictionsName] = func(w io.Writer) error { return Predictions(w, a) }
+	}
 	return files
 }
 
-// Save writes report.html and report.json to a folder, and clusters.csv for an analysis that has clusters.
+// Save writes report.html and report.json to a folder, and for an analysis clusters.csv and predictions.csv.
 // It replaces an earlier report, deleting those of its files that this one lacks, and touches nothing else.
 // If it can't write every file, the earlier report stays as it was.
 func Save(dir string, result any) error {

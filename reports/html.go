@@ -26,7 +26,10 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"plain":   Plain,
+		"name":    func(name string) string { return shortened(Plain(name)) },
+		"text":    breakable,
 		"prose":   prose,
+		"command": command,
 		"svg":     figure.SVG,
 		"picture": dataURL,
 	}).Parse(pageSource))
@@ -48,11 +51,29 @@ func HTML(w io.Writer, result any) error {
 	}{p, template.CSS(style), template.JS(script), "sha256-" + base64.StdEncoding.EncodeToString(hash[:])})
 }
 
+// breakable escapes a text, and marks where a line may end in the long names that it holds.
+func breakable(text string) template.HTML {
+	words := strings.Split(Plain(text), " ")
+	for i, word := range words {
+		parts := pieces(shortened(word))
+		for j, part := range parts {
+			parts[j] = template.HTMLEscapeString(part)
+		}
+		words[i] = strings.Join(parts, "<wbr>")
+	}
+	return template.HTML(strings.Join(words, " "))
+}
+
 var flagName = regexp.MustCompile(`\B--[a-z][-a-z]*`)
 
-// prose escapes a sentence, and sets the flags that it names as code, which a line's end can't split.
+// prose is [breakable] for a sentence. It sets the flags that it names as code, which a line's end can't split.
 func prose(text string) template.HTML {
-	return template.HTML(flagName.ReplaceAllString(template.HTMLEscapeString(Plain(text)), "<code>$0</code>"))
+	return template.HTML(flagName.ReplaceAllString(string(breakable(text)), "<code>$0</code>"))
+}
+
+// command escapes a command whole, since it is to be pasted, and keeps each of its words on one line if it fits.
+func command(line string) template.HTML {
+	return template.HTML("<code>" + strings.ReplaceAll(template.HTMLEscapeString(Plain(line)), " ", "</code> <code>") + "</code>")
 }
 
 func dataURL(image []byte) template.URL {

@@ -34,6 +34,12 @@ func Markdown(w io.Writer, result any) error {
 	for _, note := range p.Notes {
 		blocks = append(blocks, "> "+escapeMarkdown(note))
 	}
+	for _, next := range p.Next {
+		blocks = append(blocks, "Next: "+escapeMarkdown(next.Text))
+		if next.Command != "" {
+			blocks = append(blocks, "    "+Plain(next.Command))
+		}
+	}
 	_, err = io.WriteString(w, strings.Join(blocks, "\n\n")+"\n")
 	return err
 }

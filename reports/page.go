@@ -42,11 +42,13 @@ type section struct {
 
 // A panel holds a figure, a table, pictures or facts.
 type panel struct {
+	ID      string // for links to it
 	Title   string
 	Caption string // how to read it
 	Wide    bool   // it takes a whole row
 	Narrow  bool   // three fit in a row, instead of two
 	Folded  bool   // it opens on a click
+	Tiles   bool   // each of its strips is one picture, with the label under it
 
 	Figure figure.Figure
 	Table  *table
@@ -59,7 +61,8 @@ type table struct {
 	Head   []string
 	Rows   [][]string
 	Text   []int
-	Marked []int // the rows to look at first
+	Marked []int             // the rows to look at first
+	Links  map[[2]int]string // by row and column, the ID of a panel
 }
 
 // A strip is a labelled row of pictures.
@@ -69,7 +72,7 @@ type strip struct {
 	Whole    bool // the pictures keep their shapes, and aren't cropped to squares
 }
 
-// A picture is an encoded image.
+// A picture is an encoded image, if there is one, above its name.
 type picture struct {
 	Name  string
 	Image []byte
@@ -97,6 +100,16 @@ func (s *section) say(text ...string) { s.Text = append(s.Text, text...) }
 
 func (s *section) show(panels ...panel) { s.Panels = append(s.Panels, panels...) }
 
+// IsLong says whether a panel may take more than a page of print, which then has to break inside it.
+func (p panel) IsLong() bool {
+	const lines, pictures = 16, 20
+	shown := 0
+	for _, s := range p.Strips {
+		shown += len(s.Pictures)
+	}
+	return shown > pictures || p.Table != nil && len(p.Table.Rows) > lines
+}
+
 func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 // IsText says whether a column holds text, which is aligned to the left.
@@ -105,8 +118,27 @@ func (t *table) IsText(column int) bool { return column == 0 || slices.Contains(
 // IsMarked says whether a row stands out.
 func (t *table) IsMarked(row int) bool { return slices.Contains(t.Marked, row) }
 
-// IsBroad says whether the table is too broad for a phone, where each of its rows then becomes a block.
-func (t *table) IsBroad() bool { return len(t.Head)+len(t.Text) > 3 }
+// Link is the ID of the panel that a cell leads to, or empty.
+func (t *table) Link(row, column int) string { return t.Links[[2]int{row, column}] }
+
+// Width is the least number of pixels in which no column is cut and no word is split.
+// With less room, each row becomes a block.
+func (t *table) Width() int {
+	const padding, textSize, comfortable = 16, 14, 100
+	total := 0.0
+	for j, head := range t.Head {
+		least := widestPiece(head, textSize)
+		for _, row := range t.Rows {
+			whole := figure.TextWidth(Plain(row[j]), textSize)
+			if t.IsText(j) {
+				whole = max(min(whole, comfortable), widestPiece(row[j], textSize))
+			}
+			least = max(least, whole)
+		}
+		total += least + padding
+	}
+	return int(total)
+}
 
 // known drops the facts that have no value.
 func known(facts ...fact) []fact {

@@ -13,7 +13,7 @@ const probeMethod = "Ridge regression on one-hot labels, with the same weight fo
 	"Its accuracy is the mean recall of the classes, and intervals are 95%."
 
 func probeStat(p *transfer.Probe) stat {
-	return stat{"Accuracy with labels" + onWhichImages(p), percent(p.Accuracy), between(p.Interval, percent) + "; chance " + percent(p.Chance)}
+	return stat{"Accuracy with labels" + onWhichImages(p), percent(p.Accuracy), "95% interval " + between(p.Interval, percent) + "; chance " + percent(p.Chance)}
 }
 
 func probeSection(p *transfer.Probe) section {
@@ -46,10 +46,12 @@ func probeSection(p *transfer.Probe) section {
 // maxClassRows is how many of the worst classes a figure shows.
 const maxClassRows = 15
 
-func recallPanel(p *transfer.Probe) panel {
+func recallPanel(p *transfer.Probe) panel { return hardestPanel("Accuracy by class", p, maxClassRows) }
+
+func hardestPanel(title string, p *transfer.Probe, limit int) panel {
 	classes, cut := first(slices.SortedStableFunc(slices.Values(p.Classes), func(a, b transfer.ClassScore) int {
 		return cmp.Compare(a.Accuracy, b.Accuracy)
-	}), maxClassRows)
+	}), limit)
 	rows := figure.Rows{
 		Axis:  figure.Axis{Label: "share of the class that is recognised", Percent: true},
 		Rules: []figure.Rule{{Name: "mean of all classes", At: p.Accuracy}},
@@ -57,5 +59,5 @@ func recallPanel(p *transfer.Probe) panel {
 	for _, class := range classes {
 		rows.Add(class.Name, figure.Estimate{Style: figure.Observed, Value: class.Accuracy, Interval: class.Interval})
 	}
-	return panel{Title: "Accuracy by class", Figure: rows, Caption: "Hardest first, with 95% intervals." + cut}
+	return panel{Title: title, Figure: rows, Caption: "Hardest first, with 95% intervals." + cut}
 }

@@ -1,5 +1,5 @@
 // Package reports renders the results of package analysis: as one offline HTML page, as JSON, and as a summary for
-// a terminal or in Markdown. A check also has a JUnit file, and an analysis a CSV file of its clusters.
+// a terminal or in Markdown. A check also has a JUnit file, and an analysis CSV files of its clusters and predictions.
 //
 // A result is a pointer to an [analysis.Analysis], [analysis.GeneratorAnalysis], [analysis.Ranking],
 // [analysis.CheckResult] or [simulate.Simulation], fresh or decoded from report.json. The package computes

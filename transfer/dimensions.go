@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxKept is the most dimensions that are tried. Up to here, all the smaller probes together cost about one more.
+	// maxKept is the most dimensions that are tried. A probe's cost grows with their square.
 	maxKept = 512
 	// axisSamples is the most samples that the principal axes are found from.
 	axisSamples = 2048

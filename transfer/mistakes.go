@@ -69,6 +69,20 @@ func FindMistakes(ctx context.Context, s Samples, p *Probe) (*Mistakes, error) {
 	return m, ctx.Err()
 }
 
+// Examples returns the suspects and the examples of the pairs, so that a caller can add their pictures.
+func (m *Mistakes) Examples() (all []*Outcome) {
+	lists := [][]Outcome{m.Suspects}
+	for _, pair := range m.Pairs {
+		lists = append(lists, pair.Examples[:]...)
+	}
+	for _, list := range lists {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}
+
 // choosePairs keeps the pairs that are worth a look, with examples from the mistakes.
 func (m *Mistakes) choosePairs(classes int, wrong []Outcome) {
 	var ofHardest []Confusion

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"strings"
 
@@ -22,9 +21,10 @@ func analyzeCommand() *cobra.Command {
 		Aliases: []string{"analyse"},
 		Short:   "See what a model's features look like, with the theory beside them",
 		Long: `Analyze runs a model on images and reports how well its features separate the classes, with labels and
-without, what more labels would buy, and whether random matrix theory predicts what is observed.
+without: which classes get confused, which labels may be wrong, what more labels would buy, and whether random
+matrix theory predicts what is observed.
 
-It writes report.html, report.json and clusters.csv. Images need no labels.`,
+It writes report.html, report.json, clusters.csv and, if the images have labels, predictions.csv.`,
 		Example: `  rmtfeat analyze --model resnet50.onnx --data photos/
   rmtfeat analyze --features photos.npz --kernel laplacian --target-n 5000
   rmtfeat analyze --model resnet50.onnx --data photos/ --generator generator.onnx`,
@@ -45,7 +45,7 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 	flags.StringVar(&moments, "moments", "", "write the class means and covariances to `FILE.npz`")
 	offer(cmd, "normalize", "center", "l2", "none")
 	offer(cmd, "kernel", cluster.KernelNames()...)
-	out.register(cmd, reports.ClustersName)
+	out.register(cmd, reports.ClustersName, reports.PredictionsName)
 	protect(cmd, "moments", outputKind{name: "a file of moments", ours: features.IsMomentsFile})
 	cmd.MarkFlagsMutuallyExclusive("moments", "generator")
 
@@ -58,7 +58,7 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 		if generator.given() {
 			result, err = generator.analyze(cmd, in, options)
 		} else {
-			result, err = analyze(cmd.Context(), in, options, moments)
+			result, err = analyze(cmd, in, options, moments)
 		}
 		if err != nil {
 			return err
@@ -69,7 +69,8 @@ It writes report.html, report.json and clusters.csv. Images need no labels.`,
 }
 
 // analyze loads one set of features and analyses it. It writes their moments too, unless that path is empty.
-func analyze(ctx context.Context, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
+func analyze(cmd *cobra.Command, in analysis.Input, options analysis.AnalyzeOptions, moments string) (*analysis.Analysis, error) {
+	ctx := cmd.Context()
 	one, err := in.LoadTaps(ctx, analysis.CheckAnalyzeLimits)
 	if err == nil && moments != "" {
 		err = one.Set.CheckMoments()

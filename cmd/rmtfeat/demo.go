@@ -31,10 +31,11 @@ with a small backbone and a small generator that were trained on other images of
 				return err
 			}
 			result.Generator.Secondary = true
+			result.Commands.Own = shellCommand([]string{"analyze", "--data", "photos/"})
 			return out.publish(cmd, result)
 		},
 	}
-	out.register(cmd, reports.ClustersName)
+	out.register(cmd, reports.ClustersName, reports.PredictionsName)
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 0, "seed of the generator's noise and of the splits")
 	return cmd
 }

@@ -1,22 +1,83 @@
 "use strict";
 
+const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const figures = document.querySelectorAll("figure > svg");
+const marksOf = (svg) => [...svg.querySelectorAll("[data-tip]")];
+const seriesOf = (mark) => mark.closest("[data-name]")?.dataset.name ?? "";
+
 // Hovering over a mark, or touching it, shows its values.
 const tip = document.getElementById("tip");
-function showTip(event) {
-  const mark = event.target.closest("[data-tip]");
+function showTip(mark, x, y) {
   tip.hidden = !mark;
   if (!mark) return;
-  const name = mark.closest("[data-name]")?.dataset.name;
-  tip.textContent = (name ? name + "\n" : "") + mark.dataset.tip;
+  tip.textContent = (seriesOf(mark) + "\n" + mark.dataset.tip).trim();
   tip.style.left = "0";
   const room = document.documentElement.clientWidth - tip.offsetWidth - 4;
-  const above = event.clientY - tip.offsetHeight - 12;
-  tip.style.left = Math.max(4, Math.min(event.clientX + 12, room)) + "px";
-  tip.style.top = (above > 0 ? above : event.clientY + 20) + "px";
+  const above = y - tip.offsetHeight - 12;
+  tip.style.left = Math.max(4, Math.min(x + 12, room)) + "px";
+  tip.style.top = (above > 0 ? above : y + 20) + "px";
 }
-document.addEventListener("pointermove", showTip);
-document.addEventListener("pointerdown", showTip);
-document.addEventListener("scroll", () => { tip.hidden = true; });
+for (const type of ["pointermove", "pointerdown"]) {
+  document.addEventListener(type, (event) => showTip(event.target.closest("[data-tip]"), event.clientX, event.clientY));
+}
+
+// So does the keyboard: left and right go from mark to mark, and up and down from series to series.
+let current = null;
+function showCurrent() {
+  const box = current?.getBoundingClientRect();
+  showTip(current, box?.left, box?.top);
+}
+function moveTo(mark) {
+  current?.classList.remove("current");
+  current = mark;
+  current?.classList.add("current");
+  showCurrent();
+}
+document.addEventListener("scroll", showCurrent);
+for (const svg of figures) {
+  svg.addEventListener("focus", () => svg.matches(":focus-visible") && moveTo(marksOf(svg)[0]));
+  svg.addEventListener("blur", () => moveTo(null));
+  svg.addEventListener("keydown", (event) => {
+    const marks = marksOf(svg);
+    const at = Math.max(marks.indexOf(current), 0);
+    const starts = marks.filter((mark, i) => mark.parentNode !== marks[i - 1]?.parentNode);
+    const targets = {
+      ArrowRight: marks[at + 1],
+      ArrowLeft: marks[at - 1],
+      ArrowDown: starts.find((mark) => marks.indexOf(mark) > at),
+      ArrowUp: starts.findLast((mark) => marks.indexOf(mark) < at),
+      Home: marks[0],
+      End: marks.at(-1),
+    };
+    if (event.key === "Escape") moveTo(null);
+    if (!(event.key in targets)) return;
+    event.preventDefault();
+    moveTo(targets[event.key] ?? marks[at]);
+  });
+}
+
+// In print, the values follow the report. A cloud's thousands of marks are only counted.
+const values = create("section", { id: "values" });
+values.append(create("h2", { textContent: "The values in the figures" }));
+for (const svg of figures) {
+  values.append(create("h3", { textContent: svg.getAttribute("aria-label") }));
+  const line = create("p");
+  for (const [name, marks] of Map.groupBy(marksOf(svg), seriesOf)) {
+    const listed = marks[0].matches(".cloud") ? [marks.length + " marks"] : marks.map((mark) => mark.dataset.tip);
+    line.append(create("b", { textContent: name }), " " + listed.join("; ") + ". ");
+  }
+  values.append(line);
+}
+if (figures.length) document.querySelector("main").append(values);
+
+for (const pre of document.querySelectorAll(".command pre")) {
+  const button = create("button", { textContent: "Copy" });
+  button.addEventListener("click", async () => {
+    getSelection().selectAllChildren(pre);
+    button.textContent = await navigator.clipboard.writeText(pre.textContent).then(() => "Copied", () => "Selected");
+  });
+  if (navigator.clipboard) pre.after(button);
+}
 
 // A saved figure carries its light colours as plain attributes, which every drawing program reads.
 function standalone(svg) {
@@ -31,13 +92,14 @@ function standalone(svg) {
     for (const name of ["class", "data-tip", "data-name"]) copies[i].removeAttribute(name);
   });
   svg.removeAttribute("style");
+  copy.removeAttribute("tabindex");
   copy.setAttribute("font-family", "Helvetica, Arial, sans-serif");
   copy.setAttribute("font-size", "12");
   return new XMLSerializer().serializeToString(copy);
 }
 
-for (const svg of document.querySelectorAll("figure > svg")) {
-  const button = Object.assign(document.createElement("button"), { className: "save", textContent: "Save SVG" });
+for (const svg of figures) {
+  const button = create("button", { className: "save", textContent: "Save SVG" });
   button.addEventListener("click", () => {
     const link = document.createElement("a");
     link.href = "data:image/svg+xml;charset=utf-8," + encodeURIComponent(standalone(svg));
@@ -47,7 +109,7 @@ for (const svg of document.querySelectorAll("figure > svg")) {
   svg.before(button);
 }
 
-// Paper can't unfold anything.
+// Paper can't unfold anything, and not every browser lets a style sheet do it.
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll("details")) details.open = true;
 });

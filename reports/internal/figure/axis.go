@@ -208,7 +208,9 @@ func (c *canvas) horizontalAxis(s scale, top, bottom float64) float64 {
 	if len(ticks) > 0 {
 		y += lineHeight
 	}
-	label := clip(s.Label, width)
-	c.text("middle", min((s.from+s.to)/2, width-textWidth(label)/2), y, label)
-	return y + lineHeight/2 + 1
+	for _, line := range wrap(s.Label, width) {
+		c.text("middle", min((s.from+s.to)/2, width-textWidth(line)/2), y, line)
+		y += lineHeight
+	}
+	return y - lineHeight/2 + 1
 }

@@ -2,7 +2,7 @@
 // axis, and a [Matrix] of cells.
 //
 // Colours come from the page's style sheet, through the class of each mark, and a mark's data-tip attribute is
-// shown on hover. All text is escaped here, so callers pass names as they are.
+// shown on hover, from the keyboard and in print. All text is escaped here, so callers pass names as they are.
 package figure
 
 import (
@@ -21,9 +21,9 @@ type Figure interface {
 	draw(c *canvas) float64
 }
 
-// Every figure has the same width, so that text has the same size in all.
+// Every figure has the same width, so that text has the same size in all. On a phone of 360 pixels that is 11.
 const (
-	width      = 420.0
+	width      = 380.0
 	fontSize   = 12.0
 	lineHeight = 17.0
 )
@@ -32,7 +32,7 @@ const (
 func SVG(f Figure, label string) template.HTML {
 	var body, svg canvas
 	height := f.draw(&body)
-	svg.printf(`<svg viewBox="0 0 %v %v" role="img" aria-label="%s">`, width, height, label)
+	svg.printf(`<svg viewBox="0 0 %v %v" role="img" tabindex="0" aria-label="%s">`, width, height, label)
 	return template.HTML(svg.String() + body.String() + "</svg>")
 }
 
@@ -72,8 +72,10 @@ func (c *canvas) segment(class string, x1, y1, x2, y2 float64) {
 	c.printf(`<path class="%s" d="M%v %vL%v %v"/>`, class, x1, y1, x2, y2)
 }
 
-// textWidth is a generous estimate: the reader's font is unknown.
-func textWidth(s string) float64 {
+func textWidth(s string) float64 { return TextWidth(s, fontSize) }
+
+// TextWidth is a generous estimate for a font of this size: the reader's font is unknown.
+func TextWidth(s string, size float64) float64 {
 	var ems float64
 	for _, r := range s {
 		switch {
@@ -87,7 +89,7 @@ func textWidth(s string) float64 {
 			ems += 0.82
 		}
 	}
-	return ems * fontSize
+	return ems * size
 }
 
 // clip shortens a label to fit. It keeps both ends, since the names of models and classes often share a start.
@@ -97,6 +99,18 @@ func clip(label string, room float64) string {
 		label = string(runes[:(keep+1)/2]) + "…" + string(runes[len(runes)-keep/2:])
 	}
 	return label
+}
+
+// wrap breaks a label into lines that fit.
+func wrap(label string, room float64) (lines []string) {
+	for word := range strings.FieldsSeq(label) {
+		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word) <= room {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, clip(word, room))
+		}
+	}
+	return lines
 }
 
 // widest is the room that the labels need, up to a limit.

@@ -3,6 +3,8 @@ package figure
 import (
 	"math"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Matrix shades a cell for each value: blue above zero, orange below.
@@ -11,6 +13,9 @@ type Matrix struct {
 	Rows, Columns         []string
 	Values                [][]float64
 	Limit                 float64 // the size that gets the full colour; by default the largest
+	// Confusion says that the values count samples, and that those on the diagonal are right. A cell is then shaded by
+	// its share of the row: blue on the diagonal, and orange elsewhere, where the largest share gets the full colour.
+	Confusion bool
 }
 
 // Largest is the size of the largest entry of the matrices, for a Limit that they share.
@@ -29,14 +34,19 @@ func (m Matrix) draw(c *canvas) float64 {
 	if m.Limit == 0 {
 		m.Limit = max(Largest(m.Values), math.SmallestNonzeroFloat64)
 	}
+	shades := m.shades()
 	rows, columns := float64(max(len(m.Rows), 1)), float64(max(len(m.Columns), 1))
 	room := widest(m.Rows, width/4)
 	left, top := lineHeight+room+6, lineHeight+8
 	cellWidth := min((width-left-2)/columns, 110)
 	cellHeight := min(cellWidth, 300/rows, max(200/rows, 22), 70)
 	bottom := top + rows*cellHeight
-	numbered := cellHeight > fontSize+3 && m.widestValue() < cellWidth-1
-	m.colourKey(c, left)
+	numbered := cellHeight > fontSize+3 && (m.Confusion || m.widestValue() < cellWidth-1)
+	if m.Confusion {
+		c.legend([]key{{"recognised", Observed, Bars}, {"mistaken", Predicted, Bars}})
+	} else {
+		m.colourKey(c, left)
+	}
 	columnTips := make([]string, len(m.Columns))
 	for j, name := range m.Columns {
 		columnTips[j] = m.ColumnTitle + " " + clip(name, width/3)
@@ -46,16 +56,16 @@ func (m Matrix) draw(c *canvas) float64 {
 		if i%stride(cellHeight) == 0 {
 			c.text("end tick", left-5, y+cellHeight/2, clip(name, room))
 		}
-		c.printf(`<g data-name="%s">`, name)
+		c.printf(`<g data-name="%s">`, clip(name, width))
 		for j, value := range m.Values[i][:len(m.Columns)] {
 			if value == 0 {
 				continue
 			}
 			x := left + float64(j)*cellWidth
 			c.printf(`<path %s d="M%v %vh%vv%vh-%vz" data-tip="%s: %s"/>`,
-				m.shade(value), x, y, cellWidth, cellHeight, cellWidth, columnTips[j], Number(value))
-			if numbered {
-				c.text(m.ink(value), x+cellWidth/2, y+cellHeight/2, Number(value))
+				shade(shades[i][j]), x, y, cellWidth, cellHeight, cellWidth, columnTips[j], Number(value))
+			if numbered && textWidth(Number(value)) < cellWidth+1.5 {
+				c.text(ink(shades[i][j]), x+cellWidth/2, y+cellHeight/2, Number(value))
 			}
 		}
 		c.printf(`</g>`)
@@ -79,21 +89,46 @@ func (m Matrix) widestValue() (room float64) {
 	return room
 }
 
-// ink is the class of the text on a value's cell.
-func (m Matrix) ink(value float64) string {
-	if math.Abs(value) > 0.75*m.Limit {
+// shades returns each cell's colour, from −1 for full orange to 1 for full blue.
+func (m Matrix) shades() [][]float64 {
+	shades, worst := make([][]float64, len(m.Values)), math.SmallestNonzeroFloat64
+	for i, row := range m.Values {
+		full := m.Limit
+		if m.Confusion {
+			full = max(floats.Sum(row), 1)
+		}
+		for j, value := range row {
+			shades[i] = append(shades[i], value/full)
+			if i != j {
+				worst = max(worst, value/full)
+			}
+		}
+	}
+	for i, row := range shades {
+		for j := range row {
+			if m.Confusion && i != j {
+				row[j] /= -worst
+			}
+		}
+	}
+	return shades
+}
+
+// ink is the class of the text on a cell of this shade.
+func ink(level float64) string {
+	if math.Abs(level) > 0.75 {
 		return "middle inverse"
 	}
 	return "middle"
 }
 
-// shade is the attributes that colour a value's cell.
-func (m Matrix) shade(value float64) markup {
+// shade is the attributes that colour a cell.
+func shade(level float64) markup {
 	class := "up"
-	if value < 0 {
+	if level < 0 {
 		class = "down"
 	}
-	return markup(`class="` + class + `" fill-opacity="` + strconv.FormatFloat(min(math.Abs(value)/m.Limit, 1), 'f', 2, 64) + `"`)
+	return markup(`class="` + class + `" fill-opacity="` + strconv.FormatFloat(min(math.Abs(level), 1), 'f', 2, 64) + `"`)
 }
 
 func (m Matrix) colourKey(c *canvas, x float64) {
@@ -110,7 +145,7 @@ func (m Matrix) colourKey(c *canvas, x float64) {
 	c.text("start tick", x, lineHeight/2, low)
 	x += textWidth(low) + 4
 	for step := first; step <= steps; step++ {
-		c.printf(`<rect %s x="%v" y="3" width="%v" height="%v"/>`, m.shade(m.Limit*float64(step)/steps), x, size, size)
+		c.printf(`<rect %s x="%v" y="3" width="%v" height="%v"/>`, shade(float64(step)/steps), x, size, size)
 		x += size
 	}
 	c.text("start tick", x+4, lineHeight/2, Number(m.Limit))

@@ -1,6 +1,10 @@
 package figure
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // A Mark is how a series is drawn.
 type Mark string
@@ -22,6 +26,8 @@ type Series struct {
 	X, Y  []float64
 	Range [][2]float64 // optional, around each Y: a band behind a line, whiskers on points
 	Tips  []string     // optional, shown on hover before each point's values
+
+	key string // what the legend calls it, if not Name
 }
 
 // A Rule is a named line across a figure, such as chance.
@@ -39,14 +45,40 @@ type Plot struct {
 	Rules  []Rule
 }
 
-const plotHeight = 220
+const (
+	plotHeight = 200
+	// Of more than maxClouds clouds, colouredClouds have a colour: the next one would be grey too.
+	maxClouds, colouredClouds = 12, 8
+)
+
+// colourFew leaves the first of many clouds their colours, and greys the rest, so that the legend explains every mark.
+func colourFew(series []Series) []Series {
+	var coloured, grey []Series
+	clouds := 0
+	for _, s := range series {
+		if s.Mark == Cloud && len(s.X) > 0 {
+			clouds++
+		}
+		if s.Mark == Cloud && clouds > colouredClouds {
+			s.Style, s.key = Muted, "all others"
+			grey = append(grey, s)
+		} else {
+			coloured = append(coloured, s)
+		}
+	}
+	if clouds <= maxClouds {
+		return series
+	}
+	return append(grey, coloured...)
+}
 
 func (p Plot) draw(c *canvas) float64 {
+	p.Series = colourFew(p.Series)
 	var keys []key
 	var xs, ys []float64
 	for _, s := range slices.Concat(p.Series, p.Rugs) {
 		if len(s.X) > 0 {
-			keys = append(keys, key{s.Name, s.Style, s.Mark})
+			keys = append(keys, key{cmp.Or(s.key, s.Name), s.Style, s.Mark})
 		}
 		xs, ys = append(xs, s.X...), append(ys, s.Y...)
 		for _, r := range s.Range {
@@ -74,7 +106,7 @@ func (p Plot) draw(c *canvas) float64 {
 		}
 	}
 	for _, s := range p.Series {
-		c.printf(`<g class="%s" data-name="%s">`, s.Style.class, s.Name)
+		c.printf(`<g class="%s" data-name="%s">`, s.Style.class, clip(s.Name, width))
 		s.draw(c, x, y)
 		c.printf(`</g>`)
 	}
@@ -97,12 +129,15 @@ func (c *canvas) verticalAxis(s scale, right float64) float64 {
 	for i, tick := range ticks {
 		labels[i] = s.tickLabel(tick)
 	}
-	left := lineHeight + widest(labels, width/4) + 7
+	lines := wrap(s.Label, plotHeight+18)
+	left := lineHeight*float64(len(lines)) + widest(labels, width/4) + 7
 	for i, tick := range ticks {
 		c.segment("grid", left, s.at(tick), right, s.at(tick))
 		c.text("end tick", left-5, s.at(tick), labels[i])
 	}
-	c.uprightText("middle", lineHeight/2, (s.from+s.to)/2, clip(s.Label, plotHeight+18))
+	for i, line := range lines {
+		c.uprightText("middle", lineHeight*(float64(i)+0.5), (s.from+s.to)/2, line)
+	}
 	return left
 }
 
@@ -180,19 +215,19 @@ func (s Series) point(c *canvas, x, y scale, i int) {
 
 // tip is the hover text of point i. The page's script puts the series' name before it.
 func (s Series) tip(x, y scale, i int) string {
+	name := ""
+	if len(s.Tips) > 0 {
+		name = clip(s.Tips[i], 1.5*width)
+	}
+	if name != "" && s.Mark == Cloud && x.Bare && y.Bare {
+		return name
+	}
 	tip := y.format(s.Y[i])
 	if len(s.Range) > 0 {
 		tip += y.interval(s.Range[i])
 	}
-	if s.Mark == Cloud {
-		tip = x.format(s.X[i]) + ", " + tip
-	} else {
-		tip += " at " + x.format(s.X[i])
-	}
-	if len(s.Tips) > 0 && s.Tips[i] != "" {
-		tip = clip(s.Tips[i], width) + "\n" + tip
-	}
-	return tip
+	tip += " at " + x.format(s.X[i])
+	return strings.TrimPrefix(name+"\n"+tip, "\n")
 }
 
 // interval writes a range in brackets, unless it is empty.

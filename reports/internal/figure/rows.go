@@ -44,7 +44,7 @@ func (r Rows) draw(c *canvas) float64 {
 	for _, rule := range r.Rules {
 		keys, values = append(keys, key{rule.Name, Muted, Dashes}), append(values, rule.At)
 	}
-	room := widest(labels, 0.38*width)
+	room := widest(labels, 0.42*width)
 	x := r.Axis.fit(values)
 	x.from, x.to = room+12, width-widest(numbers, width/4)-10
 	// A few rows get air; many stay compact.
@@ -81,6 +81,6 @@ func (row Row) draw(c *canvas, x scale, y float64) {
 			c.segment("whisker", x.at(e.Interval[0]), lane, x.at(e.Interval[1]), lane)
 		}
 		c.printf(`<path class="points" d="M%v %v%s" data-tip="%s: %s"/></g>`,
-			x.at(e.Value), lane, e.Style.shape.large, row.Label, x.format(e.Value)+x.interval(e.Interval))
+			x.at(e.Value), lane, e.Style.shape.large, clip(row.Label, 2*width), x.format(e.Value)+x.interval(e.Interval))
 	}
 }

@@ -42,9 +42,6 @@ type key struct {
 	mark  Mark
 }
 
-// maxKeys is the longest legend that helps. Beyond it, names are shown on hover only.
-const maxKeys = 12
-
 // legend draws the named keys, once each, in rows at the top of the canvas, and returns their height.
 func (c *canvas) legend(keys []key) float64 {
 	var shown []key
@@ -54,7 +51,7 @@ func (c *canvas) legend(keys []key) float64 {
 			seen[k.name], shown = true, append(shown, k)
 		}
 	}
-	if len(shown) == 0 || len(shown) > maxKeys {
+	if len(shown) == 0 {
 		return 0
 	}
 	const swatch, gap = 20, 10
