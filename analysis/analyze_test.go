@@ -110,10 +110,10 @@ func TestAnalyzeIgnoresCoresAndScale(t *testing.T) {
 	}
 }
 
-func TestTypicalImagesAreTheNearestWhateverTheirClass(t *testing.T) {
-	set, summary := blobs(8, 1, []int{3, 3}, nil), ClusterSummary{Class: 0}
-	rows := []int{slices.Index(set.Labels, 1), slices.Index(set.Labels, 0)}
-	if summary.pickThumbnails(set, rows, 3); len(summary.Typical) != 2 || summary.Typical[0].Class != 1 || len(summary.Strays) != 1 {
+func TestAClusterIsNotMatchedWithAClassThatItLacks(t *testing.T) {
+	set, summary := blobs(8, 1, []int{3, 3}, nil), ClusterSummary{Class: -1}
+	summary.countClasses(set, []int{slices.Index(set.Labels, 1)}, 0)
+	if summary.Class != -1 || *summary.Commonest != (ClassCount{set.Classes[1], 1}) {
 		t.Errorf("%+v", summary)
 	}
 }

@@ -83,8 +83,12 @@ func analyze(cmd *cobra.Command, in analysis.Input, options analysis.AnalyzeOpti
 	}
 	options.Images, options.Model = one.Source, one.Model
 	result, err := analysis.Analyze(ctx, one.Set, options)
-	if err != nil || moments == "" {
-		return result, err
+	if err != nil {
+		return nil, err
+	}
+	result.Commands = commandsAfter(cmd, in)
+	if moments == "" {
+		return result, nil
 	}
 	mixed, _, err := transfer.MixSet(ctx, one.Set, options.Seed)
 	if err != nil {
