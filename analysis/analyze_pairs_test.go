@@ -36,7 +36,11 @@ func photosOfObjects(t *testing.T, objects, dimension int, gap, noise float64) *
 }
 
 func TestAnalyzeMeasuresWhatRestsOnClosePairs(t *testing.T) {
-	a, _ := analyzed(t, photosOfObjects(t, 60, 200, 0, 0.65), AnalyzeOptions{})
+	set := photosOfObjects(t, 60, 200, 0, 0.65)
+	for row := range set.Groups {
+		set.Groups[row] = row // As for photos, which only their pixels can make copies.
+	}
+	a, _ := analyzed(t, set, AnalyzeOptions{})
 	pairs := a.ClosePairs
 	if pairs == nil || pairs.Accuracy == nil || pairs.Count < 55 || len(pairs.Closest) != mostPairs {
 		t.Fatalf("got %+v", pairs)

@@ -128,11 +128,11 @@ func TestAnalyzeShowsThumbnailsAndTheGivenSplit(t *testing.T) {
 	}
 	r, _ := analyzed(t, set, AnalyzeOptions{Images: source})
 	first := r.Clustering.Clusters[0]
-	if config, err := jpeg.DecodeConfig(bytes.NewReader(first.Typical[0].JPEG)); err != nil || config.Width != 96 || config.Height != 48 {
+	if config, err := jpeg.DecodeConfig(bytes.NewReader(first.Typical[0].JPEG)); err != nil || config.Width != 112 || config.Height != 56 {
 		t.Errorf("thumbnail %+v: %v", config, err)
 	}
-	if first.Typical[0].Class != 0 || first.Strays[0].Class != 1 || r.Probe.Split.Samples != 30 {
-		t.Errorf("typical %s, stray %s, split %+v", first.Typical[0].Path, first.Strays[0].Path, r.Probe.Split)
+	if first.Typical[0].Class != 0 || r.Mistakes.Suspects[0].JPEG == nil || r.Mistakes.Pairs[0].Examples[0][0].JPEG == nil || r.Probe.Split.Samples != 30 {
+		t.Errorf("typical %s, mistakes %+v, split %+v", first.Typical[0].Path, r.Mistakes, r.Probe.Split)
 	}
 }
 

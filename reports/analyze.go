@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 func analysisPage(a *analysis.Analysis) page {
@@ -37,6 +38,7 @@ func analysisPage(a *analysis.Analysis) page {
 		mistakesSection(a),
 		suspectsSection(a),
 		pairsSection(a),
+		layersSection(a.Probe, chosenLayersSentence(a.Probe)),
 		reductionSection(a),
 		clusters,
 		predictionSection(a),
@@ -48,6 +50,13 @@ func analysisPage(a *analysis.Analysis) page {
 		methodSection(a),
 	)
 	return p
+}
+
+func chosenLayersSentence(p *transfer.Probe) string {
+	if p == nil {
+		return ""
+	}
+	return layersSentence(p.Layers)
 }
 
 // omissionPanels lists the missing parts of an analysis, by their names in the JSON, with each reason once.

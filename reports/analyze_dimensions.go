@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -21,7 +22,12 @@ func reductionSection(a *analysis.Analysis) section {
 			counted(r.Enough.Dimensions, "dimension"), percent(r.Enough.Accuracy), percent(a.Probe.Accuracy), count(a.Dimension)))
 	}
 	line := figure.Series{Style: figure.Observed, Mark: figure.Line}
-	for _, point := range r.Points {
+	t := &table{Head: []string{"Dimensions", "Accuracy", "Points against all"}}
+	for i, point := range r.Points {
+		t.add(count(point.Dimensions), percent(point.Accuracy), points(words.Difference(point.Accuracy, a.Probe.Accuracy)))
+		if point == r.Enough {
+			t.Marked = []int{i}
+		}
 		line.X = append(line.X, float64(point.Dimensions))
 		line.Y = append(line.Y, point.Accuracy)
 		line.Range = append(line.Range, point.Interval)
@@ -36,6 +42,7 @@ func reductionSection(a *analysis.Analysis) section {
 			Rules:  []figure.Rule{{Name: "chance", At: a.Probe.Chance}},
 		},
 		Caption: "The classifier is trained anew on the directions in which the features vary most (PCA). " +
-			"The band is the 95% interval. Fewer dimensions make stored features smaller and searches faster."})
+			"The band is the 95% interval. Fewer dimensions make stored features smaller and searches faster."},
+		panel{Title: "The same in numbers", Table: t})
 	return s
 }

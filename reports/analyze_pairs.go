@@ -23,7 +23,7 @@ func pairsSection(a *analysis.Analysis) section {
 		first, second := pair.Images[0], pair.Images[1]
 		t.add(fmt.Sprintf("%d. %s", i+1, first.Path), second.Path, number(pair.Ratio))
 		if first.JPEG != nil && second.JPEG != nil {
-			strips = append(strips, strip{Label: fmt.Sprintf("Pair %d, at a distance of %s", i+1, number(pair.Ratio)), Whole: true, Pictures: []picture{{first.Path, first.JPEG}, {second.Path, second.JPEG}}})
+			strips = append(strips, strip{Label: fmt.Sprintf("Pair %d, at a distance of %s", i+1, number(pair.Ratio)), Pictures: []picture{{first.Path, first.JPEG}, {second.Path, second.JPEG}}})
 		}
 	}
 	p := panel{Title: "The closest pairs", Strips: strips, Wide: true,

@@ -27,6 +27,7 @@ func describeAnalysis(r *analysis.Analysis) {
 	say(probeSentence(r))
 	say(mistakesSentence(r))
 	say(suspectsSentence(r))
+	say(chosenLayersSentence(r.Probe))
 	say(clusteringSentence(r))
 	if c := r.Clustering; c != nil && c.Landmarks > 0 {
 		r.Notes = append(r.Notes, "For clustering, the kernel matrix was approximated from "+words.Count(c.Landmarks)+" of the images.")

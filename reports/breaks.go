@@ -10,13 +10,14 @@ import (
 
 // The lengths of text on a page, in characters.
 const (
-	longestWord = 20  // Anything longer without a space is a name, which a line's end may split.
+	shortName   = 12  // A line may end after the separators of a longer one.
+	longestWord = 20  // Anything longer without a space or a separator is a name, which a line's end may split.
 	longestName = 160 // Of a longer one the page shows both ends, and report.json all.
 )
 
 // pieces splits a word where a line may end: nowhere in an ordinary one, and in a long name after its separators.
 func pieces(word string) (all []string) {
-	if uniseg.StringWidth(word) <= longestWord {
+	if uniseg.StringWidth(word) <= shortName {
 		return []string{word}
 	}
 	piece := ""

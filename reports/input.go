@@ -75,7 +75,7 @@ func seenStrips(model string, seen []analysis.SeenImage) []strip {
 	if len(seen) == 0 {
 		return nil
 	}
-	whole, input := strip{Label: "Whole", Whole: true}, strip{Label: "As " + model + " saw it", Whole: true}
+	whole, input := strip{Label: "Whole"}, strip{Label: "As " + model + " saw it"}
 	for _, image := range seen {
 		whole.Pictures = append(whole.Pictures, picture{image.Path, image.Whole})
 		input.Pictures = append(input.Pictures, picture{image.Path, image.Input})

@@ -69,7 +69,6 @@ type table struct {
 type strip struct {
 	Label    string
 	Pictures []picture
-	Whole    bool // the pictures keep their shapes, and aren't cropped to squares
 }
 
 // A picture is an encoded image, if there is one, above its name.

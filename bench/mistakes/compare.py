@@ -22,7 +22,7 @@ from cleanlab.count import estimate_cv_predicted_probabilities
 from cleanlab.rank import get_label_quality_scores
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, log_loss
+from sklearn.metrics import average_precision_score
 
 IMAGES, WRONG = 1000, 0.1
 STRENGTHS = (0.25, 1.0, 4.0, 16.0, 64.0)
@@ -32,13 +32,17 @@ def probabilities(x: np.ndarray, y: np.ndarray, strength: float) -> np.ndarray:
     return estimate_cv_predicted_probabilities(x, y, LogisticRegression(C=strength), seed=0)
 
 
+def loss(held_out: np.ndarray, y: np.ndarray) -> float:
+    return float(-np.log(held_out[np.arange(len(y)), y]).mean())
+
+
 def cleanlab(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
     unit = x - x.mean(0)
     unit /= np.sqrt((unit**2).sum(1).mean())
     tuned = probabilities(unit, y, STRENGTHS[0])
     for strength in STRENGTHS[1:]:
         trial = probabilities(unit, y, strength)
-        if log_loss(y, trial) > log_loss(y, tuned):
+        if loss(trial, y) > loss(tuned, y):
             break
         tuned = trial
     return {

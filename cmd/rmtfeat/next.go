@@ -31,21 +31,26 @@ func onSameInput(cmd *cobra.Command, name string, dropped []string, more ...stri
 	}
 	args, dropped := []string{name}, append([]string{"out", "json", "moments"}, dropped...)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if other.LocalNonPersistentFlags().Lookup(flag.Name) == nil || slices.Contains(dropped, flag.Name) {
-			return
-		}
-		switch value := flag.Value.(type) {
-		case pflag.SliceValue:
-			for _, each := range value.GetSlice() {
-				args = append(args, "--"+flag.Name, each)
-			}
-		default:
-			if flag.NoOptDefVal == "" {
-				args = append(args, "--"+flag.Name, value.String())
-			} else if value.String() == flag.NoOptDefVal {
-				args = append(args, "--"+flag.Name)
-			}
+		if other.LocalNonPersistentFlags().Lookup(flag.Name) != nil && !slices.Contains(dropped, flag.Name) {
+			args = append(args, asTyped(flag)...)
 		}
 	})
 	return shellCommand(append(args, more...))
+}
+
+// asTyped returns the arguments that give a flag its value.
+func asTyped(flag *pflag.Flag) (args []string) {
+	values := []string{flag.Value.String()}
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		values = list.GetSlice()
+	}
+	for _, value := range values {
+		switch {
+		case flag.NoOptDefVal == "":
+			args = append(args, "--"+flag.Name, value)
+		case value == flag.NoOptDefVal:
+			args = append(args, "--"+flag.Name)
+		}
+	}
+	return args
 }

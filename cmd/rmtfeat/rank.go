@@ -73,15 +73,8 @@ func fitCommandFor(flags *pflag.FlagSet, in analysis.Input) string {
 		args = append(args, "--features", file)
 	}
 	for _, name := range repeated {
-		if !flags.Changed(name) {
-			continue
-		}
-		values := []string{flags.Lookup(name).Value.String()}
-		if list, ok := flags.Lookup(name).Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			args = append(args, "--"+name, value)
+		if flags.Changed(name) {
+			args = append(args, asTyped(flags.Lookup(name))...)
 		}
 	}
 	return shellCommand(append(args, "--out", "classifier.onnx"))

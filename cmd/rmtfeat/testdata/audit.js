@@ -12,8 +12,36 @@
   fault(!headline.textContent || headline.getBoundingClientRect().bottom > innerHeight, "the answer isn't on the first screen");
   fault(document.scripts.length !== 1 || document.querySelector("[onerror], [onload], marquee"), "a name became markup");
   fault(/\bNaN\b|[+-]Inf\b|%!|<nil>/.test(document.body.textContent), "a number is garbled");
-  for (const box of document.querySelectorAll(".scroll")) fault(box.scrollWidth > box.clientWidth, "a table is cut off");
-  for (const image of document.images) fault(!image.naturalWidth, `picture ${image.alt} is broken`);
+  const command = document.querySelector(".next pre");
+  fault(command?.getBoundingClientRect().top > innerHeight, "the next step isn't on the first screen");
+  for (const box of document.querySelectorAll(".table, .panel")) {
+    fault(box.scrollWidth > box.clientWidth, `"${box.textContent.trim().slice(0, 40)}" is cut off`);
+  }
+  for (const link of document.links) fault(!document.querySelector(link.hash), `"${link.textContent}" leads nowhere`);
+  for (const image of document.images) {
+    fault(!image.naturalWidth, `picture ${image.alt} is broken`);
+    fault(!image.parentNode.innerText.trim(), `picture ${image.alt} has no visible name`);
+  }
+
+  // The method, the simulations and what is folded away are for readers who want the theory's own words.
+  const jargon = /\b(Gram|resolvent|NMI|ARI|[Ww]hite(ned)?|z)\b|[\u0391-\u03c9]/;
+  const forExperts = (element) => document.title.startsWith("rmtfeat simulate") || element.closest("details, #values, [aria-label=Method], [aria-label=Spectrum], [aria-label=Kernel]");
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  const range = document.createRange();
+  for (let node; (node = texts.nextNode()); ) {
+    const element = node.parentElement;
+    if (!node.data.trim() || !element.checkVisibility()) continue;
+    const scale = element.ownerSVGElement?.getScreenCTM().a ?? 1;
+    fault(parseFloat(getComputedStyle(element).fontSize) * scale < 11, `"${node.data.slice(0, 40)}" is under 11 px`);
+    fault(jargon.test(node.data) && !forExperts(element), `jargon: ${node.data}`);
+    range.selectNode(node);
+    if (range.getClientRects().length < 2 || element.closest(".strip, pre")) continue; // A long path has to break.
+    for (const word of node.data.matchAll(/[A-Za-z]{2,}/g)) {
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      fault([...range.getClientRects()].filter((box) => box.width).length > 1, `"${word[0]}" is split`);
+    }
+  }
 
   const figures = document.querySelectorAll("figure > svg");
   fault(!figures.length, "there is no figure");
@@ -29,5 +57,5 @@
       for (const [other, otherBox] of labels.slice(0, i)) fault(overlap(box, otherBox, 2), `${name}: "${text}" covers "${other}"`);
     });
   }
-  return faults;
+  return [...new Set(faults)].map((text) => `at ${innerWidth} px: ${text}`);
 })()

@@ -15,6 +15,7 @@ type Matrix struct {
 	Limit                 float64 // the size that gets the full colour; by default the largest
 	// Confusion says that the values count samples, and that those on the diagonal are right. A cell is then shaded by
 	// its share of the row: blue on the diagonal, and orange elsewhere, where the largest share gets the full colour.
+	// A column beyond the diagonal sums up other classes, and is not shaded.
 	Confusion bool
 }
 
@@ -98,6 +99,9 @@ func (m Matrix) shades() [][]float64 {
 			full = max(floats.Sum(row), 1)
 		}
 		for j, value := range row {
+			if m.Confusion && j >= len(m.Rows) {
+				value = 0
+			}
 			shades[i] = append(shades[i], value/full)
 			if i != j {
 				worst = max(worst, value/full)
