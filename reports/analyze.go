@@ -96,6 +96,13 @@ func analysisStats(a *analysis.Analysis) (stats []stat) {
 
 func methodSection(a *analysis.Analysis) section {
 	provenance := append(modelFacts(a.Model), fact{"Normalisation", a.Normalize}, seedFact(a.Seed))
+	if c := a.Clustering; c != nil {
+		provenance = append(provenance, fact{"Clustering", "Spectral, with the " + c.Kernel + " kernel"})
+		if c.NMI != nil && c.ARI != nil {
+			provenance = append(provenance, fact{"Its agreement with the classes",
+				"Normalised mutual information (NMI) " + number(*c.NMI) + ", adjusted Rand index (ARI) " + number(*c.ARI)})
+		}
+	}
 	return section{Name: "Method", Title: "Formulas and provenance", Panels: []panel{
 		{Title: "Formulas", Facts: formulas, Caption: "The rows of X are n samples of p features, nₐ of them in class a, " +
 			"whose mean is μₐ and covariance Σₐ. The rows of M are the k means, and J marks each sample's class."},
@@ -105,6 +112,9 @@ func methodSection(a *analysis.Analysis) section {
 
 var formulas = []fact{
 	{"Probe", probeMethod},
+	{"Confidence", "softmax(s/T) of the held-out scores s, at the temperature T that makes the labels likeliest"},
+	{"Suspicion", "1 − softmax((s + v/3)/T) at the given label, where v is each class's share of the 10 nearest images by cosine, and T is fitted anew"},
+	{"Fewer dimensions", "The probe on the leading principal components, whose axes come from up to 2,048 of the images without their labels"},
 	{"Model", "xᵢ = μₐ + √τᵢ Σₐ^½ zᵢ, where zᵢ is white noise and the scale τᵢ has mean 1; τ = 1 is the Gaussian mixture"},
 	{"Gram matrix", "G = XXᵀ/p, with the resolvent Q(z) = (G + zI)⁻¹"},
 	{"δ", "δₐ = tr(Σₐ R)/p, where R = (∑ₐ (nₐ − 1)/p · E[τ/(1 + τδₐ)] Σₐ + zI)⁻¹. The figure shows 1/Dₐ − 1, where Dₐ = E 1/(1 + τδₐ)"},

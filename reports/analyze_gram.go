@@ -50,7 +50,7 @@ func scalePanel(g *rmt.GramComparison) panel {
 }
 
 func deltaPanel(g *rmt.GramComparison) panel {
-	plot := figure.Plot{X: figure.Axis{Label: "z, a ridge penalty: smaller looks at finer detail", Log: true}, Y: figure.Axis{Label: "δ(z)", Log: true}}
+	plot := figure.Plot{X: figure.Axis{Label: "penalty: smaller looks at finer detail", Log: true}, Y: figure.Axis{Label: "variety, δ", Log: true}}
 	var observations []figure.Series
 	classes, cut := first(g.Classes, 10)
 	for a, class := range classes {
@@ -68,7 +68,7 @@ func deltaPanel(g *rmt.GramComparison) panel {
 		plot.Series, observations = append(plot.Series, predicted), append(observations, observed)
 	}
 	plot.Series = append(plot.Series, observations...)
-	return panel{Title: "δ: how varied each class is", Figure: plot,
+	return panel{Title: "How varied each class is", Figure: plot,
 		Caption: "One line a class: δ is how much of an image the other images can't account for. " +
 			"Points on the lines mean that the theory holds; the mean error is " + optional(g.DeltaError, percent) + "." + cut}
 }
@@ -83,9 +83,9 @@ func omegaPanels(g *rmt.GramComparison) []panel {
 			Values: values, Limit: figure.Largest(point.Omega, point.OmegaObserved)}
 	}
 	return []panel{
-		{Title: "Ω predicted", Figure: matrix(point.Omega), Caption: "Ω is the imprint of the classes on the images' similarities, here at a penalty z of " +
+		{Title: "The classes' imprint, predicted", Figure: matrix(point.Omega), Caption: "The imprint Ω of the classes on the images' similarities, here at a penalty of " +
 			number(point.Z) + ". The stronger a cell of the diagonal, the more that class stands apart."},
-		{Title: "Ω observed", Figure: matrix(point.OmegaObserved), Caption: "The two should look alike. Over all z they differ by " +
+		{Title: "The classes' imprint, observed", Figure: matrix(point.OmegaObserved), Caption: "The two should look alike. Over all penalties they differ by " +
 			optional(g.OmegaError, percent) + "."},
 	}
 }

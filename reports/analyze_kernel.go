@@ -32,7 +32,7 @@ func kernelSection(a *analysis.Analysis) section {
 		s.show(hermitePanel(h))
 	}
 	if facts := coefficients(a.Taylor, a.Hermite); len(facts) > 0 {
-		s.show(panel{Title: "Coefficients", Facts: facts})
+		s.show(panel{Title: "Coefficients", Facts: facts, Folded: true})
 	}
 	if a.Taylor != nil && a.Gram != nil && len(a.Taylor.Traces) == len(a.Gram.Classes) {
 		s.show(covariancePanel(a.Taylor, a.Gram.Classes))

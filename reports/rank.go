@@ -152,7 +152,7 @@ func leadingColumns(r *analysis.Ranking) []column {
 
 var labelFreeColumns = []column{
 	{head: "RankMe", cell: func(c analysis.Candidate) string { return number(c.RankMe) }},
-	{head: "Exponent α", cell: func(c analysis.Candidate) string { return optional(c.Exponent, number) }},
+	{head: "Decay", cell: func(c analysis.Candidate) string { return optional(c.Exponent, number) }},
 	{head: "Features", cell: func(c analysis.Candidate) string { return count(c.Dimension) }},
 }
 
@@ -216,6 +216,6 @@ func measuresSection(r *analysis.Ranking) section {
 			{head: "Images/s", cell: func(c analysis.Candidate) string { return ifKnown(c.ImagesPerSecond, number) }},
 		})),
 		Caption: "Taken on " + counted(r.MeasuredOn, "image") + ", for comparison only: they don't decide the order. Higher is better for kNN, LogME and H-score. RankMe counts " +
-			"the directions in use, and α is how fast the covariance's eigenvalues fall."})
+			"the directions in use, and the decay is the exponent of how fast the covariance's eigenvalues fall."})
 	return s
 }

@@ -24,8 +24,8 @@
   }
 
   // The method, the simulations and what is folded away are for readers who want the theory's own words.
-  const jargon = /\b(Gram|resolvent|NMI|ARI|[Ww]hite(ned)?|z)\b|[\u0391-\u03c9]/;
-  const forExperts = (element) => document.title.startsWith("rmtfeat simulate") || element.closest("details, #values, [aria-label=Method], [aria-label=Spectrum], [aria-label=Kernel]");
+  const jargon = /\b(Gram|resolvent|NMI|ARI|[Ww]hite(ned)?|z)\b/;
+  const forExperts = (element) => document.title.startsWith("rmtfeat simulate") || element.closest("details, #values, [aria-label=Method]");
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   const range = document.createRange();
   for (let node; (node = texts.nextNode()); ) {
@@ -34,6 +34,7 @@
     const scale = element.ownerSVGElement?.getScreenCTM().a ?? 1;
     fault(parseFloat(getComputedStyle(element).fontSize) * scale < 11, `"${node.data.slice(0, 40)}" is under 11 px`);
     fault(jargon.test(node.data) && !forExperts(element), `jargon: ${node.data}`);
+    fault(/[\u0391-\u03c9]/.test(node.data) && element.closest("header") && !forExperts(element), `a symbol on the first screen: ${node.data}`);
     range.selectNode(node);
     if (range.getClientRects().length < 2 || element.closest(".strip, pre")) continue; // A long path has to break.
     for (const word of node.data.matchAll(/[A-Za-z]{2,}/g)) {
