@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 )
 
@@ -112,4 +113,9 @@ func (p *Pipeline) tryPool(ctx context.Context, set *features.Set, test []bool, 
 	}
 	p.Novelty, err = FitNovelty(ctx, s, seed)
 	return PoolUsed, err
+}
+
+// PartlyLabelled says whether the samples are a pool that is being labelled, and so are for [FitPool].
+func (s Samples) PartlyLabelled() bool {
+	return slices.Contains(s.Labels, datasets.NoLabel) || s.Picked != nil
 }

@@ -63,12 +63,12 @@ function drawClasses() {
     button.onclick = () => accept(name);
     buttons.push(button);
   });
-  if (typed && marked === undefined) {
+  if (typed && marked?.toLowerCase() !== typed) {
     const button = document.createElement("button");
     button.append("New label: " + field.value.trim());
-    button.className = "marked";
+    button.classList.toggle("marked", marked === undefined);
     button.onclick = () => accept(field.value.trim());
-    buttons.unshift(button);
+    buttons.push(button);
   }
   byId("classes").replaceChildren(...buttons);
 }
