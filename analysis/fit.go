@@ -17,8 +17,10 @@ import (
 type Classifier struct {
 	Schema int `json:"schema"`
 	// Score is cross-validated. Its accuracy and interval allow for the choice of layers and of model.
+	// If labelled images were chosen, it is that of the random picks alone, without classes, and OnPicks is that of all.
 	transfer.Score
-	Split *transfer.Score `json:"split,omitempty"` // On the data's own test split, of a head trained on the rest.
+	OnPicks *transfer.Score `json:"on_picks,omitempty"`
+	Split   *transfer.Score `json:"split,omitempty"` // On the data's own test split, of a head trained on the rest.
 	// ChosenAmong is the number of candidates, if there were several. Optimism was taken off the accuracy for that.
 	ChosenAmong int             `json:"chosen_among,omitempty"`
 	Optimism    float64         `json:"optimism,omitempty"`
@@ -31,6 +33,7 @@ type Classifier struct {
 	Bytes    int                   `json:"bytes"`
 	ONNX     []byte                `json:"-"`
 
+	Unlabelled transfer.PoolUse `json:"unlabelled,omitzero"`
 	transfer.Wildness
 	Failed  []Unranked      `json:"failed,omitempty"`
 	Skipped []datasets.Skip `json:"skipped"`
@@ -44,6 +47,7 @@ func (c *Classifier) Write(path string) error { return atomicfile.WriteBytes(pat
 
 // Fit trains a classifier with calibrated probabilities. It chooses the layers unless the input names some, and the model
 // by [Rank] if the input names none or several. From features it makes the head alone.
+// Images without a label are learnt from too, as [transfer.FitPool] says.
 func Fit(ctx context.Context, in Input) (*Classifier, error) {
 	in.Model.Layer = cmp.Or(in.Model.Layer, models.AutoLayer)
 	if err := in.checkClasses(); err != nil {
@@ -60,11 +64,10 @@ func Fit(ctx context.Context, in Input) (*Classifier, error) {
 	if in.Extraction.Progress != nil {
 		in.Extraction.Progress("Fitting the classifier", 0, 0)
 	}
-	pipeline, err := transfer.Fit(ctx, one.Set, transfer.Options{Seed: in.Seed, Test: testSplit(one.Set)})
+	pipeline, err := c.train(ctx, one.Set, in.Seed)
 	if err != nil {
 		return nil, err
 	}
-	c.Score = pipeline.Probe.Lowered(c.Optimism)
 	if c.ONNX, err = pipeline.ONNX(ctx, one.Model, c.Score); err != nil {
 		return nil, err
 	}
@@ -76,7 +79,7 @@ func (in Input) checkClasses() error {
 	if in.Data == "" {
 		return nil
 	}
-	source, err := in.OpenData()
+	source, err := in.withPool().OpenData()
 	if err != nil {
 		return err
 	}
@@ -86,7 +89,7 @@ func (in Input) checkClasses() error {
 // load returns the one set that the input names, or else the one that a ranking recommends.
 func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	if len(in.Models) > 0 || in.hasFeatures() {
-		if one, err := in.LoadTaps(ctx, transfer.CheckLimits); !errors.Is(err, ErrNotOneSet) {
+		if one, err := in.withPool().LoadTaps(ctx, transfer.CheckLimits); !errors.Is(err, ErrNotOneSet) {
 			return one, err
 		}
 	}
@@ -113,12 +116,12 @@ func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	c.ChosenAmong, c.Choice, c.Failed = len(rivals), r.Choice, r.Failed
 	c.Optimism = transfer.Optimism(chosen.Probe, rivals, in.Seed)
 	in.Detected = nil // The ranking has told of it.
-	return chosen.Input(in).LoadTaps(ctx, transfer.CheckLimits)
+	return chosen.Input(in).withPool().LoadTaps(ctx, transfer.CheckLimits)
 }
 
 func (c *Classifier) describe(ctx context.Context, one *Single, p *transfer.Pipeline) error {
 	set := one.Set
-	c.Split, c.Wildness, c.HeadOnly, c.Bytes = p.Probe.Split, p.Probe.Wildness, one.Model == nil, len(c.ONNX)
+	c.Wildness, c.HeadOnly, c.Bytes = p.Probe.Wildness, one.Model == nil, len(c.ONNX)
 	c.Model, c.Skipped, c.InputNotes = set.Model, append([]datasets.Skip{}, set.Skipped...), set.Notes
 	if set.Taps != nil {
 		c.Model = p.Mixture.Describe(set.Model)

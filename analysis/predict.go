@@ -16,8 +16,8 @@ var ErrNothingToPredict = errors.New("a classifier runs on images, or on one set
 type Predictions struct {
 	Schema int `json:"schema"`
 	transfer.Tally
-	// Stated is the accuracy that the classifier was written with.
-	Stated float64  `json:"stated_accuracy"`
+	// Stated is the accuracy that the classifier was written with, or 0 if that was unknown.
+	Stated float64  `json:"stated_accuracy,omitzero"`
 	Notes  []string `json:"notes"`
 	// InputNotes say how the input was read. Package reports turns them into Notes.
 	InputNotes []datasets.Note `json:"-"`

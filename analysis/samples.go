@@ -11,7 +11,7 @@ import (
 // It is nil when there is neither.
 func testSplit(set *features.Set) []bool {
 	for _, name := range []string{datasets.Test, datasets.Validation} {
-		if slices.Contains(set.Splits, name) {
+		if set.Splits != nil && slices.ContainsFunc(set.LabelledRows(), func(i int) bool { return set.Splits[i] == name }) {
 			test := make([]bool, set.Len())
 			for i, split := range set.Splits {
 				test[i] = split == name

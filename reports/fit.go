@@ -23,6 +23,9 @@ func classifierPage(c *analysis.Classifier) page {
 		p.Headline = fmt.Sprintf("This classifier is not clearly better than guessing, which gives %s.", percent(c.Chance))
 	}
 	p.Stats = append(p.Stats, scoreStat("Accuracy", &c.Score, "held-out images"))
+	if c.OnPicks != nil {
+		p.Headline, p.Stats[0] = randomPicksAnswer(c)
+	}
 	if c.Split != nil {
 		p.Stats = append(p.Stats, scoreStat("On the given split", c.Split, "images, when trained without them"))
 	}
@@ -32,7 +35,7 @@ func classifierPage(c *analysis.Classifier) page {
 	}
 	p.Stats = append(p.Stats, stat{"File", size, fileContents(c)})
 
-	p.Answers = append(p.Answers, modelSentence(c))
+	p.Answers = append(poolUseSentences(c), modelSentence(c))
 	if len(c.Layers) > 1 {
 		p.Answers = append(p.Answers, fmt.Sprintf("The head reads %s, a mixture of the layers %s.", c.Model.Layer, strings.Join(c.Layers, ", ")))
 	} else if len(c.Layers) == 1 {
@@ -76,6 +79,9 @@ func scoreStat(label string, s *transfer.Score, images string) stat {
 
 // weakestClass names the class with the lowest accuracy, if that is clearly under the mean.
 func weakestClass(s *transfer.Score) []string {
+	if len(s.Classes) == 0 {
+		return nil
+	}
 	worst := slices.MinFunc(s.Classes, func(a, b transfer.ClassScore) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
 	if worst.Interval[1] >= s.Accuracy {
 		return nil
@@ -96,5 +102,6 @@ func describeClassifier(c *analysis.Classifier) {
 	if note := wildNote(c.Wildness); note != "" && !slices.Contains(c.Notes, note) {
 		c.Notes = append(c.Notes, note)
 	}
+	c.InputNotes = withoutNotes(c.InputNotes, datasets.UnlabelledKept)
 	moveInputNotes(&c.Notes, &c.InputNotes)
 }

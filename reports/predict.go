@@ -72,6 +72,9 @@ func trainedOnSentence(r *analysis.Predictions) string {
 	if r.Untrained != nil {
 		which = fmt.Sprintf("About %s of the %s labelled images are", count(r.TrainedOn), count(r.Score.Samples))
 	}
+	if r.Stated == 0 {
+		return which + " ones that the classifier was trained on."
+	}
 	return fmt.Sprintf("%s ones that the classifier was trained on. Its held-out accuracy was %s.", which, percent(r.Stated))
 }
 

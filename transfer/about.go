@@ -18,7 +18,7 @@ const classifierFormat = 1
 // About is what a classifier's file says of itself. Files keep it, so its keys can't change.
 type About struct {
 	Format   int      `json:"format"`
-	Accuracy float64  `json:"accuracy"`
+	Accuracy float64  `json:"accuracy,omitzero"` // absent if no labelled image was a fair sample
 	Interval Interval `json:"interval"`
 	Model    string   `json:"model,omitempty"`
 	Revision string   `json:"revision,omitempty"`

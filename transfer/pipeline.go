@@ -21,18 +21,21 @@ func (e *SmallClassError) Error() string {
 }
 
 // CheckClasses returns [ErrNoLabels] or a [*SmallClassError] unless a classifier could be trained and scored on every
-// class that has samples. It doesn't read Rows.
+// class that has samples. Of samples that are partly labelled it asks that of two classes only. It doesn't read Rows.
 func (s Samples) CheckClasses() error {
 	if len(s.Classes) < 2 {
 		return ErrNoLabels
 	}
 	var small []string
+	scorable := 0
 	for a, groups := range s.splitter().GroupsByClass() {
 		if groups == 1 {
 			small = append(small, s.Classes[a])
+		} else if groups > 1 {
+			scorable++
 		}
 	}
-	if small != nil {
+	if small != nil && (scorable < 2 || !s.PartlyLabelled()) {
 		return &SmallClassError{small}
 	}
 	return nil

@@ -30,15 +30,11 @@ const (
 // FitPool is [Fit] for a set of which only some rows have a label. It trains the head as a [Pool] does where that
 // helps, and the accuracy in Pipeline.Probe is then that head's. A class with a single label is learnt, but not scored.
 func FitPool(ctx context.Context, set *features.Set, o Options) (*Pipeline, PoolUse, error) {
-	if len(set.Classes) < 2 {
-		return nil, PoolUse{}, ErrNoLabels
-	}
 	all := SamplesOf(set)
-	scorable := all.Scorable()
-	if classes, _ := present(scorable.counts()); classes < 2 {
-		return nil, PoolUse{}, ErrTooFew
+	if err := all.CheckClasses(); err != nil {
+		return nil, PoolUse{}, err
 	}
-	labelled, scored, test := all.labelledIndices(), scorable.labelledIndices(), o.Test
+	labelled, scored, test := all.labelledIndices(), all.Scorable().labelledIndices(), o.Test
 	o.Test = pick(test, scored)
 	p, err := Fit(ctx, set.Subset(scored), o)
 	if err != nil {

@@ -18,7 +18,7 @@ func init() {
 		adviseOn(transfer.ErrNoLabels, "Give --data a subfolder for each class, or give --labels."),
 		func(err error) string {
 			if _, ok := errors.AsType[*transfer.SmallClassError](err); ok {
-				return "Add images to each such class, or take it out of the data."
+				return "Add images to each such class, or take it out of the data. Among unlabelled images, select finds more to label."
 			}
 			return ""
 		},
@@ -30,7 +30,7 @@ func fitCommand() *cobra.Command {
 		Use:   "fit --data DIR --out classifier.onnx",
 		Short: "Make a classifier of labelled images, as one ONNX file",
 		Long: `Fit trains a linear head on a frozen backbone, and writes both as one ONNX file that gives calibrated
-probabilities. It states the accuracy to expect on new images.
+probabilities. It states the accuracy to expect on new images. It learns from images without a label too.
 
 It chooses the backbone's best layers, and leaves out those after them. Without --model it ranks a shortlist
 of backbones first; with several, it ranks those. From --features it writes the head alone.`,
