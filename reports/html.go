@@ -41,14 +41,12 @@ func HTML(w io.Writer, result any) error {
 	if err != nil {
 		return err
 	}
-	// The page's policy lets only this script run. Browsers hash it with Unix line ends, whatever git checked out.
-	hash := sha256.Sum256([]byte(strings.ReplaceAll(script, "\r", "")))
 	return pageTemplate().Execute(w, struct {
 		page
 		Style      template.CSS
 		Script     template.JS
 		ScriptHash string
-	}{p, template.CSS(style), template.JS(script), "sha256-" + base64.StdEncoding.EncodeToString(hash[:])})
+	}{p, template.CSS(style), template.JS(script), scriptHash(script)})
 }
 
 // breakable escapes a text, and marks where a line may end in the long names that it holds.
@@ -78,4 +76,10 @@ func command(line string) template.HTML {
 
 func dataURL(image []byte) template.URL {
 	return template.URL("data:" + http.DetectContentType(image) + ";base64," + base64.StdEncoding.EncodeToString(image))
+}
+
+// scriptHash lets a page's policy run this script alone. Browsers hash it with Unix line ends, whatever git checked out.
+func scriptHash(script string) string {
+	hash := sha256.Sum256([]byte(strings.ReplaceAll(script, "\r", "")))
+	return "sha256-" + base64.StdEncoding.EncodeToString(hash[:])
 }

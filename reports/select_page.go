@@ -3,12 +3,10 @@ package reports
 import (
 	"crypto/sha256"
 	_ "embed" // The page's assets.
-	"encoding/base64"
 	"encoding/hex"
 	"html/template"
 	"io"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
@@ -49,10 +47,4 @@ func LabellingPage(w io.Writer, s *analysis.Selection, path string) error {
 		"Data":  map[string]any{"file": filepath.Base(path), "classes": s.Classes, "images": entries},
 		"Style": template.CSS(labelStyle), "Script": template.JS(labelScript), "ScriptHash": scriptHash(labelScript),
 	})
-}
-
-// scriptHash lets a page's policy run this script alone. Browsers hash it with Unix line ends, whatever git checked out.
-func scriptHash(script string) string {
-	hash := sha256.Sum256([]byte(strings.ReplaceAll(script, "\r", "")))
-	return "sha256-" + base64.StdEncoding.EncodeToString(hash[:])
 }

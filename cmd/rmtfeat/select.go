@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/cluster"
@@ -85,10 +84,9 @@ images that are still in doubt. One pick in five is random, so that fit can tell
 		} else {
 			printf(cmd.OutOrStdout(), "\nWrote %s and %s. Label the images on that page and put the file that it saves in the list's place,\nor fill in the list itself.\n", *out, page)
 		}
-		again := slices.Concat(inputArguments(cmd), []string{"--labels", *out})
 		printf(cmd.OutOrStdout(), "Then ask for more, or make the classifier:\n  %s\n  %s\n",
-			shellCommand(slices.Concat([]string{"select"}, again, []string{"--budget", strconv.Itoa(max(*budget/2, 1)), "--out", nextRoundName(*out)})),
-			shellCommand(slices.Concat([]string{"fit"}, again, []string{"--out", "classifier.onnx"})))
+			onSameInput(cmd, "select", nil, "--labels", *out, "--out", nextRoundName(*out)),
+			onSameInput(cmd, "fit", nil, "--labels", *out, "--out", "classifier.onnx"))
 		return nil
 	}
 	return cmd
@@ -111,25 +109,6 @@ func writeSelection(s *analysis.Selection, out string) (page string, err error) 
 		return "", err
 	}
 	return page, atomicfile.WriteAll(map[string][]byte{out: list.Bytes(), page: html.Bytes()})
-}
-
-// inputArguments spells the given flags that say which images and features to take.
-func inputArguments(cmd *cobra.Command) (args []string) {
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"budget", "out", "json"}, f.Name) {
-			return
-		}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			for _, value := range list.GetSlice() {
-				args = append(args, "--"+f.Name, value)
-			}
-		} else if f.NoOptDefVal != "" {
-			args = append(args, "--"+f.Name+"="+f.Value.String())
-		} else {
-			args = append(args, "--"+f.Name, f.Value.String())
-		}
-	})
-	return args
 }
 
 // nextRoundName returns the first of round-2.csv, round-3.csv and so on that is free beside a list.
