@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // The headings that name each column, best first, in lower case without spaces or punctuation.
@@ -66,17 +68,14 @@ func findIDs(rows []row, images *nameIndex) (*table, error) {
 	}
 	matches := func(cell string) bool { return len(images.find(cell, true)) > 0 }
 	if middle := rows[len(rows)/2]; len(middle.cells) == 1 && !matches(middle.cell(0)) && matches(splitAtSpace(middle).cell(0)) {
-		rows = slices.Clone(rows)
-		for i, r := range rows {
-			rows[i] = splitAtSpace(r)
-		}
+		rows = lists.Map(rows, splitAtSpace)
 	}
 	t := findHeader(rows, func(r row) bool { return !slices.ContainsFunc(r.cells, matches) })
 	named := make([]int, t.width())
 	for c := range named {
 		isIndex := t.header.cells != nil && heading(t.header.cell(c)) != "id" && t.isIndex(c)
 		if !isIndex && c != t.header.column(labelHeadings...) {
-			named[c] = len(slices.DeleteFunc(t.distinct(c), func(cell string) bool { return !matches(cell) }))
+			named[c] = lists.Count(t.distinct(c), matches)
 		}
 	}
 	for _, wanted := range imageHeadings {
@@ -176,7 +175,7 @@ func (t *table) findColumns(groups, labels string, isNoise func(id string) bool)
 // inferLabels takes the only column that is left, or all of them if they are one-hot.
 func (t *table) inferLabels(isNoise func(id string) bool) error {
 	const fewestUnique = 20 // So many different values, and none twice, are captions or ids.
-	data := &table{rows: slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return isNoise(r.cell(t.image)) })}
+	data := &table{rows: lists.Filter(t.rows, func(r row) bool { return !isNoise(r.cell(t.image)) })}
 	if len(data.rows) == 0 {
 		data = t
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/image/webp"
 
 	"github.com/rmtfeat/rmtfeat/internal/fastjpeg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 const formatNames = "JPEG, PNG, WebP, TIFF, GIF, BMP, PGM or PPM"
@@ -53,12 +54,9 @@ func starts(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?s:` +
 const signatureBytes = 32
 
 func formatOf(data []byte) *format {
-	var start []rune
-	for _, b := range data[:min(len(data), signatureBytes)] {
-		start = append(start, rune(b))
-	}
+	start := string(lists.Convert[rune](data[:min(len(data), signatureBytes)]))
 	for i := range formats {
-		if formats[i].start.MatchString(string(start)) {
+		if formats[i].start.MatchString(start) {
 			return &formats[i]
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/image/tiff"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -118,18 +119,13 @@ func colourModel(r io.ReaderAt) color.Model {
 // findBitDepth returns the given depth, or else the one that a sample of the 16-bit images needs, or 0 if there are none.
 // The sample depends on the file names alone, so every shard finds the same. It also notes a fourth band of data.
 func (l *listing) findBitDepth(given int) int {
-	sample := sampleOf(slices.DeleteFunc(slices.Clone(l.entries), func(e entry) bool {
+	sample := sampleOf(lists.Filter(l.entries, func(e entry) bool {
 		extension := strings.ToLower(path.Ext(e.path))
-		return extension == ".jpg" || extension == ".jpeg"
+		return extension != ".jpg" && extension != ".jpeg"
 	}), surveyHeaders)
 	models := make([]color.Model, len(sample))
 	parallel.For(len(sample), func(i int) { models[i] = l.colourModelOf(sample[i]) })
-	var deep []entry
-	for i, model := range models {
-		if is16Bit(model) && len(deep) < surveyImages {
-			deep = append(deep, sample[i])
-		}
-	}
+	deep := lists.Pick(sample, lists.Where(len(models), func(i int) bool { return is16Bit(models[i]) }))
 	if i := slices.IndexFunc(models, func(m color.Model) bool { return m == color.NRGBAModel || m == color.NRGBA64Model }); i >= 0 {
 		if samplesOf(l.storedPicture(sample[i])).fourthBandIsData() {
 			l.notes = append(l.notes, Note{Kind: BandIgnored, Names: []string{sample[i].path}})
@@ -137,7 +133,7 @@ func (l *listing) findBitDepth(given int) int {
 	}
 	depth := given
 	if depth == 0 {
-		depth = l.bitsNeeded(deep)
+		depth = l.bitsNeeded(deep[:min(len(deep), surveyImages)])
 	}
 	if len(deep) > 0 && depth != 0 && depth != fullDepth {
 		l.notes = append(l.notes, Note{Kind: BitDepthUsed, Counts: []int{depth}})
@@ -187,16 +183,9 @@ func (l *listing) storedPicture(e entry) image.Image {
 
 // sampleOf returns at most n entries, in an order that depends only on their paths.
 func sampleOf(entries []entry, n int) []entry {
-	hashes, order := make([]uint64, len(entries)), make([]int, len(entries))
-	for i, e := range entries {
-		hashes[i], order[i] = nameHash(e.path), i
-	}
-	slices.SortFunc(order, func(a, b int) int {
+	hashes := lists.Map(entries, func(e entry) uint64 { return nameHash(e.path) })
+	order := lists.Order(len(entries), func(a, b int) int {
 		return cmp.Or(cmp.Compare(hashes[a], hashes[b]), strings.Compare(entries[a].path, entries[b].path))
 	})
-	sample := make([]entry, min(n, len(entries)))
-	for i := range sample {
-		sample[i] = entries[order[i]]
-	}
-	return sample
+	return lists.Pick(entries, order[:min(n, len(order))])
 }

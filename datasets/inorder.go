@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
@@ -72,10 +73,7 @@ func readArray(name string, n int) (*table, error) {
 	width := len(cells) / n
 	t := tableUnder(row{headerOfKeys, []string{"label"}}, nil, 0)
 	if t.inOrder = true; width > 1 {
-		t.header.cells = make([]string, width)
-		for c := range width {
-			t.header.cells[c] = strconv.Itoa(c)
-		}
+		t.header.cells = lists.Of(width, strconv.Itoa)
 	}
 	for i, cell := range cells {
 		if _, isFlag := parseFlag(cell); width > 1 && !isFlag || !array.Text() && strings.Contains(cell, ".") {
@@ -83,8 +81,6 @@ func readArray(name string, n int) (*table, error) {
 		}
 		cells[i] = escapeInvalid(cell)
 	}
-	for i := range n {
-		t.rows = append(t.rows, newRow(i+1, cells[i*width:][:width]))
-	}
+	t.rows = lists.Of(n, func(i int) row { return newRow(i+1, cells[i*width:][:width]) })
 	return t, nil
 }

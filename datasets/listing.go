@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // listing is a source in the making, from a folder or a manifest.
@@ -39,9 +41,7 @@ func (l *listing) source(options Options) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Items: make([]Item, len(l.entries)), BitDepth: depth, tables: l.tables}
-	if dir, ok := l.fsys.(disk); ok {
-		s.dir = dir
-	}
+	s.dir, _ = l.fsys.(disk)
 	fsys := l.fsys
 	for i, e := range l.entries {
 		file := e.file
@@ -133,10 +133,7 @@ func (l *listing) escapeNames() {
 			continue
 		}
 		if taken == nil {
-			taken = map[string]bool{}
-			for _, other := range l.entries {
-				taken[other.file] = true
-			}
+			taken = lists.Set(lists.Map(l.entries, func(e entry) string { return e.file })...)
 		}
 		name := escapeInvalid(e.file)
 		for taken[name] {

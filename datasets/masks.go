@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // The words by which the names of masks or their folders are known, and the folders of images that these lie beside.
@@ -110,18 +112,17 @@ func maskWordIn(name string) string {
 // mostlyPlain reports whether most of a sample of these images are nearly plain.
 func (l *listing) mostlyPlain(entries []entry) bool {
 	const sampleSize = 7
-	sample, plain := sampleOf(entries, sampleSize), 0
-	for _, e := range sample {
-		if img := l.storedPicture(e); img != nil && isPlain(img) {
-			plain++
-		}
-	}
+	sample := sampleOf(entries, sampleSize)
+	plain := lists.Count(sample, func(e entry) bool { return isPlain(l.storedPicture(e)) })
 	return 2*plain > len(sample)
 }
 
 // isPlain reports whether 16 colours cover nine tenths of the picture. In a photo, noise alone makes more.
 func isPlain(img image.Image) bool {
 	const grid, colours = 64, 16
+	if img == nil { // It can't be read.
+		return false
+	}
 	bounds, counts := img.Bounds(), map[[3]uint32]int{}
 	for i := range grid * grid {
 		r, g, b, _ := img.At(bounds.Min.X+i%grid*bounds.Dx()/grid, bounds.Min.Y+i/grid*bounds.Dy()/grid).RGBA()

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // nameIndex finds images by the ways in which tables name them: a path, its end, or either without the extension.
@@ -96,13 +98,8 @@ func (x *nameIndex) wereMoved(records []record) bool {
 	return !slices.ContainsFunc(records, func(r record) bool { return len(x.find(r.id, false)) > 0 })
 }
 
-func (x *nameIndex) where(found []int, keep func(path string) bool) (kept []int) {
-	for _, i := range found {
-		if keep(x.entries[i].path) {
-			kept = append(kept, i)
-		}
-	}
-	return kept
+func (x *nameIndex) where(found []int, keep func(path string) bool) []int {
+	return lists.Filter(found, func(i int) bool { return keep(x.entries[i].path) })
 }
 
 // prefer narrows a choice, unless nothing would be left.

@@ -1,6 +1,10 @@
 package datasets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
+)
 
 // PickedHeading heads the column of a table that says how each image was picked for labelling.
 const PickedHeading = "picked"
@@ -21,15 +25,8 @@ func pickedAs(cell string) string {
 
 // noteChosen says how many of the labelled images are no random sample.
 func (s *Source) noteChosen() {
-	chosen, labelled := 0, 0
-	for _, item := range s.Items {
-		if item.Label != NoLabel {
-			labelled++
-			if item.Picked == Chosen {
-				chosen++
-			}
-		}
-	}
+	labelled := lists.Count(s.Items, func(item Item) bool { return item.Label != NoLabel })
+	chosen := lists.Count(s.Items, func(item Item) bool { return item.Label != NoLabel && item.Picked == Chosen })
 	if chosen > 0 && len(s.Classes) > 0 {
 		s.note(Note{Kind: ImagesChosen, Counts: []int{chosen, labelled}})
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Restrict returns the source with the options applied, but for the bit depth. The items keep their order.
@@ -62,12 +64,7 @@ func (s *Source) isUnlabelled(item Item) bool { return len(s.Classes) > 0 && ite
 
 // handleUnlabelled keeps or drops the images that have no label while others do. A few are listed as well as counted.
 func (s *Source) handleUnlabelled(keep bool) {
-	var paths []string
-	for _, item := range s.Items {
-		if s.isUnlabelled(item) {
-			paths = append(paths, item.Path)
-		}
-	}
+	paths := lists.Map(lists.Filter(s.Items, s.isUnlabelled), func(item Item) string { return item.Path })
 	if len(paths) == 0 {
 		return
 	}
@@ -109,11 +106,7 @@ func (s *Source) groupByPattern(text string) error {
 // The choice depends on the file names and labels alone, so it is the same on every machine.
 func (s *Source) Sample(n int) *Source {
 	ranks := s.ranksInClass()
-	order := make([]int, len(s.Items))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	order := lists.Order(len(ranks), func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
 	chosen := order[:min(n, len(order))]
 	slices.Sort(chosen)
 	return s.Subset(chosen)
@@ -121,12 +114,8 @@ func (s *Source) Sample(n int) *Source {
 
 // limitPerClass keeps at most n items of each class, and all that lie beside the classes without a label.
 func (s *Source) limitPerClass(n int) *Source {
-	var chosen []int
-	for i, rank := range s.ranksInClass() {
-		if rank < n || s.isUnlabelled(s.Items[i]) {
-			chosen = append(chosen, i)
-		}
-	}
+	ranks := s.ranksInClass()
+	chosen := lists.Where(len(ranks), func(i int) bool { return ranks[i] < n || s.isUnlabelled(s.Items[i]) })
 	subset := s.Subset(chosen)
 	if len(chosen) < len(s.Items) {
 		subset.note(Note{Kind: ClassesLimited, Counts: []int{n, len(chosen), len(s.Items)}})
@@ -147,12 +136,8 @@ func (s *Source) limitUnlabelled(n int) *Source {
 // ranksInClass shuffles each class by a hash of the file names and returns each item's place. Unlike the
 // order of names, this favours no camera, date or split, and one more file displaces at most one other.
 func (s *Source) ranksInClass() []int {
-	hashes := make([]uint64, len(s.Items))
-	order := make([]int, len(s.Items))
-	for i, item := range s.Items {
-		hashes[i], order[i] = nameHash(item.Path), i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(hashes[a], hashes[b]) })
+	hashes := lists.Map(s.Items, func(item Item) uint64 { return nameHash(item.Path) })
+	order := lists.Order(len(hashes), func(a, b int) int { return cmp.Compare(hashes[a], hashes[b]) })
 	ranks := make([]int, len(s.Items))
 	seen := map[int]int{}
 	for _, i := range order {

@@ -10,6 +10,8 @@ import (
 	"encoding/hex"
 	"image"
 	"sync"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Source is a list of images.
@@ -97,9 +99,6 @@ func (it Item) Image() (image.Image, error) {
 // Subset returns a source of the items with these indices, in that order, with the same classes.
 func (s *Source) Subset(indices []int) *Source {
 	subset := *s
-	subset.Items = make([]Item, len(indices))
-	for i, index := range indices {
-		subset.Items[i] = s.Items[index]
-	}
+	subset.Items = lists.Pick(s.Items, indices)
 	return &subset
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Suggestion is a value for [Options.Labels] that would give classes to images that have none.
@@ -45,7 +47,7 @@ func (s *Source) SuggestLabels() (suggestions []Suggestion) {
 		if l.applyLabels(Options{Labels: []string{labels}}) != nil {
 			return Suggestion{}, false
 		}
-		found := Suggestion{labels, l.unifyClasses(), len(slices.DeleteFunc(l.entries, func(e entry) bool { return e.class == "" }))}
+		found := Suggestion{labels, l.unifyClasses(), lists.Count(l.entries, func(e entry) bool { return e.class != "" })}
 		return found, len(found.Classes) >= 2 && found.Images >= 2*len(found.Classes)
 	}
 	for _, file := range s.nearbyTables() {

@@ -18,6 +18,8 @@ import (
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // sampleRows is how many rows are looked at to find the separator and the header.
@@ -59,14 +61,7 @@ func (r row) cell(c int) string {
 	return r.cells[c]
 }
 
-func (r row) filled() (n int) {
-	for _, cell := range r.cells {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
-}
+func (r row) filled() int { return lists.Count(r.cells, func(cell string) bool { return cell != "" }) }
 
 func (r row) imageColumn() int { return slices.IndexFunc(r.cells, namedAsImage) }
 
@@ -247,11 +242,7 @@ func jsonCell(value any) string {
 	case nil, map[string]any:
 		return ""
 	case []any:
-		elements := make([]string, len(value))
-		for i, element := range value {
-			elements[i] = jsonCell(element)
-		}
-		return strings.Join(elements, listSeparator)
+		return strings.Join(lists.Map(value, jsonCell), listSeparator)
 	}
 	return fmt.Sprint(value)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -102,10 +103,7 @@ func folders(dir, pattern string) []string {
 
 func glob(dir, pattern string) []string {
 	names, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are well formed.
-	for i := range names {
-		names[i] = filepath.Join(dir, names[i])
-	}
-	return names
+	return lists.Map(names, func(name string) string { return filepath.Join(dir, name) })
 }
 
 var entryName = regexp.MustCompile(`^[0-9a-f]{62}$`)

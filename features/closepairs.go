@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/neighbors"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 const (
 	// A row's usual distance is that to its tenth nearest row of another group.
 	usualRank = 10
-	// CloseRatio is the [Pair.Ratio] under which a pair is close.
-	CloseRatio = 0.7
+	// closeRatio is the [Pair.Ratio] under which a pair is close.
+	closeRatio = 0.7
 )
 
 // A Pair is two rows of different groups whose features are unusually close, as those of two photos of one object are.
@@ -43,7 +44,7 @@ func (s *Set) ClosePairs(ctx context.Context) ([]Pair, error) {
 	for i, list := range found {
 		for _, neighbor := range list {
 			j := neighbor.Index
-			if ratio := float64(neighbor.Distance) / min(usual(i), usual(j)); ratio < CloseRatio {
+			if ratio := float64(neighbor.Distance) / min(usual(i), usual(j)); ratio < closeRatio {
 				pairs = append(pairs, Pair{min(i, j), max(i, j), ratio})
 			}
 		}
@@ -56,9 +57,9 @@ func (s *Set) ClosePairs(ctx context.Context) ([]Pair, error) {
 
 // GroupsWith returns what Groups would be if the two rows of each pair shared a group.
 func (s *Set) GroupsWith(pairs []Pair) []int {
-	groups := partitionOf(s.Groups)
+	groups := split.NewPartition(len(s.Groups), s.Groups)
 	for _, pair := range pairs {
-		groups.join(pair.A, pair.B)
+		groups.Join(pair.A, pair.B)
 	}
-	return groups.numbers()
+	return groups.Groups()
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 // maxUnreadable is the share of unreadable files beyond which the rest can't stand for the data.
@@ -27,10 +29,10 @@ func (s *Set) resolveCopies(ctx context.Context, unreadable []datasets.Skip) ([]
 		return nil, &UnreadableError{unreadable, total}
 	}
 	s.Skipped = slices.Concat(s.Skipped, unreadable)
-	groups := newPartition(len(s.Paths))
-	joinEqual(groups, s.groupNames)
+	groups := split.NewPartition(len(s.Paths))
+	split.JoinEqual(groups, s.groupNames, "")
 	rows := s.distinctRows(groups)
-	s.Groups = groups.numbers()
+	s.Groups = groups.Groups()
 	if len(rows) == 0 {
 		return nil, errors.New("no image is left: each is in more than one class")
 	}
@@ -49,7 +51,7 @@ func (s *Set) resolveCopies(ctx context.Context, unreadable []datasets.Skip) ([]
 
 // distinctRows keeps the first labelled one of identical files, or none if their labels differ, and lists the others.
 // The one that is kept joins the groups of all.
-func (s *Set) distinctRows(groups partition) (rows []int) {
+func (s *Set) distinctRows(groups split.Partition) (rows []int) {
 	first, rival := make(map[datasets.Digest]int, len(s.Digests)), map[datasets.Digest]int{}
 	for i, digest := range s.Digests {
 		j, seen := first[digest]
@@ -61,7 +63,7 @@ func (s *Set) distinctRows(groups partition) (rows []int) {
 		}
 	}
 	for i, digest := range s.Digests {
-		groups.join(i, first[digest])
+		groups.Join(i, first[digest])
 		other, disputed := rival[digest]
 		if disputed && s.Labels[other] == s.Labels[i] {
 			other = first[digest]
@@ -84,10 +86,10 @@ func (s *Set) skip(i int, kind datasets.SkipKind, format string, args ...any) {
 
 func (s *Set) dropEmptyClasses() {
 	var classes []string
-	renumbered := make([]int, len(s.Classes))
+	newLabel := make([]int, len(s.Classes))
 	for a, count := range s.Counts() {
 		if count > 0 {
-			renumbered[a] = len(classes)
+			newLabel[a] = len(classes)
 			classes = append(classes, s.Classes[a])
 		}
 	}
@@ -96,7 +98,7 @@ func (s *Set) dropEmptyClasses() {
 	}
 	for i, label := range s.Labels {
 		if label != datasets.NoLabel {
-			s.Labels[i] = renumbered[label]
+			s.Labels[i] = newLabel[label]
 		}
 	}
 }
@@ -108,11 +110,11 @@ func (s *Set) groupNamedCopies() {
 // groupFamilies gives each family of copies one group, unless it takes in more than a share of a class,
 // as parts under a fixed camera do. There the likeness is the class itself, and one group would leave
 // nothing to validate on.
-func (s *Set) groupFamilies(families partition, classShare float64, kind datasets.NoteKind) {
+func (s *Set) groupFamilies(families split.Partition, classShare float64, kind datasets.NoteKind) {
 	uniform, sizes, counts := map[int]bool{}, map[[2]int]int{}, s.Counts()
 	var classes []int
 	for i := range min(len(s.Labels), len(families)) {
-		root, label := families.root(i), s.Labels[i]
+		root, label := families.Root(i), s.Labels[i]
 		key := [2]int{root, label}
 		if sizes[key]++; label != datasets.NoLabel && sizes[key] == max(fewestUniform, int(classShare*float64(counts[label]))+1) {
 			uniform[root] = true
@@ -124,18 +126,18 @@ func (s *Set) groupFamilies(families partition, classShare float64, kind dataset
 }
 
 // joinFamilies adds the families to the groups, but for those whose first rows are excepted, and notes what that changed.
-func (s *Set) joinFamilies(families partition, except map[int]bool, kind datasets.NoteKind) {
-	groups := partitionOf(s.Groups)
+func (s *Set) joinFamilies(families split.Partition, except map[int]bool, kind datasets.NoteKind) {
+	groups := split.NewPartition(len(s.Groups), s.Groups)
 	count := 0
 	var example []string
 	for i := range families {
-		if first := families.root(i); !except[first] && groups.join(first, i) {
+		if first := families.Root(i); !except[first] && groups.Join(first, i) {
 			if count++; count == 1 {
 				example = []string{s.rowName(first), s.rowName(i)}
 			}
 		}
 	}
-	if s.Groups = groups.numbers(); count > 0 {
+	if s.Groups = groups.Groups(); count > 0 {
 		s.note(kind, count, example...)
 	}
 }
@@ -149,18 +151,9 @@ func (s *Set) noteUniform(classes []int) {
 
 // noteSharedSplits warns of groups that lie on both sides of the given split, and so flatter its score.
 func (s *Set) noteSharedSplits() {
-	trained := map[int]bool{}
-	for i, split := range s.Splits {
-		if split == datasets.Train {
-			trained[s.Groups[i]] = true
-		}
-	}
-	var leaked []int
-	for i, split := range s.Splits {
-		if split != datasets.Train && split != "" && trained[s.Groups[i]] {
-			leaked = append(leaked, i)
-		}
-	}
+	training := lists.Where(len(s.Splits), func(i int) bool { return s.Splits[i] == datasets.Train })
+	trained := lists.Set(lists.Pick(s.Groups, training)...)
+	leaked := lists.Where(len(s.Splits), func(i int) bool { return s.Splits[i] != datasets.Train && s.Splits[i] != "" && trained[s.Groups[i]] })
 	if len(leaked) > 0 {
 		s.note(datasets.SplitsOverlap, len(leaked), s.rowName(leaked[0]))
 	}

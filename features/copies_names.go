@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 
 // nameFamilies joins the images of a class whose names show that they come from one original.
 // Other classes may use the same names for other pictures.
-func (s *Set) nameFamilies() partition {
+func (s *Set) nameFamilies() split.Partition {
 	type key struct {
 		label int
 		name  string
@@ -33,12 +35,12 @@ func (s *Set) nameFamilies() partition {
 			keys[i], originals[stem(i)] = key{s.label(i), name}, i
 		}
 	}
-	families := newPartition(len(s.Paths))
-	joinEqual(families, keys)
+	families := split.NewPartition(len(s.Paths))
+	split.JoinEqual(families, keys, key{})
 	for i := range s.Paths {
 		if match := variantName.FindStringSubmatch(stem(i).name); match != nil {
 			if original, ok := originals[key{s.label(i), match[1]}]; ok {
-				families.join(i, original)
+				families.Join(i, original)
 			}
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/neighbors"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 // Two pictures are near copies when they are much closer to each other than to the rest. No fixed
@@ -33,8 +35,8 @@ type pictureSpace struct {
 
 // pictureFamilies joins the pictures that are near copies, as they are or when turned or mirrored.
 // Shards of the first release have no polar sketches.
-func pictureFamilies(ctx context.Context, sketches []sketch, polar []polarSketch) (partition, error) {
-	families := newPartition(len(sketches))
+func pictureFamilies(ctx context.Context, sketches []sketch, polar []polarSketch) (split.Partition, error) {
+	families := split.NewPartition(len(sketches))
 	if len(sketches) < 3 { // There is no rest.
 		return families, nil
 	}
@@ -81,7 +83,7 @@ func standardise(dst []float32, samples []uint8, lumas int) float32 {
 
 // joinCopies examines each picture's nearest neighbours. Where those are all copies they may hide
 // others, so it searches again with one picture for each family.
-func (s pictureSpace) joinCopies(ctx context.Context, families partition) error {
+func (s pictureSpace) joinCopies(ctx context.Context, families split.Partition) error {
 	radii, err := s.radii(ctx)
 	if err != nil {
 		return err
@@ -90,8 +92,8 @@ func (s pictureSpace) joinCopies(ctx context.Context, families partition) error 
 		limit := min(radii[i], radii[j]) - max(s.noise[i], s.noise[j])
 		return between < limit && (s.distance == nil || s.distance(i, j) < limit)
 	}
-	for rows, again := newPartition(len(s.points)).roots(), true; again; rows = families.roots() {
-		found, err := neighbors.Search{K: candidateCount}.Among(ctx, pick(s.points, rows))
+	for rows, again := lists.Indices(len(s.points)), true; again; rows = families.Roots() {
+		found, err := neighbors.Search{K: candidateCount}.Among(ctx, lists.Pick(s.points, rows))
 		if err != nil {
 			return err
 		}
@@ -99,8 +101,8 @@ func (s pictureSpace) joinCopies(ctx context.Context, families partition) error 
 		for at, list := range found {
 			i, copies := rows[at], 0
 			for _, neighbor := range list {
-				if j := rows[neighbor.Index]; families.root(i) == families.root(j) || near(i, j, neighbor.Distance) {
-					families.join(i, j)
+				if j := rows[neighbor.Index]; families.Root(i) == families.Root(j) || near(i, j, neighbor.Distance) {
+					families.Join(i, j)
 					copies++
 				}
 			}
@@ -129,9 +131,6 @@ func (s pictureSpace) radii(ctx context.Context) ([]float32, error) {
 
 // spreadSample returns at most count of the items, at even steps.
 func spreadSample[T any](items []T, count int) []T {
-	sample := make([]T, min(count, len(items)))
-	for i := range sample {
-		sample[i] = items[i*len(items)/len(sample)]
-	}
-	return sample
+	count = min(count, len(items))
+	return lists.Of(count, func(i int) T { return items[i*len(items)/count] })
 }

@@ -41,7 +41,7 @@ func (s sketched) families(tb testing.TB) []int {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return families.numbers()
+	return families.Groups()
 }
 
 // turned rotates a picture within its frame, and leaves the corners black.

@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/neighbors"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 // Without the pictures, copies are found from the rows. Jittered copies of one row form a cluster that
@@ -28,7 +30,7 @@ const (
 func (s *Set) groupRowCopies(ctx context.Context) error {
 	equal := s.equalRows()
 	s.joinFamilies(equal, nil, datasets.EqualRows)
-	jittered, err := s.jitteredRows(ctx, equal.roots())
+	jittered, err := s.jitteredRows(ctx, equal.Roots())
 	if err != nil {
 		return err
 	}
@@ -36,21 +38,21 @@ func (s *Set) groupRowCopies(ctx context.Context) error {
 	return nil
 }
 
-func (s *Set) equalRows() partition {
+func (s *Set) equalRows() split.Partition {
 	seed, hashes := maphash.MakeSeed(), make([]uint64, s.Len())
 	var bytes []byte
 	for i := range hashes {
 		bytes, _ = binary.Append(bytes[:0], binary.LittleEndian, s.Row(i)) // Floats always encode.
 		hashes[i] = maphash.Bytes(seed, bytes)
 	}
-	equal := newPartition(s.Len())
-	joinEqual(equal, hashes)
+	equal := split.NewPartition(s.Len())
+	split.JoinEqual(equal, hashes, 0)
 	return equal
 }
 
 // jitteredRows joins those isolated clusters of the distinct rows that neither their class nor chance explains.
-func (s *Set) jitteredRows(ctx context.Context, distinct []int) (partition, error) {
-	rows := pick(s.rows(), distinct)
+func (s *Set) jitteredRows(ctx context.Context, distinct []int) (split.Partition, error) {
+	rows := lists.Pick(s.rows(), distinct)
 	clusters, err := isolatedClusters(ctx, rows)
 	if err != nil {
 		return nil, err
@@ -60,15 +62,15 @@ func (s *Set) jitteredRows(ctx context.Context, distinct []int) (partition, erro
 		labels[i] = s.label(row)
 		counts[labels[i]]++
 	}
-	variants := slices.DeleteFunc(slices.Clone(clusters), func(c isolatedCluster) bool { return !c.mayBeVariants(labels, counts) })
+	variants := lists.Filter(clusters, func(c isolatedCluster) bool { return c.mayBeVariants(labels, counts) })
 	clusters = slices.DeleteFunc(clusters, func(c isolatedCluster) bool { return c.gap < copyGap(len(c.members)) })
 	clusters = s.withoutClasses(clusters, labels, counts)
 
-	tentative := newPartition(len(rows))
+	tentative := split.NewPartition(len(rows))
 	for _, c := range slices.Concat(clusters, variants) {
-		tentative.joinAll(c.members)
+		tentative.JoinAll(c.members)
 	}
-	dimension, err := intrinsicDimension(ctx, pick(rows, tentative.roots()))
+	dimension, err := intrinsicDimension(ctx, lists.Pick(rows, tentative.Roots()))
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +84,9 @@ func (s *Set) jitteredRows(ctx context.Context, distinct []int) (partition, erro
 	if float64(covered(variants)) >= augmentedShare*float64(len(rows)) {
 		clusters = append(clusters, variants...)
 	}
-	families := newPartition(s.Len())
+	families := split.NewPartition(s.Len())
 	for _, c := range clusters {
-		families.joinAll(pick(distinct, c.members))
+		families.JoinAll(lists.Pick(distinct, c.members))
 	}
 	return families, nil
 }
@@ -97,13 +99,7 @@ func withGap(clusters []isolatedCluster, least float64) []isolatedCluster {
 
 // covered counts the rows that are in any of the clusters.
 func covered(clusters []isolatedCluster) int {
-	rows := map[int]bool{}
-	for _, c := range clusters {
-		for _, row := range c.members {
-			rows[row] = true
-		}
-	}
-	return len(rows)
+	return len(lists.Set(slices.Concat(lists.Map(clusters, func(c isolatedCluster) []int { return c.members })...)...))
 }
 
 // mayBeVariants reports whether the cluster is small, has one label, and is a small part of that class.
@@ -163,12 +159,10 @@ func isolatedClusters(ctx context.Context, rows [][]float32) (clusters []isolate
 	if err != nil {
 		return nil, err
 	}
-	merged, members, longest := newPartition(len(rows)), make([][]int, len(rows)), make([]float64, len(rows))
-	for i := range members {
-		members[i] = []int{i}
-	}
+	merged, longest := split.NewPartition(len(rows)), make([]float64, len(rows))
+	members := lists.Of(len(rows), func(i int) []int { return []int{i} })
 	for _, link := range links {
-		a, b := merged.root(link.from), merged.root(link.to)
+		a, b := merged.Root(link.from), merged.Root(link.to)
 		if a == b {
 			continue
 		}
@@ -190,8 +184,8 @@ func isolatedClusters(ctx context.Context, rows [][]float32) (clusters []isolate
 		}
 		all := append(members[a], members[b]...) //nolint:gocritic // The larger list grows in place.
 		members[a], members[b] = nil, nil
-		merged.join(a, b)
-		members[merged.root(a)], longest[merged.root(a)] = all, link.length
+		merged.Join(a, b)
+		members[merged.Root(a)], longest[merged.Root(a)] = all, link.length
 	}
 	return clusters, nil
 }
@@ -212,17 +206,17 @@ type link struct {
 // spanningLinks links each row to its nearest, then one row of each connected part to the nearest
 // other parts, and so on until all are connected. The links are in order of length.
 func spanningLinks(ctx context.Context, rows [][]float32) (links []link, err error) {
-	parts := newPartition(len(rows))
-	for roots, before := parts.roots(), len(rows)+1; 1 < len(roots) && len(roots) < before; roots = parts.roots() {
+	parts := split.NewPartition(len(rows))
+	for roots, before := parts.Roots(), len(rows)+1; 1 < len(roots) && len(roots) < before; roots = parts.Roots() {
 		before = len(roots)
-		found, err := neighbors.Search{K: linkCount}.Among(ctx, pick(rows, roots))
+		found, err := neighbors.Search{K: linkCount}.Among(ctx, lists.Pick(rows, roots))
 		if err != nil {
 			return nil, err
 		}
 		for at, list := range found {
 			for _, neighbor := range list {
 				links = append(links, link{roots[at], roots[neighbor.Index], float64(neighbor.Distance)})
-				parts.join(roots[at], roots[neighbor.Index])
+				parts.Join(roots[at], roots[neighbor.Index])
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -47,10 +48,7 @@ func Extract(ctx context.Context, source *datasets.Source, backbones []*models.M
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	results := make([]Result, len(backbones))
-	for m, job := range x.jobs {
-		results[m].Err = job.failure()
-	}
+	results := lists.Map(x.jobs, func(j *job) Result { return Result{Err: j.failure()} })
 	if !x.alive() {
 		return results, nil
 	}
@@ -61,7 +59,7 @@ func Extract(ctx context.Context, source *datasets.Source, backbones []*models.M
 		if err != nil {
 			return nil, err
 		}
-		rows = pick(rows, kept)
+		rows = lists.Pick(rows, kept)
 	}
 	for m, job := range x.jobs {
 		if results[m].Err != nil {
@@ -94,10 +92,10 @@ type extraction struct {
 	meter    cacheMeter
 	next     atomic.Int64
 	warnOnce sync.Once
+	report   func() // Counts an item as done.
 
 	mutex   sync.Mutex
 	claimed map[datasets.Digest]int
-	done    int
 }
 
 func newExtraction(items []datasets.Item, backbones []*models.Model, options Options) (*extraction, error) {
@@ -114,12 +112,11 @@ func newExtraction(items []datasets.Item, backbones []*models.Model, options Opt
 	}
 	x := &extraction{
 		options: options, items: items, meter: cacheMeter{cache: options.Cache, limit: limit},
+		report:  parallel.Counter(options.Progress, "Extracting features", n),
 		digests: make([]datasets.Digest, n), sketches: make([]sketch, n), polarSketches: make([]polarSketch, n),
 		problems: make([]error, n), original: make([]int, n), claimed: make(map[datasets.Digest]int, n),
 	}
-	for _, model := range backbones {
-		x.jobs = append(x.jobs, newJob(model, n, options.Cache))
-	}
+	x.jobs = lists.Map(backbones, func(model *models.Model) *job { return newJob(model, n, options.Cache) })
 	return x, nil
 }
 
@@ -134,10 +131,7 @@ func (x *extraction) alive() bool {
 
 // work is one core's loop: it takes images until none are left, then runs its unfilled batches.
 func (x *extraction) work(ctx context.Context) {
-	workers := make([]worker, len(x.jobs))
-	for m, job := range x.jobs {
-		workers[m] = worker{extraction: x, job: job}
-	}
+	workers := lists.Map(x.jobs, func(j *job) worker { return worker{extraction: x, job: j} })
 	for ctx.Err() == nil && x.alive() {
 		i := int(x.next.Add(1)) - 1
 		if i >= len(x.items) {
@@ -194,15 +188,6 @@ func (x *extraction) claim(i int) int {
 	return i
 }
 
-func (x *extraction) report() {
-	if x.options.Progress != nil {
-		x.mutex.Lock()
-		defer x.mutex.Unlock()
-		x.done++
-		x.options.Progress("Extracting features", x.done, len(x.items))
-	}
-}
-
 // columns returns a set without values of the items that could be read, the others, and the former's indices.
 func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []datasets.Skip, rows []int) {
 	set = &Set{Skipped: slices.Clip(source.Skipped), Notes: slices.Clip(source.Notes), BitDepth: source.BitDepth}
@@ -214,10 +199,10 @@ func (x *extraction) columns(source *datasets.Source) (set *Set, unreadable []da
 			rows = append(rows, i)
 		}
 	}
-	originals := pick(x.original, rows)
-	set.Digests, set.sketches, set.polarSketches = pick(x.digests, rows), pick(x.sketches, originals), pick(x.polarSketches, originals)
-	readable := &datasets.Source{Classes: source.Classes, Items: pick(x.items, rows)}
-	set.Paths = column(readable.Items, func(it datasets.Item) string { return it.Path })
+	originals := lists.Pick(x.original, rows)
+	set.Digests, set.sketches, set.polarSketches = lists.Pick(x.digests, rows), lists.Pick(x.sketches, originals), lists.Pick(x.polarSketches, originals)
+	readable := &datasets.Source{Classes: source.Classes, Items: lists.Pick(x.items, rows)}
+	set.Paths = lists.Map(readable.Items, func(it datasets.Item) string { return it.Path })
 	set.describe(readable)
 	if set.Splits == nil && slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
 		set.Splits = make([]string, len(rows)) // Every shard has the column if any does.

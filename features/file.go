@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
@@ -118,7 +119,7 @@ func (f *file) readColumns(a *npz.Archive) (err error) {
 	polar, polarErr := readRecords(a, "polar_sketches", f.rows, func(s *polarSketch) []byte { return s[:] })
 	f.Digests, f.sketches, f.polarSketches = digests, sketches, polar
 	known := strings.Fields("features labels classes paths splits picked groups group_names digests sketches polar_sketches rmtfeat")
-	if unknown := slices.DeleteFunc(a.Names(), func(name string) bool { return slices.Contains(known, name) }); len(unknown) > 0 && f.Classes == nil {
+	if unknown := lists.Without(a.Names(), known); len(unknown) > 0 && f.Classes == nil {
 		f.note(datasets.ArraysUnused, len(unknown), slices.Insert(unknown, 0, filepath.Base(f.path))...)
 	}
 	return cmp.Or(err, digestsErr, sketchesErr, polarErr)

@@ -5,11 +5,11 @@ import (
 	"io"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/memory"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
@@ -17,40 +17,14 @@ import (
 // Moments returns the mean μ of a class's rows and their covariance Σ(x−μ)(x−μ)ᵀ/(n−1), which is zero
 // for a single row. A set without labels has the one class 0.
 func (s *Set) Moments(class int) (mean []float64, covariance *mat.SymDense) {
-	rows := s.rowsOf(class)
-	mean = s.mean(rows)
+	rows := lists.Map(lists.Where(s.Len(), func(i int) bool { return s.Labels == nil || s.Labels[i] == class }), s.Row)
+	mean = linalg.MeanRow(rows)
 	covariance = mat.NewSymDense(s.Dimension, nil)
 	const step = 4096 // Bounds the float64 copy.
 	for block := range slices.Chunk(rows, step) {
-		centred := mat.NewDense(len(block), s.Dimension, nil)
-		for i, row := range block {
-			for j, v := range s.Row(row) {
-				centred.RawRowView(i)[j] = float64(v) - mean[j]
-			}
-		}
-		covariance.AddSym(covariance, linalg.Gram(1/float64(max(len(rows)-1, 1)), centred.T()))
+		linalg.AddGram(covariance, 1/float64(max(len(rows)-1, 1)), linalg.Centred(block, mean).T())
 	}
 	return mean, covariance
-}
-
-func (s *Set) rowsOf(class int) (rows []int) {
-	for i := range s.Len() {
-		if s.Labels == nil || s.Labels[i] == class {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
-func (s *Set) mean(rows []int) []float64 {
-	mean := make([]float64, s.Dimension)
-	for _, row := range rows {
-		for j, v := range s.Row(row) {
-			mean[j] += float64(v)
-		}
-	}
-	floats.Scale(1/float64(len(rows)), mean)
-	return mean
 }
 
 // CheckMoments refuses a set whose moments are too large to write.

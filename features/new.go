@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 // Rows are features that a program has computed itself. All but Features is optional, and has a value for each row.
@@ -50,10 +51,10 @@ func New(ctx context.Context, rows Rows) (*Set, error) {
 
 // groupByNames forms the groups that the rows came with.
 func (s *Set) groupByNames() {
-	groups := newPartition(s.Len())
-	joinEqual(groups, s.groupNames)
-	joinEqual(groups, s.Digests)
-	s.Groups, s.groupNames, s.sketches, s.polarSketches = groups.numbers(), nil, nil, nil
+	groups := split.NewPartition(s.Len())
+	split.JoinEqual(groups, s.groupNames, "")
+	split.JoinEqual(groups, s.Digests, datasets.Digest{})
+	s.Groups, s.groupNames, s.sketches, s.polarSketches = groups.Groups(), nil, nil, nil
 }
 
 // complete applies the options to rows from a file or a program, and groups their copies. Rows with

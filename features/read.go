@@ -3,13 +3,13 @@ package features
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Read loads one model's features from an .npz or .npy file, or from all its shards. If only some rows have labels, it returns those.
@@ -38,11 +38,8 @@ func ReadAll(ctx context.Context, options datasets.Options, paths ...string) []F
 	units, files := openUnits(paths)
 	for _, unit := range units {
 		set, err := load(ctx, unit, options)
-		file := File{Path: unit[0].path, Result: Result{set, err}}
-		for _, shard := range unit {
-			file.Paths = append(file.Paths, shard.path)
-		}
-		files = append(files, file)
+		shards := lists.Map(unit, func(f *file) string { return f.path })
+		files = append(files, File{shards[0], shards, Result{set, err}})
 	}
 	return files
 }
@@ -76,10 +73,7 @@ func expand(path string) (paths []string) {
 	if info, err := os.Stat(path); err != nil {
 		paths, _ = filepath.Glob(path)
 	} else if info.IsDir() {
-		names, _ := fs.Glob(os.DirFS(path), "[^.]*.npz")
-		for _, name := range names {
-			paths = append(paths, filepath.Join(path, name))
-		}
+		paths = glob(path, "[^.]*.npz")
 	}
 	if len(paths) == 0 {
 		return []string{path}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
 // restrict does to rows from a file what the options do to a folder.
@@ -41,31 +43,23 @@ func (s *Set) restrict(options datasets.Options) error {
 	s.pickColumns(rows)
 	s.Skipped, s.Notes = source.Skipped, source.Notes
 	s.describe(source)
-	groups := partitionOf(s.Groups)
-	joinEqual(groups, s.groupNames)
-	s.Groups, s.groupNames = groups.numbers(), nil
+	groups := split.NewPartition(len(s.Groups), s.Groups)
+	split.JoinEqual(groups, s.groupNames, "")
+	s.Groups, s.groupNames = groups.Groups(), nil
 	return nil
 }
 
 // describe takes the classes of a source, and the label, group, split and pick of each of its items.
 func (s *Set) describe(source *datasets.Source) {
 	s.Classes, s.Labels, s.Splits, s.Picked = source.Classes, nil, nil, nil
-	s.groupNames = column(source.Items, func(it datasets.Item) string { return it.Group })
+	s.groupNames = lists.Map(source.Items, func(it datasets.Item) string { return it.Group })
 	if len(source.Classes) > 0 {
-		s.Labels = column(source.Items, func(it datasets.Item) int { return it.Label })
+		s.Labels = lists.Map(source.Items, func(it datasets.Item) int { return it.Label })
 	}
 	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Split != "" }) {
-		s.Splits = column(source.Items, func(it datasets.Item) string { return it.Split })
+		s.Splits = lists.Map(source.Items, func(it datasets.Item) string { return it.Split })
 	}
 	if slices.ContainsFunc(source.Items, func(it datasets.Item) bool { return it.Picked != "" }) {
-		s.Picked = column(source.Items, func(it datasets.Item) string { return it.Picked })
+		s.Picked = lists.Map(source.Items, func(it datasets.Item) string { return it.Picked })
 	}
-}
-
-func column[T any](items []datasets.Item, field func(datasets.Item) T) []T {
-	values := make([]T, len(items))
-	for i, item := range items {
-		values[i] = field(item)
-	}
-	return values
 }

@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/memory"
+	"github.com/rmtfeat/rmtfeat/internal/split"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -87,20 +89,13 @@ func (s *Set) Counts() []int {
 
 // Dense returns a float64 copy of the features.
 func (s *Set) Dense() *mat.Dense {
-	data := make([]float64, len(s.Values))
-	for i, v := range s.Values {
-		data[i] = float64(v)
-	}
-	return mat.NewDense(s.Len(), s.Dimension, data)
+	return mat.NewDense(s.Len(), s.Dimension, lists.Convert[float64](s.Values))
 }
 
 // Subset returns a copy of these rows, in that order, with the same classes.
 func (s *Set) Subset(rows []int) *Set {
 	subset := *s
-	subset.Values = make([]float32, 0, len(rows)*s.Dimension)
-	for _, i := range rows {
-		subset.Values = append(subset.Values, s.Row(i)...)
-	}
+	subset.Values = slices.Concat(lists.Map(rows, s.Row)...)
 	subset.pickColumns(rows)
 	return &subset
 }
@@ -111,13 +106,8 @@ func (s *Set) UnlabelledRows() []int { return s.rowsWhere(false) }
 // LabelledRows returns the rows that have a label.
 func (s *Set) LabelledRows() []int { return s.rowsWhere(true) }
 
-func (s *Set) rowsWhere(labelled bool) (rows []int) {
-	for i := range s.Len() {
-		if (s.label(i) != datasets.NoLabel) == labelled {
-			rows = append(rows, i)
-		}
-	}
-	return rows
+func (s *Set) rowsWhere(labelled bool) []int {
+	return lists.Where(s.Len(), func(i int) bool { return (s.label(i) != datasets.NoLabel) == labelled })
 }
 
 // Labelled returns a copy of the labelled rows, with a note on the others. If all rows or none have a label, it returns s.
@@ -159,12 +149,7 @@ func (s *Set) note(kind datasets.NoteKind, count int, names ...string) {
 
 // checkVaried refuses features that are the same for every image, of which nothing can be said.
 func (s *Set) checkVaried() error {
-	for i := 1; i < s.Len(); i++ {
-		if !slices.Equal(s.Row(i), s.Row(0)) {
-			return nil
-		}
-	}
-	if s.Len() < 2 {
+	if s.Len() < 2 || !slices.Equal(s.Values[s.Dimension:], s.Values[:len(s.Values)-s.Dimension]) { // Each row against the one before.
 		return nil
 	}
 	return fmt.Errorf("%w: %s and all %d other images have the same vector", ErrConstant, s.rowName(0), s.Len()-1)
@@ -186,37 +171,18 @@ func finite(vector []float32) bool {
 
 // pickColumns keeps these rows of everything but the values.
 func (s *Set) pickColumns(rows []int) {
-	s.Labels, s.Groups = pick(s.Labels, rows), number(pick(s.Groups, rows))
-	s.GivenGroups = number(pick(s.GivenGroups, rows))
-	s.Splits, s.Paths, s.Digests = pick(s.Splits, rows), pick(s.Paths, rows), pick(s.Digests, rows)
-	s.Picked = pick(s.Picked, rows)
-	s.groupNames, s.sketches, s.polarSketches = pick(s.groupNames, rows), pick(s.sketches, rows), pick(s.polarSketches, rows)
+	s.Labels, s.Groups = lists.Pick(s.Labels, rows), renumbered(lists.Pick(s.Groups, rows))
+	s.GivenGroups = renumbered(lists.Pick(s.GivenGroups, rows))
+	s.Splits, s.Paths, s.Digests = lists.Pick(s.Splits, rows), lists.Pick(s.Paths, rows), lists.Pick(s.Digests, rows)
+	s.Picked = lists.Pick(s.Picked, rows)
+	s.groupNames, s.sketches, s.polarSketches = lists.Pick(s.groupNames, rows), lists.Pick(s.sketches, rows), lists.Pick(s.polarSketches, rows)
 	s.Skipped, s.Notes = slices.Clip(s.Skipped), slices.Clip(s.Notes)
 }
 
-func pick[T any](column []T, rows []int) []T {
-	if column == nil {
+// renumbered numbers groups from 0 in order of first appearance.
+func renumbered(groups []int) []int {
+	if groups == nil {
 		return nil
 	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = column[row]
-	}
-	return picked
-}
-
-// number replaces each key by the order in which it first appears.
-func number[T comparable](keys []T) []int {
-	if keys == nil {
-		return nil
-	}
-	numbers := make([]int, len(keys))
-	seen := map[T]int{}
-	for i, key := range keys {
-		if _, ok := seen[key]; !ok {
-			seen[key] = len(seen)
-		}
-		numbers[i] = seen[key]
-	}
-	return numbers
+	return split.Union(len(groups), groups)
 }

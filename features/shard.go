@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
@@ -124,20 +125,14 @@ func (f *file) wholeShard() bool {
 	return f.Paths != nil && f.Digests != nil && f.sketches != nil && f.groupNames != nil
 }
 
+// missing lists the first of the shards that the unit lacks.
 func missing(unit []*file) string {
 	const shown = 20
 	count := unit[0].shard.Count
-	absent := count - len(unit)
-	var names []string
-	for index := 0; index < count && len(names) < shown; index++ {
-		if len(unit) > 0 && unit[0].shard.Index == index {
-			unit = unit[1:]
-		} else {
-			names = append(names, Shard{index, count}.String())
-		}
-	}
-	if absent > shown {
-		names = append(names, fmt.Sprintf("and %d more", absent-shown))
+	absent := lists.Without(lists.Indices(count), lists.Map(unit, func(f *file) int { return f.shard.Index }))
+	names := lists.Map(absent[:min(len(absent), shown)], func(index int) string { return Shard{index, count}.String() })
+	if len(absent) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(absent)-shown))
 	}
 	return strings.Join(names, ", ")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
@@ -28,15 +27,8 @@ func Stream(ctx context.Context, source *datasets.Source, model *models.Model, p
 			return nil, err
 		}
 	}
-	var mutex sync.Mutex
-	done := 0
-	part := &stretch{side: model.ResizedSide(), slots: make([]slot, stretchPerCore*len(streams)), report: func() {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if done++; progress != nil {
-			progress("Running the model", done, total)
-		}
-	}}
+	report := parallel.Counter(progress, "Running the model", total)
+	part := &stretch{side: model.ResizedSide(), slots: make([]slot, stretchPerCore*len(streams)), report: report}
 	for start := 0; start < total; start += len(part.slots) {
 		part.items = source.Items[start:min(total, start+len(part.slots))]
 		part.next.Store(0)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -74,11 +75,7 @@ func writeRecords[T any](w *npz.Writer, name string, records []T, bytesOf func(*
 }
 
 func writeInts(w *npz.Writer, name string, values []int) {
-	wide := make([]int64, len(values))
-	for i, v := range values {
-		wide[i] = int64(v)
-	}
-	npz.Numbers(w, name, wide, len(values))
+	npz.Numbers(w, name, lists.Convert[int64](values), len(values))
 }
 
 // IsFeatureFile reports whether [Set.Write] wrote the file at path.
@@ -86,7 +83,7 @@ func IsFeatureFile(path string) bool { return hasArrays(path, "features", "rmtfe
 
 func hasArrays(path string, names ...string) (has bool) {
 	err := withArchive(path, func(a *npz.Archive) error {
-		has = !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(a.Names(), name) })
+		has = lists.Without(names, a.Names()) == nil
 		return nil
 	})
 	return err == nil && has

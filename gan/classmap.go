@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
@@ -25,7 +26,7 @@ func classNames(info Info, folders []string, classMap string) ([]string, error) 
 		return nil, fmt.Errorf("%w: %s has %d and the data has %d (%s)", ErrClassMismatch, info.Name, len(info.Classes), len(folders), words.List(folders))
 	case info.Named:
 		return nil, fmt.Errorf("%w: %s has %s, and the data has %s", ErrClassMismatch,
-			info.Name, words.List(without(info.Classes, folders)), words.List(without(folders, info.Classes)))
+			info.Name, words.List(lists.Without(info.Classes, folders)), words.List(lists.Without(folders, info.Classes)))
 	}
 	return slices.Sorted(slices.Values(folders)), nil // as torchvision and Keras number folders
 }
@@ -50,10 +51,6 @@ func matchByName(made, folders []string) (names []string, ok bool) {
 		}
 	}
 	return nil, false
-}
-
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
 // parseClassMap reads entries that are CLASS, for the next label, or LABEL=CLASS, where a label is a number or a

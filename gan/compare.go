@@ -12,6 +12,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/collect"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
@@ -62,13 +63,7 @@ type population struct {
 	scale  float64 // It gives the real features, if there are any, a variance of 1 an entry.
 }
 
-func (p population) rows(indices []int) [][]float32 {
-	rows := make([][]float32, len(indices))
-	for i, index := range indices {
-		rows[i] = p.set.Row(index)
-	}
-	return rows
-}
+func (p population) rows(indices []int) [][]float32 { return lists.Map(indices, p.set.Row) }
 
 // matrix returns a scaled copy of some rows.
 func (p population) matrix(indices []int) *mat.Dense {

@@ -6,25 +6,18 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
-func set(names ...string) map[string]bool {
-	s := map[string]bool{}
-	for _, name := range names {
-		s[name] = true
-	}
-	return s
-}
-
 // Families of operators.
 var (
-	reshapes   = set("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Identity", "Dropout", "DepthToSpace", "SpaceToDepth")
-	readsShape = set("Shape", "Size")
-	joins      = set("Add", "Sub", "Sum", "Max", "Min", "Concat")
-	broadcasts = set("Add", "Sub", "Sum", "Max", "Min", "Mul", "Div", "Expand", "PRelu")
-	separable  = set("Resize", "Upsample", "AveragePool", "GlobalAveragePool", "Pad")
-	normalises = set("InstanceNormalization", "LayerNormalization", "GroupNormalization", "LpNormalization", "RMSNormalization")
+	reshapes   = lists.Set("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Identity", "Dropout", "DepthToSpace", "SpaceToDepth")
+	readsShape = lists.Set("Shape", "Size")
+	joins      = lists.Set("Add", "Sub", "Sum", "Max", "Min", "Concat")
+	broadcasts = lists.Set("Add", "Sub", "Sum", "Max", "Min", "Mul", "Div", "Expand", "PRelu")
+	separable  = lists.Set("Resize", "Upsample", "AveragePool", "GlobalAveragePool", "Pad")
+	normalises = lists.Set("InstanceNormalization", "LayerNormalization", "GroupNormalization", "LpNormalization", "RMSNormalization")
 )
 
 // slopes holds the largest derivatives of the elementwise functions that have no parameters, rounded up.
@@ -63,7 +56,7 @@ func (o *operands) constant() (value float64, method string, err error) {
 // parametricConstant is for the operators whose constant follows from their weights, attributes or shapes.
 func (o *operands) parametricConstant(moving int) (value float64, method string, err error) {
 	node, in := o.node, o.dims(moving)
-	growth := float64(product(o.shapes[node.Outputs[0]])) / float64(product(in))
+	growth := float64(lists.Product(o.shapes[node.Outputs[0]])) / float64(lists.Product(in))
 	attr := func(name string, fallback float32) float64 { return math.Abs(float64(onnx.Attr(node, name, fallback))) }
 	switch node.Op {
 	case "Conv", "ConvTranspose":
@@ -143,24 +136,16 @@ func (o *operands) productNorm(moving int) (float64, error) {
 	rows, cols := dims[len(dims)-2], dims[len(dims)-1]
 	var norm spectralNorm
 	for values := range slices.Chunk(weights.Floats(), max(rows*cols, 1)) {
-		if err := norm.cover(dense(rows, cols, values)); err != nil {
+		if err := norm.cover(mat.NewDense(rows, cols, lists.Convert[float64](values))); err != nil {
 			return 0, err
 		}
 	}
-	stack := func(dims []int) int { return product(dims[:max(len(dims)-2, 0)]) }
+	stack := func(dims []int) int { return lists.Product(dims[:max(len(dims)-2, 0)]) }
 	repeats := float64(stack(o.shapes[o.node.Outputs[0]])) / float64(stack(o.dims(moving)))
 	if len(o.dims(moving)) == 1 {
 		repeats = float64(stack(weights.Dims))
 	}
 	return norm.value() * math.Sqrt(max(repeats, 1)), nil
-}
-
-func dense(rows, cols int, values []float32) *mat.Dense {
-	data := make([]float64, len(values))
-	for i, v := range values {
-		data[i] = float64(v)
-	}
-	return mat.NewDense(rows, cols, data)
 }
 
 func mostRepeats(indices []int, size int) int {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -76,7 +77,7 @@ func (o *operands) convolutionNorm() (float64, string, error) {
 		axes = append(axes, axis{coarse[2+i], fine[2+i], weights.Dims[2+i], o.spatial("strides", i), o.spatial("dilations", i), pad})
 	}
 	padsKnown := onnx.Attr(o.node, "auto_pad", "NOTSET") == "NOTSET" && o.node.Attrs["output_shape"] == nil
-	exact := padsKnown && product(coarse[1:])*product(fine[1:])/groups <= maxMatrix
+	exact := padsKnown && lists.Product(coarse[1:])*lists.Product(fine[1:])/groups <= maxMatrix
 
 	var norm spectralNorm
 	slack, values := 1.0, weights.Floats()

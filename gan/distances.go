@@ -12,6 +12,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/neighbors"
 )
 
@@ -63,11 +64,8 @@ func compareClass(ctx context.Context, genuine, generated population, class clas
 
 // distancesPerEntry returns the scaled distance from each query to its nearest neighbour, over √p.
 func (p population) distancesPerEntry(nearest [][]neighbors.Neighbor) []float64 {
-	distances := make([]float64, len(nearest))
-	for i, found := range nearest {
-		distances[i] = p.scale * float64(found[0].Distance) / math.Sqrt(float64(p.set.Dimension))
-	}
-	return distances
+	root := math.Sqrt(float64(p.set.Dimension))
+	return lists.Map(nearest, func(found []neighbors.Neighbor) float64 { return p.scale * float64(found[0].Distance) / root })
 }
 
 func median(values []float64) float64 {

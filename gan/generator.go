@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -166,7 +167,7 @@ func (g *Generator) nameByMetadata() {
 	n := g.networks[0]
 	var names []string
 	if json.Unmarshal([]byte(n.model.Metadata[ClassesKey]), &names) == nil && n.classes > 0 &&
-		len(names) == n.classes && len(slices.Compact(slices.Sorted(slices.Values(names)))) == n.classes {
+		len(names) == n.classes && len(lists.Set(names...)) == n.classes {
 		g.Info.Classes, g.Info.Named = names, true
 		return
 	}

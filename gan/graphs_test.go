@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -19,7 +20,7 @@ func newGraph(seed uint64) graph { return graph{onnx.New(13), rand.New(rand.NewP
 func (g graph) noise(dims ...int) string { return g.Input("z", onnx.Float32, dims...) }
 
 func (g graph) random(dims ...int) string {
-	values := make([]float32, product(dims))
+	values := make([]float32, lists.Product(dims))
 	for i := range values {
 		values[i] = float32(g.rng.NormFloat64())
 	}
@@ -34,7 +35,7 @@ func (g graph) op(name string, inputs ...string) string { return g.Add(name, nil
 
 // project maps rows of some width to samples of these dimensions.
 func (g graph) project(x string, width int, dims ...int) string {
-	return g.op("Reshape", g.op("MatMul", x, g.random(width, product(dims))), g.ints(append([]int{-1}, dims...)...))
+	return g.op("Reshape", g.op("MatMul", x, g.random(width, lists.Product(dims))), g.ints(append([]int{-1}, dims...)...))
 }
 
 func (g graph) parse(output string, options Options) (*Generator, error) {

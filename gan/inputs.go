@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -29,10 +30,7 @@ func newPort(v onnx.Value) (port, error) {
 	if len(v.Dims) > 1 && slices.Max(v.Dims[1:]) <= 1 && slices.Contains(v.Dims[1:], onnx.Free) {
 		return port{}, fmt.Errorf("the size of the input %q is left open: export the generator with only the batch dynamic", v.Name)
 	}
-	v.Dims = slices.Clone(v.Dims)
-	for i, d := range v.Dims {
-		v.Dims[i] = max(d, 1)
-	}
+	v.Dims = lists.Map(v.Dims, func(d int) int { return max(d, 1) })
 	count, err := onnx.Count(v.Dims)
 	if err != nil {
 		return port{}, err
@@ -45,7 +43,7 @@ func newPort(v onnx.Value) (port, error) {
 
 // isMap tells whether a sample of these dimensions has more than one axis that counts.
 func isMap(dims []int) bool {
-	return len(dims) > 2 && len(slices.DeleteFunc(slices.Clone(dims[1:]), func(d int) bool { return d == 1 })) > 1
+	return len(dims) > 2 && lists.Count(dims[1:], func(d int) bool { return d != 1 }) > 1
 }
 
 // isPicture tells whether these are the dimensions of a batch of grey or colour images.

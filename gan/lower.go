@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // slopeStep is the distance between the two inputs of a slope. A longer step would average over the short, steep
@@ -30,7 +31,7 @@ func steeperFirst(a, b slope) int { return cmp.Compare(b.value, a.value) }
 // turn, and then climbs from the steepest of them.
 func (g *Generator) steepest(ctx context.Context, seed uint64) (float64, error) {
 	// Each half of the search takes about this many runs, which are fewer for very large images.
-	runs := min(max(200_000_000/product(g.networks[0].outputDims), 500), 4000)
+	runs := min(max(200_000_000/lists.Product(g.networks[0].outputDims), 500), 4000)
 	rng := rand.New(rand.NewPCG(seed, 1))
 	classes := rng.Perm(max(len(g.Info.Classes), 1))
 	starts := make([]slope, min(max(runs/g.Info.Latent, 1), 100))
@@ -87,7 +88,7 @@ func (s slope) climb(ctx context.Context, runs int, rng *rand.Rand) (slope, erro
 
 // steepestAt returns the slope along the Jacobian's first singular vector, which it finds by finite differences.
 func (n *network) steepestAt(z []float32, label int, rng *rand.Rand) (slope, error) {
-	axes := rng.Perm(len(z))[:min(len(z), max(maxValues/product(n.outputDims), 1))]
+	axes := rng.Perm(len(z))[:min(len(z), max(maxValues/lists.Product(n.outputDims), 1))]
 	points := [][]float32{z}
 	for _, axis := range axes {
 		moved := slices.Clone(z)

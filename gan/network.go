@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/rmtfeat/rmtfeat/internal/engine"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
@@ -45,16 +46,13 @@ func newNetwork(name string, whole *onnx.Model, options Options) (*network, erro
 	if err := engine.Check(model); err != nil {
 		return nil, err
 	}
-	var dims [][]int
-	for _, p := range n.ports() {
-		dims = append(dims, p.Dims)
-	}
+	dims := lists.Map(n.ports(), func(p port) []int { return p.Dims })
 	if n.shapes, err = engine.Shapes(model, dims); err != nil {
 		return nil, err
 	}
 	n.outputDims = n.shapes[model.Outputs[0].Name]
 	switch {
-	case product(n.outputDims) == 0 || product(n.noise.Dims) == 0:
+	case lists.Product(n.outputDims) == 0 || lists.Product(n.noise.Dims) == 0:
 		return nil, errors.New("the graph's output is empty")
 	case len(n.outputDims) > 1 && n.outputDims[0] == n.noise.batch:
 		n.outputDims = n.outputDims[1:]
@@ -69,11 +67,7 @@ func newNetwork(name string, whole *onnx.Model, options Options) (*network, erro
 }
 
 func (n *network) drawNoise(rng *rand.Rand) []float32 {
-	z := make([]float32, n.noise.size)
-	for i := range z {
-		z[i] = float32(rng.NormFloat64())
-	}
-	return z
+	return lists.Of(n.noise.size, func(int) float32 { return float32(rng.NormFloat64()) })
 }
 
 // ports lists the inputs in the graph's order.
@@ -107,7 +101,7 @@ func (n *network) inputs(noise [][]float32, class int) (values [][]float32, samp
 
 // run returns the outputs for some noise vectors of one class. It spreads them over the cores if they are many.
 func (n *network) run(noise [][]float32, class int) ([][]float32, error) {
-	size, group := product(n.outputDims), n.noise.batch*n.program.Batch()
+	size, group := lists.Product(n.outputDims), n.noise.batch*n.program.Batch()
 	outputs := make([][]float32, len(noise))
 	errs := make([]error, (len(noise)+group-1)/group)
 	parallel.For(len(errs), func(i int) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -62,13 +63,8 @@ func (g *Generator) Pair(data *datasets.Source, options PairOptions, seed uint64
 
 // renameClasses names the generated classes for the real ones that they stand for, and drops those that have none.
 func (p *Pairing) renameClasses() {
-	var kept []int
-	for i, item := range p.Generated.Items {
-		if p.Classes[item.Label] != "" {
-			kept = append(kept, i)
-		}
-	}
-	p.Generated = p.Generated.Subset(kept)
+	items := p.Generated.Items
+	p.Generated = p.Generated.Subset(lists.Where(len(items), func(i int) bool { return p.Classes[items[i].Label] != "" }))
 	p.Generated.Classes = p.Classes // Extraction drops the empty ones.
 }
 
@@ -93,10 +89,7 @@ func (p *Pairing) Extract(ctx context.Context, images *datasets.Source, model *m
 	set, err := results[0].Set, results[0].Err
 	if err == nil && images == p.Generated {
 		// Samples are independent draws however alike they look, so they aren't grouped as near copies.
-		set.Notes = nil
-		for i := range set.Groups {
-			set.Groups[i] = i
-		}
+		set.Notes, set.Groups = nil, lists.Indices(set.Len())
 	}
 	return set, err
 }

@@ -15,7 +15,6 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/disintegration/imaging"
 
@@ -69,9 +68,9 @@ func writeImages(ctx context.Context, source *datasets.Source, dir string, progr
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		return cmp.Or(encoder.Encode(&encoded, img), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, encoded.Bytes(), 0o666))
 	}
-	var done atomic.Int64
+	report := parallel.Counter(progress, "Generating", len(source.Items))
 	err := parallel.Try(ctx, len(source.Items), func(i int) error {
-		defer func() { progress("Generating", int(done.Add(1)), len(source.Items)) }()
+		defer report()
 		return write(source.Items[i].Path, source.Items[i].Image)
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/engine"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -30,7 +31,7 @@ func (o *operands) separableNorm() (float64, error) {
 		if in[axis] == out[axis] && (axis < 2 || in[axis] == 1) {
 			continue // The batch and the channels pass through.
 		}
-		inStep, outStep := product(in[axis+1:]), product(out[axis+1:])
+		inStep, outStep := lists.Product(in[axis+1:]), lists.Product(out[axis+1:])
 		start := point - point/outStep%out[axis]*outStep
 		factor := mat.NewDense(in[axis], out[axis], nil)
 		for i := range in[axis] {
@@ -62,7 +63,7 @@ func (o *operands) isolated() func(isOne func(at int) bool) ([]float32, error) {
 			alone.Weights[other] = o.tensor(i + 1)
 		}
 	}
-	values := make([]float32, product(o.dims(0)))
+	values := make([]float32, lists.Product(o.dims(0)))
 	return func(isOne func(int) bool) ([]float32, error) {
 		for at := range values {
 			values[at] = 0

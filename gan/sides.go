@@ -10,6 +10,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/collect"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
@@ -27,7 +28,7 @@ func sides(ctx context.Context, genuine, generated population, classes []classRo
 		}
 		return min(len(class.generated)/2, len(class.real))
 	}
-	classes = slices.DeleteFunc(slices.Clone(classes), func(class classRows) bool { return available(class) < 2 })
+	classes = lists.Filter(classes, func(class classRows) bool { return available(class) >= 2 })
 	if classes = classes[:min(len(classes), maxSideClasses)]; len(classes) == 0 {
 		return []Side{}, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // maxValues limits the outputs that a measurement holds at once.
@@ -22,10 +23,8 @@ func (g *Generator) spread(ctx context.Context, seed uint64) (Spread, error) {
 	var widest Spread
 	for _, class := range classes[:min(len(classes), 4)] {
 		n, label := g.maker(class)
-		points := make([][]float32, min(max(maxValues/product(n.outputDims), 16), 256))
-		for i := range points {
-			points[i] = n.drawNoise(rng)
-		}
+		count := min(max(maxValues/lists.Product(n.outputDims), 16), 256)
+		points := lists.Of(count, func(int) []float32 { return n.drawNoise(rng) })
 		outputs, err := n.run(points, label)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return Spread{}, err
@@ -42,12 +41,7 @@ func (g *Generator) spread(ctx context.Context, seed uint64) (Spread, error) {
 // spreadOf fits the mean and the principal axis to half of the rows, and measures the other half.
 func spreadOf(rows [][]float32) (Spread, error) {
 	half := len(rows) / 2
-	mean := make([]float32, len(rows[0]))
-	for _, row := range rows[:half] {
-		for j, v := range row {
-			mean[j] += v / float32(half)
-		}
-	}
+	mean := linalg.MeanRow(rows[:half])
 	fit, test := linalg.Centred(rows[:half], mean), linalg.Centred(rows[half:], mean)
 	_, weights, err := linalg.TopEigen(linalg.Gram(1, fit), 1, 0)
 	if err != nil {

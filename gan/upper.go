@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/engine"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -96,7 +97,7 @@ func (c *certificate) incoming(node *onnx.Node) float64 {
 		case node.Op == "Concat":
 			total = math.Hypot(total, c.bounds[name])
 		case broadcasts[node.Op]: // Repeating each value r times multiplies distances by √r.
-			total += c.bounds[name] * math.Sqrt(float64(product(c.shapes[node.Outputs[0]]))/float64(product(c.shapes[name])))
+			total += c.bounds[name] * math.Sqrt(float64(lists.Product(c.shapes[node.Outputs[0]]))/float64(lists.Product(c.shapes[name])))
 		default:
 			total += c.bounds[name]
 		}
@@ -149,7 +150,7 @@ func (n *network) withFixedShapes() *onnx.Model {
 	for i, node := range static.Nodes {
 		if readsShape[node.Op] {
 			dims, fixed := n.shapes[node.Inputs[0]], *node
-			fixed.Inputs = []string{static.Weight(onnx.Floats(make([]float32, product(dims)), dims...))}
+			fixed.Inputs = []string{static.Weight(onnx.Floats(make([]float32, lists.Product(dims)), dims...))}
 			static.Nodes[i] = &fixed
 		}
 	}
@@ -179,17 +180,9 @@ func (o *operands) tensor(i int) *onnx.Tensor {
 	t, err := o.evaluate(name, o.class)
 	if err != nil {
 		o.err = err
-		return onnx.Floats(make([]float32, product(o.dims(i))), o.dims(i)...)
+		return onnx.Floats(make([]float32, lists.Product(o.dims(i))), o.dims(i)...)
 	}
 	return t
-}
-
-func product(dims []int) int {
-	n := 1
-	for _, d := range dims {
-		n *= d
-	}
-	return n
 }
 
 func finite(x float64) *float64 {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // What the verdict on a class can say. A class has at most one fault of variety and one of recognition.
@@ -92,7 +93,7 @@ func (c ClassComparison) faults() (found []string) {
 
 // judge gives each class its verdict, and the generator its quality.
 func (r *Comparison) judge() {
-	var judged, faulty, serious, dropped float64
+	var judged, faulty, serious float64
 	for i := range r.ByClass {
 		c := &r.ByClass[i]
 		if c.Verdict = cmp.Or(strings.Join(c.faults(), ", "), OK); !c.IsJudged() {
@@ -106,11 +107,7 @@ func (r *Comparison) judge() {
 			serious++
 		}
 	}
-	for _, class := range r.Coverage {
-		if class.Dropped {
-			dropped++
-		}
-	}
+	dropped := float64(lists.Count(r.Coverage, func(class ClassShare) bool { return class.Dropped }))
 	switch {
 	case judged == 0:
 	case serious >= poorClasses*judged || dropped > 0 && dropped >= poorClasses*float64(len(r.Coverage)):

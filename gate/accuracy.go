@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -34,7 +35,7 @@ func (c comparison) failed() bool { return c.overall.Failed || anyFailed(c.class
 
 func (c *check) compareProbe(p *transfer.Probe) comparison {
 	m := c.compared
-	o := c.outcomes(mapped(m.records, func(r record) float64 { return indicator(r.hit) }), hits(m.Labels, p.Predicted))
+	o := c.outcomes(lists.Map(m.records, func(r record) float64 { return indicator(r.hit) }), hits(m.Labels, p.Predicted))
 	result := comparison{outcomes: o, overall: o.change(p.GainAt(c.baseline.Images))}
 	result.overall.Failed = result.overall.fails(c.Limits.Tolerance)
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -94,7 +95,7 @@ func newBaseline(ctx context.Context, s snapshot, seed uint64, limits Limits) (*
 		Dimension: dimension, Images: len(kept.Rows), Groups: len(kept.ByGroup()),
 		Accuracy:      math.Round(kept.BalancedMean(probeHits).Mean*1e4) / 1e4,
 		EffectiveRank: math.Round(probe.EffectiveRank*10) / 10,
-		Repeated:      pick(kept.ids, repeatedVectors(kept.Samples)),
+		Repeated:      lists.Pick(kept.ids, repeatedVectors(kept.Samples)),
 		Moments:       momentsOf(kept.Samples),
 	}
 	if err := b.recordImages(ctx, kept, probeHits); err != nil {
@@ -122,7 +123,7 @@ func (b *Baseline) recordImages(ctx context.Context, kept images, probeHits []fl
 	}
 	b.Classes = map[string][]record{}
 	for a, members := range kept.ByClass() {
-		b.Classes[kept.Classes[a]] = pick(records, members)
+		b.Classes[kept.Classes[a]] = lists.Pick(records, members)
 	}
 	return nil
 }
@@ -137,7 +138,7 @@ func crossValidate(ctx context.Context, all images, seed uint64) (*transfer.Prob
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range without(all.presentClasses(), kept.Classes) {
+	for _, name := range lists.Without(all.presentClasses(), kept.Classes) {
 		probe.Unscored = append(probe.Unscored, transfer.Unscored{Name: name})
 	}
 	return probe, nil
@@ -146,7 +147,7 @@ func crossValidate(ctx context.Context, all images, seed uint64) (*transfer.Prob
 // presentClasses names the classes that have images.
 func (m images) presentClasses() []string {
 	members := m.ByClass()
-	return pick(m.Classes, indicesWhere(len(members), func(a int) bool { return len(members[a]) > 0 }))
+	return lists.Pick(m.Classes, lists.Where(len(members), func(a int) bool { return len(members[a]) > 0 }))
 }
 
 // Replacing notes in the verdict on a new baseline what it takes the place of. old is nil if it can't be read.

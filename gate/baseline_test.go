@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -31,7 +32,7 @@ func TestBaselineIsStableAndNamesNoImage(t *testing.T) {
 	s.Classes[0], s.Classes[1] = "<script>\n猫", "\xff"
 	want := written(t, baselineOf(t, s))
 	order := rand.New(rand.NewPCG(1, 1)).Perm(len(s.Rows))
-	if got := written(t, baselineOf(t, snapshot{s.Subset(order), pick(s.keys, order), nil})); !bytes.Equal(got, want) {
+	if got := written(t, baselineOf(t, snapshot{s.Subset(order), lists.Pick(s.keys, order), nil})); !bytes.Equal(got, want) {
 		t.Error("the order of the rows changes the baseline")
 	}
 	if bytes.Contains(want, []byte("private")) {
@@ -70,12 +71,12 @@ func TestHeadsAreHeldOutProbes(t *testing.T) {
 	m := newMatch(b, all, wild).compared
 	agree := 0.0
 	for f := range b.Heads.Folds {
-		held := indicesWhere(len(m.Rows), func(i int) bool { return m.records[i].head == f })
+		held := lists.Where(len(m.Rows), func(i int) bool { return m.records[i].head == f })
 		classifier, err := transfer.Train(t.Context(), m.where(func(i int) bool { return !slices.Contains(held, i) }).Samples, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
-		predicted, _ := classifier.Predict(pick(m.Rows, held))
+		predicted, _ := classifier.Predict(lists.Pick(m.Rows, held))
 		for j, i := range held {
 			agree += indicator(predicted[j] == m.records[i].predicted) / float64(len(m.Rows))
 		}

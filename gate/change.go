@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -30,7 +31,7 @@ type outcomes struct {
 }
 
 func (o outcomes) subset(samples []int) outcomes {
-	return outcomes{o.Subset(samples), pick(o.before, samples), pick(o.after, samples), o.inflation}
+	return outcomes{o.Subset(samples), lists.Pick(o.before, samples), lists.Pick(o.after, samples), o.inflation}
 }
 
 func (o outcomes) differences() []float64 {
@@ -125,7 +126,7 @@ func anyFailed(changes []Change) bool {
 func (o outcomes) detectable(tolerance float64) float64 {
 	differences := o.differences()
 	net := o.BalancedMean(differences)
-	churn := max(0, o.BalancedMean(mapped(differences, math.Abs)).Mean-math.Abs(net.Mean))
+	churn := max(0, o.BalancedMean(lists.Map(differences, math.Abs)).Mean-math.Abs(net.Mean))
 	var deviation float64
 	d := 1.0
 	for range 50 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -183,10 +184,7 @@ func (c *check) testDistinctVectors() {
 	if c.baseline.Format == 1 || !c.Paired {
 		return
 	}
-	m, known := c.compared, map[string]bool{}
-	for _, id := range c.baseline.Repeated {
-		known[id] = true
-	}
+	m, known := c.compared, lists.Set(c.baseline.Repeated...)
 	counts := make([]int, len(m.Classes))
 	for _, i := range repeatedVectors(m.Samples) {
 		if !known[m.ids[i]] {
@@ -222,7 +220,7 @@ func (v *Verdict) testFloors() {
 	accuracy, worst, rank := math.NaN(), math.NaN(), math.NaN()
 	if p := v.Probe; p != nil {
 		accuracy, rank = p.Accuracy, p.EffectiveRank
-		worst = slices.Min(mapped(p.Classes, func(c transfer.ClassScore) float64 { return c.Accuracy }))
+		worst = slices.Min(lists.Map(p.Classes, func(c transfer.ClassScore) float64 { return c.Accuracy }))
 	}
 	// Format 1 can't restore groups that were forgotten, without which the accuracy is too high.
 	inflated := v.BaselineFormat == 1 && v.Data.Groups != nil && v.Data.Groups.Today > v.Data.Groups.Baseline

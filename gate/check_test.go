@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 func draw(seed uint64, d float64, classes, count int) snapshot {
@@ -153,7 +155,7 @@ func TestLargeDimensionsHideNothing(t *testing.T) {
 func TestOneWildRow(t *testing.T) {
 	s := draw(1, 3, 8, 60)
 	wild := s.mapRows(func(i int, row []float32) []float32 {
-		return mapped(row, func(x float32) float32 { return either(i == 5, 1000*x, x) })
+		return lists.Map(row, func(x float32) float32 { return either(i == 5, 1000*x, x) })
 	})
 	for _, b := range []*Baseline{format1Of(t, s), baselineOf(t, s), baselineOf(t, wild)} {
 		v := trial{"wild", wild, sameSpace, Pass, Identical, ""}.run(t, b)

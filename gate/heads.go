@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -101,8 +102,8 @@ func (h *heads) predict(rows [][]float32, labels []int, records []record, s scal
 	predicted, margins = make([]int, len(rows)), make([]float64, len(rows))
 	p := len(s.factor)
 	for f, head := range h.Folds {
-		weights := mat.NewDense(len(head.Bias), p, mapped(head.Weights, func(w byte) float64 { return float64(int8(w)) }))
-		for block := range slices.Chunk(indicesWhere(len(rows), func(i int) bool { return records[i].head == f }), blockRows) {
+		weights := mat.NewDense(len(head.Bias), p, lists.Map(head.Weights, func(w byte) float64 { return float64(int8(w)) }))
+		for block := range slices.Chunk(lists.Where(len(rows), func(i int) bool { return records[i].head == f }), blockRows) {
 			z := mat.NewDense(len(block), p, nil)
 			parallel.For(len(block), func(row int) {
 				standardised := z.RawRowView(row)

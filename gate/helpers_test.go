@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -73,7 +74,7 @@ func (s snapshot) noisy(level float64) snapshot {
 
 // rounded adds noise with a relative ℓ₂ error of 0.005, the most that the default precision makes.
 func (s snapshot) rounded() snapshot {
-	return s.noisy(0.005 * rootMeanSquare(mapped(s.Rows, rootSumSquare)) / math.Sqrt(float64(len(s.Rows[0]))))
+	return s.noisy(0.005 * rootMeanSquare(lists.Map(s.Rows, rootSumSquare)) / math.Sqrt(float64(len(s.Rows[0]))))
 }
 
 // shifted moves each dimension to the place of another, which is a rotation.
@@ -92,8 +93,8 @@ func (s snapshot) turned(angle float64) snapshot {
 }
 
 func (s snapshot) keep(wanted func(i int) bool) snapshot {
-	kept := indicesWhere(len(s.Rows), wanted)
-	return snapshot{s.Subset(kept), pick(s.keys, kept), s.model}
+	kept := lists.Where(len(s.Rows), wanted)
+	return snapshot{s.Subset(kept), lists.Pick(s.keys, kept), s.model}
 }
 
 func (s snapshot) plus(t snapshot) snapshot {
@@ -165,7 +166,7 @@ func (c trial) run(t *testing.T, b *Baseline) *Verdict {
 	if err != nil {
 		t.Fatal(c.name, err)
 	}
-	tests := mapped(v.Tests, func(test Test) string { return fmt.Sprintf("%s: %s: %s", test.Name, test.Outcome, test.Reason) })
+	tests := lists.Map(v.Tests, func(test Test) string { return fmt.Sprintf("%s: %s: %s", test.Name, test.Outcome, test.Reason) })
 	has := slices.ContainsFunc(tests, func(test string) bool { return strings.HasPrefix(test, c.has) })
 	if v.Outcome != c.outcome || c.space != "" && v.Space != c.space || !has {
 		t.Errorf("%s, format %d: %s, %s, %q, %+v", c.name, b.Format, v.Outcome, v.Space, tests, v.Overall)

@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
@@ -59,8 +61,8 @@ func newMatch(b *Baseline, today, wild images) *match {
 
 	// An image of a class that is too small to score is in no baseline, and so is not new.
 	scorable := m.all.scorable()
-	m.data.AddedClasses = without(scorable.Classes, classes)
-	m.data.RemovedClasses = without(classes, today.presentClasses())
+	m.data.AddedClasses = lists.Without(scorable.Classes, classes)
+	m.data.RemovedClasses = lists.Without(classes, today.presentClasses())
 	for _, id := range scorable.ids {
 		m.data.Added += int(indicator(paired.Labels[rowOf[id]] < 0))
 	}
@@ -77,13 +79,7 @@ func newMatch(b *Baseline, today, wild images) *match {
 
 // baselineGroups returns the records' groups. A record without one is alone.
 func baselineGroups(records []record) []int {
-	groups := make([]int, len(records))
-	for i, r := range records {
-		if groups[i] = len(records) + r.group; r.group == 0 {
-			groups[i] = i
-		}
-	}
-	return groups
+	return lists.Of(len(records), func(i int) int { return cmp.Or(records[i].group, -1-i) })
 }
 
 // addStandIns lets new images stand in for the baseline's missing ones of the same class, and counts them.
@@ -100,8 +96,8 @@ func (m *matched) addStandIns(today images, missing [][]record) (added int) {
 }
 
 func (m matched) labelled() matched {
-	kept := indicesWhere(len(m.Labels), func(i int) bool { return m.Labels[i] >= 0 })
-	return matched{m.subset(kept), pick(m.records, kept)}
+	kept := lists.Where(len(m.Labels), func(i int) bool { return m.Labels[i] >= 0 })
+	return matched{m.subset(kept), lists.Pick(m.records, kept)}
 }
 
 func (m matched) scorable() matched {
@@ -133,12 +129,4 @@ func (m *match) compareGroups(b *Baseline, groupsToday int, compared matched) {
 	if m.joined || m.loosened {
 		m.data.Groups = &m.groups
 	}
-}
-
-// without returns the names that are not among the others, which are sorted.
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, found := slices.BinarySearch(others, name)
-		return found
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -72,10 +73,7 @@ func (b *Baseline) mix(ctx context.Context, today *features.Set, limits Limits) 
 func (b *Baseline) hasUnitsOf(m *transfer.Mixture) bool {
 	var related int
 	for i, tap := range b.Mixture {
-		was, is := make([]float64, len(tap.Centre)), make([]float64, len(tap.Centre))
-		for j := range was {
-			was[j], is[j] = float64(tap.Centre[j]), float64(m.Parts[i].Centre[j])
-		}
+		was, is := lists.Convert[float64](tap.Centre), lists.Convert[float64](m.Parts[i].Centre)
 		if stat.Correlation(was, is, nil) > 0.5 {
 			related++
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
@@ -55,7 +56,7 @@ func identityScaling(dimension int) scaling {
 
 // standardising gives each dimension mean 0 and deviation 1, or leaves it 0 if it is constant.
 func (m *moments) standardising() scaling {
-	return scaling{m.Mean, mapped(m.Deviation, func(deviation float32) float64 {
+	return scaling{m.Mean, lists.Map(m.Deviation, func(deviation float32) float64 {
 		if deviation <= 0 {
 			return 0
 		}
@@ -66,7 +67,7 @@ func (m *moments) standardising() scaling {
 // deviationCap is four times the median deviation of the dimensions that vary. A transformer has a few dimensions
 // that are far larger than the rest, and without a cap they would hide any change in the others.
 func (m *moments) deviationCap() float64 {
-	varying := slices.DeleteFunc(slices.Clone(m.Deviation), func(deviation float32) bool { return deviation <= 0 })
+	varying := lists.Filter(m.Deviation, func(deviation float32) bool { return deviation > 0 })
 	if len(varying) == 0 {
 		return 0
 	}
@@ -77,7 +78,7 @@ func (m *moments) deviationCap() float64 {
 // capping centres the features, and shrinks each dimension whose deviation is over the cap down to it.
 func (m *moments) capping() scaling {
 	limit := m.deviationCap()
-	return scaling{m.Mean, mapped(m.Deviation, func(deviation float32) float64 {
+	return scaling{m.Mean, lists.Map(m.Deviation, func(deviation float32) float64 {
 		if float64(deviation) <= limit {
 			return 1
 		}
@@ -88,7 +89,7 @@ func (m *moments) capping() scaling {
 // cappedSpread is the root mean square length of the vectors after capping.
 func (m *moments) cappedSpread() float64 {
 	limit := m.deviationCap()
-	return rootSumSquare(mapped(m.Deviation, func(deviation float32) float64 { return min(limit, float64(deviation)) }))
+	return rootSumSquare(lists.Map(m.Deviation, func(deviation float32) float64 { return min(limit, float64(deviation)) }))
 }
 
 func rootSumSquare[T float32 | float64](values []T) float64 {

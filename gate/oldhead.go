@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // scoreOldHead applies the baseline's heads to today's features, as they are and with each dimension rescaled.
@@ -14,17 +16,17 @@ func (c *check) scoreOldHead() {
 	}
 	// The heads know every class of the baseline, of which the compared images may lack some.
 	classes := slices.Sorted(maps.Keys(b.Classes))
-	labels := mapped(m.Labels, func(a int) int {
+	labels := lists.Map(m.Labels, func(a int) int {
 		label, _ := slices.BinarySearch(classes, m.Classes[a])
 		return label
 	})
-	was := mapped(m.records, func(r record) int { return r.predicted })
+	was := lists.Map(m.records, func(r record) int { return r.predicted })
 	score := func(s scaling) (head *OldHead, predicted []int) {
 		predicted, margins := b.Heads.predict(m.Rows, labels, m.records, s)
 		o := c.outcomes(hits(labels, was), hits(labels, predicted))
 		head = &OldHead{Overall: o.change(0), Classes: o.byClass(c.Limits.ClassTolerance, make([]float64, len(m.Classes))), Flipped: []Flip{}}
-		o.before = mapped(m.records, func(r record) float64 { return float64(r.softHit) / 100 })
-		o.after = mapped(margins, func(margin float64) float64 { return float64(b.Heads.softHit(margin)) / 100 })
+		o.before = lists.Map(m.records, func(r record) float64 { return float64(r.softHit) / 100 })
+		o.after = lists.Map(margins, func(margin float64) float64 { return float64(b.Heads.softHit(margin)) / 100 })
 		head.SmoothedChange, head.Overall.P = o.meanChange()
 		head.Overall.Failed = head.smoothedLoss(c.Limits.Tolerance) && head.Overall.dropsMoreThan(c.Limits.Tolerance)
 		return head, predicted
@@ -46,7 +48,7 @@ func (c *check) scoreOldHead() {
 	}
 
 	const maxListed = 1000
-	flipped := indicesWhere(len(is), func(i int) bool { return is[i] != was[i] })
+	flipped := lists.Where(len(is), func(i int) bool { return is[i] != was[i] })
 	slices.SortFunc(flipped, func(i, j int) int {
 		return cmp.Or(cmp.Compare(indicator(was[j] == labels[j]), indicator(was[i] == labels[i])),
 			cmp.Compare(m.records[j].softHit, m.records[i].softHit), cmp.Compare(m.Names[i], m.Names[j]))

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -76,18 +77,18 @@ func (s snapshot) labelledImages() (usable, wild images) {
 	_, found := all.ClipWild()
 	var far []int
 	if few := max(3, len(all.Rows)/1000); len(found.Wild) <= few {
-		far = mapped(found.Wild, func(w transfer.WildRow) int { return w.Row })
+		far = lists.Map(found.Wild, func(w transfer.WildRow) int { return w.Row })
 	}
 	return all.where(func(i int) bool { return !slices.Contains(far, i) }), all.subset(far)
 }
 
 func (m images) subset(indices []int) images {
-	subset := images{m.Subset(indices), pick(m.ids, indices)}
+	subset := images{m.Subset(indices), lists.Pick(m.ids, indices)}
 	subset.Groups = split.Union(len(indices), subset.Groups)
 	return subset
 }
 
-func (m images) where(keep func(i int) bool) images { return m.subset(indicesWhere(len(m.Rows), keep)) }
+func (m images) where(keep func(i int) bool) images { return m.subset(lists.Where(len(m.Rows), keep)) }
 
 // scorable drops the classes that a probe can't be scored on, and their images.
 func (m images) scorable() images {
@@ -147,35 +148,6 @@ func withSortedClasses(s transfer.Samples) transfer.Samples {
 	return s
 }
 
-func pick[T any](values []T, indices []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(indices))
-	for j, i := range indices {
-		picked[j] = values[i]
-	}
-	return picked
-}
-
-func indicesWhere(n int, keep func(i int) bool) (indices []int) {
-	for i := range n {
-		if keep(i) {
-			indices = append(indices, i)
-		}
-	}
-	return indices
-}
-
-// mapped returns f of each value.
-func mapped[T, U any](values []T, f func(T) U) []U {
-	results := make([]U, len(values))
-	for i, value := range values {
-		results[i] = f(value)
-	}
-	return results
-}
-
 func indicator(holds bool) float64 {
 	if holds {
 		return 1
@@ -185,9 +157,5 @@ func indicator(holds bool) float64 {
 
 // hits returns 1 for each right prediction and 0 for the others.
 func hits(labels, predicted []int) []float64 {
-	hits := make([]float64, len(labels))
-	for i, label := range labels {
-		hits[i] = indicator(predicted[i] == label)
-	}
-	return hits
+	return lists.Of(len(labels), func(i int) float64 { return indicator(predicted[i] == labels[i]) })
 }

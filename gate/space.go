@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -67,7 +68,7 @@ func compareSpace(b *Baseline, shared matched, today *moments, sameModel bool) S
 	within := func(limit float64) bool {
 		return rootMeanSquare(moves) <= limit && slices.Max(moves) <= largestMove*limit
 	}
-	length := rootMeanSquare(mapped(shared.Rows, rootSumSquare))
+	length := rootMeanSquare(lists.Map(shared.Rows, rootSumSquare))
 	switch {
 	case sameModel && within(decodingError*length), within(roundingError*length) && within(roundingShare*spread):
 		return Identical
@@ -84,7 +85,7 @@ func correlation(b *Baseline, m matched, today *moments) float64 {
 	for j, deviation := range b.Moments.Deviation {
 		rescaling.factor[j] *= float64(deviation) * capping.factor[j]
 	}
-	was := mapped(m.records, func(r record) float64 { return float64(r.randomProjection) })
+	was := lists.Map(m.records, func(r record) float64 { return float64(r.randomProjection) })
 	is := randomProjections(m.images, rescaling)
 	if lengths := rootSumSquare(was) * rootSumSquare(is); lengths > 0 {
 		return floats.Dot(was, is) / lengths
@@ -100,7 +101,7 @@ func isSameNetwork(correlation float64, n int) bool {
 
 // relativeRadii returns each row's distance from the mean, over the root mean square of these distances.
 func relativeRadii(rows [][]float32, mean vector) []float64 {
-	radii := mapped(rows, func(row []float32) float64 {
+	radii := lists.Map(rows, func(row []float32) float64 {
 		var sum float64
 		for j, x := range row {
 			d := float64(x) - float64(mean[j])
@@ -121,11 +122,11 @@ func isRotation(m matched, today *moments) bool {
 		largestChange = 0.2 // of the distances' deviation
 		rounding      = 0.001
 	)
-	was := mapped(m.records, func(r record) float64 { return float64(r.radius) })
+	was := lists.Map(m.records, func(r record) float64 { return float64(r.radius) })
 	floats.Scale(1/rootMeanSquare(was), was)
 	limit := largestChange*stat.StdDev(was, nil) + rounding
 	changes := floats.SubTo(was, was, relativeRadii(m.Rows, today.Mean))
-	return !slices.ContainsFunc(m.ByClass(), func(class []int) bool { return rootMeanSquare(pick(changes, class)) > limit })
+	return !slices.ContainsFunc(m.ByClass(), func(class []int) bool { return rootMeanSquare(lists.Pick(changes, class)) > limit })
 }
 
 // repeatedVectors returns the samples whose vector equals that of a sample in another group.
@@ -143,5 +144,5 @@ func repeatedVectors(s transfer.Samples) []int {
 			repeated[sum] = true
 		}
 	}
-	return indicesWhere(len(sums), func(i int) bool { return repeated[sums[i]] })
+	return lists.Where(len(sums), func(i int) bool { return repeated[sums[i]] })
 }

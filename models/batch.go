@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/engine"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -142,12 +143,12 @@ func batchAxisAfter(before, wider, after []int) int {
 	if axis == len(before) || axis == len(wider) {
 		return 0
 	}
-	outer := product(before[:axis])
+	outer := lists.Product(before[:axis])
 	if len(before) == 2 && len(after) > 2 && after[0] == before[0] && after[0] > 1 && after[1] == 1 {
 		return 1 // PyTorch's attention parts the tokens from the batch again.
 	}
 	for i := range len(after) - 1 {
-		if product(after[:i+1]) > outer || product(after[:i]) == outer {
+		if lists.Product(after[:i+1]) > outer || lists.Product(after[:i]) == outer {
 			return i
 		}
 	}

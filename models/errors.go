@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Errors about a model, for errors.Is.
@@ -23,10 +25,7 @@ type AmbiguousLayerError struct {
 }
 
 func (e *AmbiguousLayerError) Error() string {
-	var choices []string
-	for _, t := range e.Choices {
-		choices = append(choices, strings.TrimSuffix(fmt.Sprintf("%q (%s)", t.Name, t), " ()"))
-	}
+	choices := lists.Map(e.Choices, func(t Tensor) string { return strings.TrimSuffix(fmt.Sprintf("%q (%s)", t.Name, t), " ()") })
 	return fmt.Sprintf("it is unclear where its features are, since %s: they could be %s", e.Reason, strings.Join(choices, " or "))
 }
 

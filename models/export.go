@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -71,9 +72,7 @@ func (m *Model) Export(ctx context.Context, taps int) (*Graph, error) {
 		g.model, g.Batch = net.graph, net.input.batch
 	}
 	g.model.Metadata = map[string]string{resizeKey: m.describeResizing()}
-	for _, l := range net.layers {
-		g.Taps = append(g.Taps, l.matrix)
-	}
+	g.Taps = lists.Map(net.layers, func(l pooled) string { return l.matrix })
 	return g, g.prependNormalisation(m.pixelNormalisation(), net.input)
 }
 
@@ -106,7 +105,7 @@ func (g *Graph) prependNormalisation(n normalisation, in input) error {
 		x, dims = m.Add("Transpose", onnx.Attrs{"perm": []int{0, 3, 1, 2}}, x), []int{in.channels, 1, 1}
 	}
 	perChannel := func(v [3]float64) string {
-		return g.Floats([]float32{float32(v[0]), float32(v[1]), float32(v[2])}[:in.channels], dims...)
+		return g.Floats(lists.Convert[float32](v[:in.channels]), dims...)
 	}
 	x = m.Add("Div", nil, m.Add("Sub", nil, x, perChannel(n.mean)), perChannel(n.deviation))
 	m.Source(x).Outputs[0] = normalised

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -131,9 +132,9 @@ func (g graph) multiplications(n *onnx.Node) float64 {
 	if !is(n, convs, linears) || len(g.data(n)) == 0 {
 		return 0
 	}
-	outputs := float64(product(g.shapes[n.Outputs[0]]))
+	outputs := float64(lists.Product(g.shapes[n.Outputs[0]]))
 	if k := g.kernel(n); is(n, convs) && k != nil {
-		return outputs * float64(product(k[1:]))
+		return outputs * float64(lists.Product(k[1:]))
 	}
 	if left := g.shapes[n.Inputs[0]]; len(left) > 0 {
 		return outputs * float64(left[len(left)-1])
@@ -191,12 +192,4 @@ func parameters(m *onnx.Model) (count int64) {
 		count += int64(len(w.Data) / max(1, w.Type.Size()))
 	}
 	return count
-}
-
-func product(dims []int) int {
-	size := 1
-	for _, d := range dims {
-		size *= d
-	}
-	return size
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -76,7 +77,7 @@ func (g graph) read(output string) reading {
 	}
 	ends := g.endings(output)
 	decided := slices.ContainsFunc(ends, func(e ending) bool { return e.decided })
-	heads := slices.DeleteFunc(slices.Clone(ends), func(e ending) bool { return !g.weighted(e.Node) })
+	heads := lists.Filter(ends, func(e ending) bool { return g.weighted(e.Node) })
 	var inputs []layer
 	for _, head := range heads {
 		if l := g.headInput(head.Node); !slices.ContainsFunc(inputs, func(other layer) bool { return g.same(l, other) }) {

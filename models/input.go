@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -72,10 +73,7 @@ func withFloatInput(original *onnx.Model) *onnx.Model {
 // was asked for, then from the size that its configuration gives.
 func (g graph) findInput(side int, configured image.Point) (input, error) {
 	declared := g.Inputs[0]
-	d := slices.Clone(declared.Dims)
-	for i := range d {
-		d[i] = max(d[i], 0)
-	}
+	d := lists.Map(declared.Dims, func(size int) int { return max(size, 0) })
 	isChannels := func(n int) bool { return n == 1 || n == 3 }
 	in := input{batch: max(d[0], 1), channels: d[1], height: d[2], width: d[3], bytes: declared.Type == onnx.Uint8}
 	if isChannels(d[3]) && !isChannels(d[1]) {
@@ -116,10 +114,7 @@ func (in input) imageSize() int { return in.channels * in.height * in.width }
 
 // describe lists inputs or outputs with their types and shapes.
 func describe(values []onnx.Value) string {
-	var parts []string
-	for _, t := range tensors(values) {
-		parts = append(parts, fmt.Sprintf("%s (%s)", t.Name, t))
-	}
+	parts := lists.Map(tensors(values), func(t Tensor) string { return fmt.Sprintf("%s (%s)", t.Name, t) })
 	return cmp.Or(strings.Join(parts, ", "), "no input")
 }
 

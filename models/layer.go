@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -46,10 +47,7 @@ func certain(tensor, rule string) reading {
 
 // findLayer returns the penultimate features: what a classifier's head reads, or else the model's output.
 func (g graph) findLayer() (layer, error) {
-	var readings []reading
-	for _, output := range g.mainOutputs() {
-		readings = append(readings, g.read(output))
-	}
+	readings := lists.Map(g.mainOutputs(), g.read)
 	if len(readings) == 0 {
 		return layer{}, &OptionError{"Layer", "none of its outputs is computed from the image alone, so a layer must be named"}
 	}

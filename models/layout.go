@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -66,7 +67,7 @@ func (g graph) channelsAfter(n *onnx.Node, shape []int) int {
 		return axis
 	}
 	for i, size := range shape {
-		if size == before[axis] && (product(shape[:i]) == product(before[:axis]) || !is(n, reshapes) && !slices.Contains(shape[i+1:], size)) {
+		if size == before[axis] && (lists.Product(shape[:i]) == lists.Product(before[:axis]) || !is(n, reshapes) && !slices.Contains(shape[i+1:], size)) {
 			return i
 		}
 	}
@@ -82,15 +83,15 @@ func (g graph) isVector(tensor string) bool {
 	if len(shape) < 2 {
 		return true
 	}
-	long := slices.DeleteFunc(slices.Clone(shape[1:]), func(size int) bool { return size == 1 })
-	return (shape[0] == g.input.batch || shape[0] == onnx.Free) && len(long) <= 1
+	long := lists.Count(shape[1:], func(size int) bool { return size != 1 })
+	return (shape[0] == g.input.batch || shape[0] == onnx.Free) && long <= 1
 }
 
 // width returns the length of a vector or the number of channels, and 0 if that is unknown.
 func (g graph) width(tensor string) int {
 	shape := g.shapes[tensor]
 	if shape != nil && g.isVector(tensor) {
-		return product(shape) / g.input.batch
+		return lists.Product(shape) / g.input.batch
 	}
 	if axis, known := g.channels[tensor]; known && axis < len(shape) {
 		return shape[axis]
@@ -103,7 +104,7 @@ func (g graph) positions(tensor string) int {
 	if g.width(tensor) == 0 {
 		return 0
 	}
-	return product(g.shapes[tensor]) / g.input.batch / g.width(tensor)
+	return lists.Product(g.shapes[tensor]) / g.input.batch / g.width(tensor)
 }
 
 // tokens says which of a sequence's tokens stand for the picture's patches, and which for its class.

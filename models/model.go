@@ -12,6 +12,7 @@ import (
 	"image"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -192,11 +193,7 @@ func (n *network) rule(o Options) string {
 // Candidates returns the model under each normalisation that is worth a try when nothing says
 // which is right, ImageNet's first. They share one compiled network.
 func (m *Model) Candidates() []*Model {
-	var candidates []*Model
-	for _, name := range []string{"imagenet", "symmetric", "unit", "raw", "caffe", "clip"} {
-		candidates = append(candidates, m.with(convention(name, m.net.input), Detected))
-	}
-	return candidates
+	return lists.Map(Conventions(), func(name string) *Model { return m.with(convention(name, m.net.input), Detected) })
 }
 
 // Key is a hexadecimal digest of everything but the image that decides a vector.

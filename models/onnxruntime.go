@@ -14,6 +14,7 @@ import (
 
 	ort "github.com/yalue/onnxruntime_go"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -60,9 +61,7 @@ func (r onnxRuntime) shape(m *onnx.Model, dims []int) (shape []int, err error) {
 	}
 	defer s.Destroy() //nolint:errcheck // It fails only when called twice.
 	err = s.run(make([]float32, s.input.FlattenedSize()), func(output *ort.Tensor[float32]) {
-		for _, d := range output.GetShape() {
-			shape = append(shape, int(d))
-		}
+		shape = lists.Convert[int](output.GetShape())
 	})
 	return shape, err
 }
@@ -88,7 +87,7 @@ func (r onnxRuntime) shapes(original *onnx.Model, dims []int, tensors []string) 
 	defer s.Destroy() //nolint:errcheck // It fails only when called twice.
 	shapes := map[string][]int{}
 	err = s.run(make([]float32, s.input.FlattenedSize()), func(output *ort.Tensor[float32]) {
-		rest := onnx.Floats(output.GetData()).Ints()
+		rest := lists.Convert[int](output.GetData())
 		for _, name := range tensors {
 			shapes[name], rest = rest[1:1+rest[0]], rest[1+rest[0]:]
 		}
@@ -127,10 +126,7 @@ func (r onnxRuntime) newSession(m *onnx.Model, dims []int) (*session, error) {
 	if err := r.useDevice(options); err != nil {
 		return nil, &OptionError{"Device", fmt.Sprintf("ONNX Runtime can't use the device %s here; check the driver and that its library is built for it: %v", r.device, err)}
 	}
-	s := &session{}
-	for _, d := range dims {
-		s.input = append(s.input, int64(d))
-	}
+	s := &session{input: lists.Convert[int64](dims)}
 	s.DynamicAdvancedSession, err = ort.NewDynamicAdvancedSessionWithONNXData(
 		m.Marshal(), []string{m.Inputs[0].Name}, []string{m.Outputs[0].Name}, options)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -39,14 +40,14 @@ func (g graph) pool(m *onnx.Model, l layer) (pooled, error) {
 		images = 1
 	}
 	switch {
-	case product(shape) == 0 || product(shape)%batch != 0,
+	case lists.Product(shape) == 0 || lists.Product(shape)%batch != 0,
 		batch > 1 && !g.isVector(l.tensor) && (len(shape) == 2 || images == channels || shape[images]%batch != 0):
 		return p, &OptionError{"Layer", fmt.Sprintf("its layer %q has the shape %s, which is no vector, map or tokens", l.tensor, formatShape(shape))}
 	case g.isVector(l.tensor):
 	case len(shape) == 4 && channels == 1 && shape[0] == batch:
 		x, p.method = m.Add("GlobalAveragePool", nil, x), poolMap
 	default:
-		count := product(shape) / batch / p.width
+		count := lists.Product(shape) / batch / p.width
 		x = m.Add("Reshape", nil, moveAxes(m, x, len(shape), images, channels), m.List(-1, count, p.width))
 		if len(shape) > 3 {
 			x, p.method = m.Reduce("ReduceMean", x, 1), poolMap

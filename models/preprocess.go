@@ -8,6 +8,7 @@ import (
 
 	"github.com/disintegration/imaging"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/resample"
 )
 
@@ -31,11 +32,7 @@ var normalisations = []normalisation{
 
 // Conventions returns the names of the usual normalisations, the commonest first.
 func Conventions() []string {
-	var names []string
-	for _, n := range normalisations {
-		names = append(names, n.name)
-	}
-	return names
+	return lists.Map(normalisations, func(n normalisation) string { return n.name })
 }
 
 // named returns the convention that n is, or n under a name that gives its numbers.

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/backbone"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -44,7 +45,7 @@ func (r *repository) has(file string) bool { return slices.Contains(r.files, fil
 
 // load takes the repository's ONNX file if there is a clear choice, and else builds the graph from the weights.
 func (r *repository) load(o Options) (*source, error) {
-	exports := slices.DeleteFunc(slices.Clone(r.files), func(file string) bool { return path.Ext(file) != ".onnx" })
+	exports := lists.Filter(r.files, func(file string) bool { return path.Ext(file) == ".onnx" })
 	// These hold the whole image model at full precision.
 	for _, usual := range []string{"onnx/vision_model.onnx", "vision_model.onnx", "onnx/model.onnx", "model.onnx"} {
 		if r.has(usual) {

@@ -1,8 +1,10 @@
 package models
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -127,7 +129,7 @@ func (g graph) stageEnds(blocks, steps []string, depth map[string]int) (ends []s
 // preferModules keeps the blocks that end a numbered module, since a transformer's block joins twice.
 func (g graph) preferModules(blocks []string) []string {
 	nesting := g.blockNesting()
-	return slices.DeleteFunc(slices.Clone(blocks), func(tensor string) bool { return nesting[tensor] == 0 })
+	return lists.Filter(blocks, func(tensor string) bool { return nesting[tensor] > 0 })
 }
 
 // residualSums returns the sums of two maps or sequences, on the trunk or not.
@@ -166,7 +168,7 @@ func spread(taken, candidates []string, work map[string]float64, total float64, 
 		if i < len(taken) {
 			end = work[taken[i]]
 		}
-		inside := slices.DeleteFunc(slices.Clone(candidates), func(tensor string) bool { return work[tensor] <= start || work[tensor] > end })
+		inside := lists.Filter(candidates, func(tensor string) bool { return start < work[tensor] && work[tensor] <= end })
 		gaps = append(gaps, gap{start: start, end: end, inside: inside})
 		start = end
 	}
@@ -195,9 +197,7 @@ func (g graph) describeTaps(layers []pooled, whole []string) (taps []Tap) {
 	work := func(tensors ...string) (sum float64) {
 		needed := map[*onnx.Node]bool{}
 		for _, tensor := range tensors {
-			for n := range g.ancestors(tensor) {
-				needed[n] = true
-			}
+			maps.Copy(needed, g.ancestors(tensor))
 		}
 		for _, n := range g.Nodes {
 			if needed[n] {

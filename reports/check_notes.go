@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gate"
@@ -36,7 +35,7 @@ func checkNotes(c *analysis.CheckResult) []string {
 	} else if c.Headless {
 		notes = append(notes, "The baseline holds no head to score: its classes have too few images, or its weights would be too many.")
 	}
-	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+	return nonEmpty(notes)
 }
 
 func spaceNote(c *analysis.CheckResult) string {

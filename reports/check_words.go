@@ -9,6 +9,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gate"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -26,9 +27,7 @@ func describeCheck(c *analysis.CheckResult) {
 	c.Notes = append(checkNotes(c), c.Notes...)
 }
 
-func joinSentences(sentences ...string) string {
-	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
-}
+func joinSentences(sentences ...string) string { return strings.Join(nonEmpty(sentences), " ") }
 
 func checkSummary(c *analysis.CheckResult) []string {
 	switch c.Outcome {
@@ -155,13 +154,8 @@ func changeWords(c gate.Change) string {
 
 // fallenClasses lists the classes that fail, which come with the worst first.
 func fallenClasses(classes []gate.Change) string {
-	var fallen []string
-	for _, class := range classes {
-		if class.Failed {
-			fallen = append(fallen, fmt.Sprintf("%q %s", class.Name, changeWords(class)))
-		}
-	}
-	return words.List(fallen)
+	fallen := lists.Filter(classes, func(c gate.Change) bool { return c.Failed })
+	return words.List(lists.Map(fallen, func(c gate.Change) string { return fmt.Sprintf("%q %s", c.Name, changeWords(c)) }))
 }
 
 func testMessage(c *analysis.CheckResult, test gate.Test) string {

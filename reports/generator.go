@@ -7,6 +7,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -86,10 +87,7 @@ func sidesSection(g analysis.GeneratorReport) section {
 }
 
 func sampleStrips(side gan.Side) []strip {
-	var classes []analysis.ClassCount
-	for _, name := range side.Classes {
-		classes = append(classes, analysis.ClassCount{Name: name})
-	}
+	classes := lists.Map(side.Classes, func(name string) analysis.ClassCount { return analysis.ClassCount{Name: name} })
 	return appendStrip(nil, "", side.Pictures, classes)
 }
 

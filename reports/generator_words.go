@@ -8,6 +8,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
@@ -63,15 +64,8 @@ func qualitySentence(r *analysis.GeneratorReport) string {
 	case r.Quality == gan.Good:
 		return "The generator is good: as this backbone sees them, its images are like the real ones, about as varied, and no copies of them."
 	}
-	var judged, faulty int
-	for _, c := range r.ByClass {
-		if c.IsJudged() {
-			judged++
-			if c.Verdict != gan.OK {
-				faulty++
-			}
-		}
-	}
+	judged := lists.Count(r.ByClass, gan.ClassComparison.IsJudged)
+	faulty := lists.Count(r.ByClass, func(c gan.ClassComparison) bool { return c.IsJudged() && c.Verdict != gan.OK })
 	opening := either(r.Quality == gan.Poor, "The generator is poor", "The generator is only fair")
 	switch {
 	case r.ByClass[0].Label == nil:
@@ -162,7 +156,7 @@ func coverageSentence(r *analysis.GeneratorReport) string {
 
 // measuredClasses returns the classes that had enough images for their distances.
 func measuredClasses(r *analysis.GeneratorReport) []gan.ClassComparison {
-	return slices.DeleteFunc(slices.Clone(r.ByClass), func(c gan.ClassComparison) bool { return c.Frechet == nil })
+	return lists.Filter(r.ByClass, func(c gan.ClassComparison) bool { return c.Frechet != nil })
 }
 
 func distanceSentence(r *analysis.GeneratorReport) string {

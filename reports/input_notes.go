@@ -7,17 +7,12 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 )
 
 // InputNotes returns a sentence for each note on how the input was read.
-func InputNotes(notes []datasets.Note) []string {
-	sentences := make([]string, len(notes))
-	for i, note := range notes {
-		sentences[i] = inputNote(note)
-	}
-	return sentences
-}
+func InputNotes(notes []datasets.Note) []string { return lists.Map(notes, inputNote) }
 
 // moveInputNotes appends the sentences of a result's notes, once.
 func moveInputNotes(sentences *[]string, notes *[]datasets.Note) {
@@ -68,7 +63,7 @@ func inputNote(note datasets.Note) string {
 	case datasets.ClassesReplaced:
 		return "The given labels replace the classes that the images came with: " + listed + "."
 	case datasets.CompoundClasses:
-		return "These labels look like several at once, and each was read as a class of its own: " + examples(quoted(note.Names), n) + "."
+		return "These labels look like several at once, and each was read as a class of its own: " + examples(lists.Map(note.Names, strconv.Quote), n) + "."
 	case datasets.SeveralLabels:
 		return "An image has one class, so those with several labels were given none: " + listed + "."
 	case datasets.UnmatchedLabels:
@@ -107,12 +102,4 @@ func inputNote(note datasets.Note) string {
 		return fmt.Sprintf("%s has no array named labels, and %q went unused.", names[0], afterFirst)
 	}
 	return fmt.Sprintf("A note from a later release (%s): %s.", note.Kind, listed)
-}
-
-func quoted(names []string) []string {
-	names = slices.Clone(names)
-	for i, name := range names {
-		names[i] = strconv.Quote(name)
-	}
-	return names
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Markdown writes the summary of a result for a CI job's page or a comment on a pull request.
@@ -45,26 +47,13 @@ func Markdown(w io.Writer, result any) error {
 }
 
 func markdownTable(t *table) string {
-	lines := []string{markdownRow(t.Head), "|"}
-	for j := range t.Head {
-		if t.IsText(j) {
-			lines[1] += "---|"
-		} else {
-			lines[1] += "--:|"
-		}
-	}
-	for _, row := range t.Rows {
-		lines = append(lines, markdownRow(row))
-	}
-	return strings.Join(lines, "\n")
+	alignments := lists.Of(len(t.Head), func(j int) string { return either(t.IsText(j), "---|", "--:|") })
+	lines := []string{markdownRow(t.Head), "|" + strings.Join(alignments, "")}
+	return strings.Join(append(lines, lists.Map(t.Rows, markdownRow)...), "\n")
 }
 
 func markdownRow(cells []string) string {
-	row := "|"
-	for _, cell := range cells {
-		row += " " + escapeMarkdown(cell) + " |"
-	}
-	return row
+	return "| " + strings.Join(lists.Map(cells, escapeMarkdown), " | ") + " |"
 }
 
 var (

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 	"github.com/rmtfeat/rmtfeat/simulate"
 )
@@ -57,9 +58,5 @@ func experimentPlot(f simulate.Figure) figure.Plot {
 
 // binEdges returns the edges of equal bins with the given centres.
 func binEdges(centres []float64) []float64 {
-	edges := make([]float64, len(centres)+1)
-	for i := range edges {
-		edges[i] = centres[0] + (float64(i)-0.5)*(centres[1]-centres[0])
-	}
-	return edges
+	return lists.Of(len(centres)+1, func(i int) float64 { return centres[0] + (float64(i)-0.5)*(centres[1]-centres[0]) })
 }

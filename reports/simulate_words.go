@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/fashion"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/simulate"
 )
 
@@ -15,10 +16,7 @@ func describeSimulation(s *simulate.Simulation) {
 		if e.Title != "" {
 			continue
 		}
-		observed := make([]float64, len(e.Measures))
-		for j, measure := range e.Measures {
-			observed[j] = measure.Observed
-		}
+		observed := lists.Map(e.Measures, func(m simulate.Measure) float64 { return m.Observed })
 		for j, caption := range experimentWriters[e.Name](e, observed) {
 			e.Figures[j].Caption = caption
 		}

@@ -9,8 +9,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/cluster"
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
@@ -134,20 +136,13 @@ func (r *simulator) pixels() (Experiment, error) {
 	source := fashion.Images()
 	var entries []float64
 	var labels []int
-	for class := range 2 {
-		for _, item := range source.Items {
-			if item.Label != class {
-				continue
-			}
-			picture, err := item.Image()
-			if err != nil {
-				return Experiment{}, err
-			}
-			for _, pixel := range picture.(*image.Gray).Pix {
-				entries = append(entries, float64(pixel))
-			}
-			labels = append(labels, class)
+	for _, item := range lists.Filter(source.Items, func(item datasets.Item) bool { return item.Label < 2 }) {
+		picture, err := item.Image()
+		if err != nil {
+			return Experiment{}, err
 		}
+		entries = append(entries, lists.Convert[float64](picture.(*image.Gray).Pix)...)
+		labels = append(labels, item.Label)
 	}
 	x := mat.NewDense(len(labels), len(entries)/len(labels), entries)
 	x.Scale(math.Sqrt(2/cluster.MeanDistance(x)), x)

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
@@ -71,10 +72,7 @@ func (m threeClasses) draw(r *simulator) (x, indicator *mat.Dense) {
 func (r *simulator) resolventError(p int) (float64, error) {
 	const k, draws = 3, 12
 	m := r.newThreeClasses(p)
-	covariances := make([]*mat.SymDense, k)
-	for a, root := range m.roots {
-		covariances[a] = linalg.Gram(1, root.T())
-	}
+	covariances := lists.Map(m.roots, func(root *mat.Dense) *mat.SymDense { return linalg.Gram(1, root.T()) })
 	mixture, err := rmt.NewMixture(m.means, covariances, m.counts)
 	if err != nil {
 		return 0, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/cluster"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // A simulator draws the samples of one experiment.
@@ -20,11 +21,7 @@ type simulator struct {
 
 // noise draws n samples of p standard normal entries.
 func (r *simulator) noise(n, p int) *mat.Dense {
-	entries := make([]float64, n*p)
-	for i := range entries {
-		entries[i] = r.rng.NormFloat64()
-	}
-	return mat.NewDense(n, p, entries)
+	return mat.NewDense(n, p, lists.Of(n*p, func(int) float64 { return r.rng.NormFloat64() }))
 }
 
 // twoClasses draws n/2 samples of N(μ, I) and then n/2 of N(−μ, variance·I), with μ on the first axis.

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
@@ -65,9 +66,6 @@ func (r *simulator) imageScale() (Experiment, error) {
 // scaledNoise draws samples of noise, each times the root of its own log-normal scale of mean 1.
 func (r *simulator) scaledNoise(n, p int) (*mat.Dense, []float64) {
 	const spread = 0.5 // of log τ, as in real features that are far from Gaussian
-	scales := make([]float64, n)
-	for i := range scales {
-		scales[i] = math.Exp(spread*r.rng.NormFloat64() - spread*spread/2)
-	}
+	scales := lists.Of(n, func(int) float64 { return math.Exp(spread*r.rng.NormFloat64() - spread*spread/2) })
 	return linalg.ScaleRows(r.noise(n, p), func(i int) float64 { return math.Sqrt(scales[i]) }), scales
 }

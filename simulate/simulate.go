@@ -8,9 +8,10 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rmtfeat/rmtfeat/internal/collect"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
+	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
 // Options say what Run runs.
@@ -38,11 +39,7 @@ var experiments = []struct {
 
 // Names lists the experiments in the order that Run returns them.
 func Names() []string {
-	names := make([]string, len(experiments))
-	for i, e := range experiments {
-		names[i] = e.name
-	}
-	return names
+	return lists.Of(len(experiments), func(i int) string { return experiments[i].name })
 }
 
 // Run runs the experiments. Each gives the same result alone as among the others.
@@ -53,18 +50,12 @@ func Run(ctx context.Context, options Options) (*Simulation, error) {
 			return nil, fmt.Errorf("unknown experiment %q: choose one of %s, or none for all", name, strings.Join(Names(), ", "))
 		}
 	}
-	var mutex sync.Mutex
-	done := 0
-	advance := func(by int) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if done += by; options.Progress != nil {
-			options.Progress("simulating", done, count)
-		}
+	if options.Progress != nil {
+		options.Progress("simulating", 0, count)
 	}
-	advance(0)
+	report := parallel.Counter(options.Progress, "simulating", count)
 	results, err := collect.Parallel(ctx, count, func(i int) (Experiment, error) {
-		defer advance(1)
+		defer report()
 		e := experiments[first+i]
 		result, err := e.run(&simulator{ctx, rand.New(rand.NewPCG(options.Seed, uint64(first+i)))})
 		if result.Name = e.name; err != nil {

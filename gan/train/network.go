@@ -10,6 +10,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -88,19 +89,12 @@ func (l *layer) iterate() {
 // normalised returns the weights scaled to the given spectral norm. Power iteration comes from below,
 // so this takes the norm from a full eigendecomposition.
 func (l *layer) normalised(norm float64) ([]float32, error) {
-	w := mat.NewDense(l.Weight.Rows, l.Weight.Cols, nil)
-	for i, v := range l.Weight.Value {
-		w.RawMatrix().Data[i] = float64(v)
-	}
-	values, err := linalg.Eigenvalues(linalg.Gram(1, w))
+	weights := lists.Convert[float64](l.Weight.Value)
+	values, err := linalg.Eigenvalues(linalg.Gram(1, mat.NewDense(l.Weight.Rows, l.Weight.Cols, weights)))
 	if err != nil {
 		return nil, err
 	}
-	scaled := make([]float32, len(l.Weight.Value))
-	for i, v := range w.RawMatrix().Data {
-		scaled[i] = float32(v * norm / math.Sqrt(values[0]))
-	}
-	return scaled, nil
+	return lists.Map(weights, func(w float64) float32 { return float32(w * norm / math.Sqrt(values[0])) }), nil
 }
 
 // network is a conditional variational autoencoder. Its decoder is the generator.
@@ -150,7 +144,7 @@ func (n *network) export(shape gan.Shape) (*onnx.Model, error) {
 		}
 		x = m.Add("Add", nil, x, bias)
 	}
-	x = m.Add("Reshape", nil, m.Add("Tanh", nil, x), m.Weight(onnx.Ints([]int{0, shape.Channels, shape.Height, shape.Width}, 4)))
+	x = m.Add("Reshape", nil, m.Add("Tanh", nil, x), m.List(0, shape.Channels, shape.Height, shape.Width))
 	m.Source(x).Outputs[0] = "image"
 	m.Output("image", onnx.Free, shape.Channels, shape.Height, shape.Width)
 	return m, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"slices"
 	"strconv"
 
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
@@ -38,20 +39,16 @@ func (b *builder) dims(module string) [4]int {
 func (b *builder) numbered(prefix string, parts ...string) (modules []string) {
 	for i := 0; ; i++ {
 		module := prefix + "." + strconv.Itoa(i)
-		for _, part := range parts {
-			if b.has(module+"."+part) && len(modules) == i {
-				modules = append(modules, module)
-			}
-		}
-		if len(modules) == i {
+		if !slices.ContainsFunc(parts, func(part string) bool { return b.has(module + "." + part) }) {
 			return modules
 		}
+		modules = append(modules, module)
 	}
 }
 
 // checkDepths compares the blocks that the weights hold with the config, since transformers would skip any extra.
 func (b *builder) checkDepths(found []int) {
-	if b.depths != nil && fmt.Sprint(found) != fmt.Sprint(b.depths) {
+	if b.depths != nil && !slices.Equal(found, b.depths) {
 		b.fail("has weights for %v blocks, but its config.json says %v", found, b.depths)
 	}
 }
@@ -99,8 +96,6 @@ func (b *builder) withBias(module string, inputs ...string) []string {
 func (b *builder) scalar(value float64) string {
 	return b.graph.Weight(onnx.Floats([]float32{float32(value)}))
 }
-
-func (b *builder) ints(values ...int) string { return b.graph.Weight(onnx.Ints(values, len(values))) }
 
 // node adds an operator, named after its module so that a layer can be asked for by that name.
 func (b *builder) node(module, op string, attrs onnx.Attrs, inputs ...string) string {

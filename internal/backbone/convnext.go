@@ -53,9 +53,9 @@ func (b *builder) channelNorm(module, x string) string {
 func (b *builder) globalResponseNorm(module, x string) string {
 	// The Go engine has a vector kernel for a mean, and none for ReduceL2.
 	pixels := b.op(module, "ReduceProd", b.node(module, "Shape", onnx.Attrs{"start": 1, "end": 3}, x))
-	meanSquares := b.op(module, "ReduceMean", b.op(module, "Mul", x, x), b.ints(1, 2))
+	meanSquares := b.op(module, "ReduceMean", b.op(module, "Mul", x, x), b.graph.List(1, 2))
 	norms := b.op(module, "Sqrt", b.op(module, "Mul", meanSquares, b.node(module, "Cast", onnx.Attrs{"to": int(onnx.Float32)}, pixels)))
-	relative := b.op(module, "Div", norms, b.op(module, "Add", b.op(module, "ReduceMean", norms, b.ints(3)), b.scalar(1e-6)))
+	relative := b.op(module, "Div", norms, b.op(module, "Add", b.op(module, "ReduceMean", norms, b.graph.List(3)), b.scalar(1e-6)))
 	scale := b.op(module, "Add", b.op(module, "Mul", relative, b.weight(module+".weight", onnx.Free)), b.scalar(1))
 	return b.op(module, "Add", b.op(module, "Mul", x, scale), b.weight(module+".bias", onnx.Free))
 }

@@ -138,7 +138,7 @@ func (b *builder) transpose(module, x string, perm ...int) string {
 
 // reshape keeps each dimension that is given as 0.
 func (b *builder) reshape(module, x string, dims ...int) string {
-	return b.op(module, "Reshape", x, b.ints(dims...))
+	return b.op(module, "Reshape", x, b.graph.List(dims...))
 }
 
 func (b *builder) globalPool(module, x string) string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
@@ -25,10 +26,7 @@ func readWeights(files [][]byte) (map[string]*onnx.Tensor, error) {
 			if !isFloat || len(named.TensorView.Data()) == 0 { // BatchNorm's count of batches is an integer.
 				continue
 			}
-			t := &onnx.Tensor{Type: kind, Data: named.TensorView.Data()}
-			for _, d := range named.TensorView.Shape() {
-				t.Dims = append(t.Dims, int(d))
-			}
+			t := &onnx.Tensor{Type: kind, Dims: lists.Convert[int](named.TensorView.Shape()), Data: named.TensorView.Data()}
 			if _, err := onnx.Count(t.Dims); err != nil {
 				return nil, fmt.Errorf("%s: %w", named.Name, err)
 			}

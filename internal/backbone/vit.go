@@ -54,9 +54,11 @@ func (b *builder) poolTokens(x string, prefix int) string {
 		if prefix == 0 {
 			return x
 		}
-		return b.op(module, "Slice", x, b.ints(prefix), b.ints(math.MaxInt32), b.ints(1))
+		return b.op(module, "Slice", x, b.graph.List(prefix), b.graph.List(math.MaxInt32), b.graph.List(1))
 	}
-	mean := func() string { return b.node(module, "ReduceMean", onnx.Attrs{"keepdims": 0}, patches(), b.ints(1)) }
+	mean := func() string {
+		return b.node(module, "ReduceMean", onnx.Attrs{"keepdims": 0}, patches(), b.graph.List(1))
+	}
 	if b.Pool != patchMean && b.Pool != attentionPool && b.graph.Weights["cls_token"] == nil {
 		b.fail("lacks the weight cls_token")
 	}
@@ -145,5 +147,5 @@ func (b *builder) split(module, x string, parts int) []string {
 // forEachImage repeats 1×n×d tokens along the batch.
 func (b *builder) forEachImage(module, tokens string) string {
 	batch := b.node(module, "Shape", onnx.Attrs{"end": 1}, b.graph.Inputs[0].Name)
-	return b.op(module, "Expand", tokens, b.node(module, "Concat", onnx.Attrs{"axis": 0}, batch, b.ints(1, 1)))
+	return b.op(module, "Expand", tokens, b.node(module, "Concat", onnx.Attrs{"axis": 0}, batch, b.graph.List(1, 1)))
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -29,11 +30,7 @@ func Parallel[T any](ctx context.Context, n int, do func(i int) (T, error)) ([]T
 
 // MeanStdDev returns the mean and the standard deviation of one number from each result.
 func MeanStdDev[T any](results []T, number func(T) float64) (mean, deviation float64) {
-	numbers := make([]float64, len(results))
-	for i, result := range results {
-		numbers[i] = number(result)
-	}
-	return stat.MeanStdDev(numbers, nil)
+	return stat.MeanStdDev(lists.Map(results, number), nil)
 }
 
 // Mean returns the mean of one number from each result.
@@ -56,9 +53,5 @@ func MeanMatrix[T any](results []T, matrix func(T) mat.Matrix) [][]float64 {
 
 // Float32s rounds values that are only drawn, which keeps them short in JSON. They stay finite.
 func Float32s(values []float64) []float32 {
-	short := make([]float32, len(values))
-	for i, v := range values {
-		short[i] = float32(max(-math.MaxFloat32, min(v, math.MaxFloat32)))
-	}
-	return short
+	return lists.Map(values, func(v float64) float32 { return float32(max(-math.MaxFloat32, min(v, math.MaxFloat32))) })
 }

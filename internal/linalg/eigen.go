@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // ErrNoConvergence means that an eigensolver gave up, as it does on a matrix that holds NaN or Inf.
@@ -50,11 +52,7 @@ func eigenRows(a *mat.SymDense, k int) ([]float64, view, error) {
 	if !divide(r.diagonal, r.off, q, scratch) {
 		return nil, view{}, ErrNoConvergence
 	}
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(r.diagonal[j], r.diagonal[i]) })
+	order := lists.Order(n, func(i, j int) int { return cmp.Compare(r.diagonal[j], r.diagonal[i]) })
 	values, rows := make([]float64, k), scratch[0].slice(0, k, 0, n)
 	for i, from := range order[:k] {
 		values[i] = scale * r.diagonal[from]

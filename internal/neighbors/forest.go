@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
@@ -118,7 +119,7 @@ func (s Search) leaves(ctx context.Context, rows [][]float32, centre []float32, 
 			simd.Matrix[float32]{Data: directions, RowStep: 1, ColStep: dimension},
 			simd.Rows[float32]{Data: projections[indices[0]*depth:], Step: depth}, false)
 	}
-	parts := [][]int{sequence(len(rows))}
+	parts := [][]int{lists.Indices(len(rows))}
 	for level := range depth {
 		var halves [][]int
 		for _, part := range parts {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
@@ -61,11 +63,8 @@ func (s Search) Nearest(ctx context.Context, queries, references [][]float32) ([
 }
 
 func (s Search) emptyLists(n int) [][]Neighbor {
-	lists, all := make([][]Neighbor, n), make([]Neighbor, n*s.K)
-	for i := range lists {
-		lists[i] = all[i*s.K:][:0:s.K]
-	}
-	return lists
+	all := make([]Neighbor, n*s.K)
+	return lists.Of(n, func(i int) []Neighbor { return all[i*s.K:][:0:s.K] })
 }
 
 // compare offers each reference of a block to each query of another. Until finish, the lists hold
@@ -178,26 +177,6 @@ type workspace struct {
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-func sequence(n int) []int {
-	indices := make([]int, n)
-	for i := range indices {
-		indices[i] = i
-	}
-	return indices
-}
+func blocks(n int) [][]int { return slices.Collect(slices.Chunk(lists.Indices(n), blockRows)) }
 
-func blocks(n int) [][]int { return slices.Collect(slices.Chunk(sequence(n), blockRows)) }
-
-func mean(rows [][]float32) []float32 {
-	sums := make([]float64, len(rows[0]))
-	for _, row := range rows {
-		for j, v := range row {
-			sums[j] += float64(v)
-		}
-	}
-	centre := make([]float32, len(sums))
-	for j, sum := range sums {
-		centre[j] = float32(sum / float64(len(rows)))
-	}
-	return centre
-}
+func mean(rows [][]float32) []float32 { return lists.Convert[float32](linalg.MeanRow(rows)) }

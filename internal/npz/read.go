@@ -17,6 +17,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/x448/float16"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 const (
@@ -70,11 +72,7 @@ func Open(r io.ReaderAt, size int64) (*Archive, error) {
 
 // Names lists the arrays.
 func (a *Archive) Names() []string {
-	var names []string
-	for _, m := range a.members {
-		names = append(names, m.name)
-	}
-	return names
+	return lists.Map(a.members, func(m member) string { return m.name })
 }
 
 // Array is the header of an array whose elements can be read once.
@@ -175,13 +173,7 @@ func readHeaderText(r io.Reader) (string, error) {
 }
 
 // Len returns the number of elements.
-func (a *Array) Len() int {
-	n := 1
-	for _, size := range a.Shape {
-		n *= size
-	}
-	return n
-}
+func (a *Array) Len() int { return lists.Product(a.Shape) }
 
 // Text reports whether the elements are strings.
 func (a *Array) Text() bool { return a.Kind == 'U' || a.Kind == 'S' }

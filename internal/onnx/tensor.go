@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/x448/float16"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // DataType is an element type, numbered as in the format.
@@ -67,7 +69,7 @@ func Floats(values []float32, dims ...int) *Tensor {
 
 // Ints returns an int64 tensor. Without dims it is a scalar.
 func Ints(values []int, dims ...int) *Tensor {
-	return &Tensor{Int64, dims, view[byte](convert[int64](values))}
+	return &Tensor{Int64, dims, view[byte](lists.Convert[int64](values))}
 }
 
 // Floats returns the elements as float32. The result may share the tensor's memory.
@@ -81,16 +83,12 @@ func (t *Tensor) Floats() []float32 {
 // Ints returns the elements as integers.
 func (t *Tensor) Ints() []int { return elements[int](t) }
 
-type number interface {
-	int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
-}
-
-func elements[T number](t *Tensor) []T {
+func elements[T lists.Number](t *Tensor) []T {
 	switch t.Type {
 	case Float32:
-		return convert[T](view[float32](t.Data))
+		return lists.Convert[T](view[float32](t.Data))
 	case Float64:
-		return convert[T](view[float64](t.Data))
+		return lists.Convert[T](view[float64](t.Data))
 	case Float16, BFloat16:
 		values := make([]T, len(t.Data)/2)
 		for i, bits := range view[uint16](t.Data) {
@@ -102,35 +100,27 @@ func elements[T number](t *Tensor) []T {
 		}
 		return values
 	case Uint8, Bool:
-		return convert[T](t.Data)
+		return lists.Convert[T](t.Data)
 	case Int8:
-		return convert[T](view[int8](t.Data))
+		return lists.Convert[T](view[int8](t.Data))
 	case Uint16:
-		return convert[T](view[uint16](t.Data))
+		return lists.Convert[T](view[uint16](t.Data))
 	case Int16:
-		return convert[T](view[int16](t.Data))
+		return lists.Convert[T](view[int16](t.Data))
 	case Uint32:
-		return convert[T](view[uint32](t.Data))
+		return lists.Convert[T](view[uint32](t.Data))
 	case Int32:
-		return convert[T](view[int32](t.Data))
+		return lists.Convert[T](view[int32](t.Data))
 	case Uint64:
-		return convert[T](view[uint64](t.Data))
+		return lists.Convert[T](view[uint64](t.Data))
 	case Int64:
-		return convert[T](view[int64](t.Data))
+		return lists.Convert[T](view[int64](t.Data))
 	}
 	return nil
 }
 
-func convert[To, From number](values []From) []To {
-	converted := make([]To, len(values))
-	for i, v := range values {
-		converted[i] = To(v)
-	}
-	return converted
-}
-
 // view reads the same memory as another type, so that weights are never copied on loading.
-func view[To, From number](values []From) []To {
+func view[To, From lists.Number](values []From) []To {
 	n := len(values) * int(unsafe.Sizeof(From(0))) / int(unsafe.Sizeof(To(0)))
 	if n == 0 {
 		return nil

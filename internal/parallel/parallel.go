@@ -76,3 +76,17 @@ func (p *PanicError) Unwrap() error {
 	err, _ := p.Value.(error)
 	return err
 }
+
+// Counter returns a function that any goroutine calls when it has finished one of so many pieces. That passes the
+// count to progress, one call at a time. Progress may be nil.
+func Counter(progress func(stage string, done, total int), stage string, total int) func() {
+	var mutex sync.Mutex
+	done := 0
+	return func() {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; progress != nil {
+			progress(stage, done, total)
+		}
+	}
+}

@@ -52,41 +52,6 @@ func (s Samples) GroupsByClass() []int {
 	return groups
 }
 
-// Union returns the groups of n samples in which two samples are together if a chain of the given groupings joins
-// them. Groups are numbered from 0 in order of first appearance. A nil grouping joins nothing.
-func Union(n int, groupings ...[]int) []int {
-	parent := make([]int, n)
-	for i := range parent {
-		parent[i] = i
-	}
-	root := func(i int) int {
-		for ; parent[i] != i; i = parent[i] {
-			parent[i] = parent[parent[i]]
-		}
-		return i
-	}
-	for _, grouping := range groupings {
-		last := map[int]int{}
-		for i, group := range grouping {
-			if j, seen := last[group]; seen {
-				a, b := root(i), root(j)
-				parent[max(a, b)] = min(a, b)
-			}
-			last[group] = i
-		}
-	}
-	groups, count := make([]int, n), 0
-	for i := range groups {
-		if first := root(i); first < i {
-			groups[i] = groups[first]
-		} else {
-			groups[i] = count
-			count++
-		}
-	}
-	return groups
-}
-
 // classes returns one more than the largest label.
 func (s Samples) classes() int {
 	if len(s.Labels) == 0 {
