@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/rmtfeat/rmtfeat/cluster"
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/collect"
 	"github.com/rmtfeat/rmtfeat/rmt"
@@ -37,7 +38,7 @@ func clusterAll(ctx context.Context, set *features.Set, x *rmt.Normalised, kerne
 		}
 		if c < maxPicturedClusters {
 			for _, row := range rows[:min(len(rows), maxThumbnailsPerCluster, maxThumbnails/min(result.Count, maxPicturedClusters))] {
-				summary.Typical = append(summary.Typical, Thumbnail{Path: pathOf(set, row), Class: labelOf(set, row)})
+				summary.Typical = append(summary.Typical, datasets.Thumbnail{Path: pathOf(set, row), Class: labelOf(set, row)})
 			}
 		}
 		result.Clusters = append(result.Clusters, summary)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
@@ -27,8 +28,8 @@ type ClosePairs struct {
 
 // ClosePair is one [features.Pair].
 type ClosePair struct {
-	Images [2]Thumbnail `json:"images"`
-	Ratio  float64      `json:"ratio"`
+	Images [2]datasets.Thumbnail `json:"images"`
+	Ratio  float64               `json:"ratio"`
 }
 
 // closePairs describes a set's close pairs, if it has any. The probe, which may be nil, is that of the set as it is.
@@ -38,17 +39,17 @@ func closePairs(ctx context.Context, set *features.Set, probe *transfer.Probe, s
 		return nil, err
 	}
 	samples := transfer.SamplesOf(set)
-	thumbnail := func(row int) Thumbnail {
+	thumbnail := func(row int) datasets.Thumbnail {
 		if set.Labels == nil {
-			return Thumbnail{Path: samples.Names[row], Class: -1}
+			return datasets.Thumbnail{Path: samples.Names[row], Class: -1}
 		}
-		return Thumbnail{Path: samples.Names[row], Class: set.Labels[row]}
+		return datasets.Thumbnail{Path: samples.Names[row], Class: set.Labels[row]}
 	}
 	result, paired := &ClosePairs{Count: len(pairs)}, map[int]bool{}
 	for i, pair := range pairs {
 		paired[pair.A], paired[pair.B] = true, true
 		if i < mostPairs {
-			result.Closest = append(result.Closest, ClosePair{[2]Thumbnail{thumbnail(pair.A), thumbnail(pair.B)}, pair.Ratio})
+			result.Closest = append(result.Closest, ClosePair{[2]datasets.Thumbnail{thumbnail(pair.A), thumbnail(pair.B)}, pair.Ratio})
 		}
 	}
 	if result.Images = len(paired); probe == nil {

@@ -41,7 +41,7 @@ func (r *Analysis) addPictures(ctx context.Context, set *features.Set, images *d
 	for i := range seen {
 		path := pathOf(set, i*set.Len()/len(seen))
 		withImage(path, func(img image.Image) {
-			seen[i] = SeenImage{path, smallJPEG(img, 160), smallJPEG(model.View(img), 160)}
+			seen[i] = SeenImage{path, datasets.SmallJPEG(img, 160), datasets.SmallJPEG(model.View(img), 160)}
 		})
 	}
 	err := parallel.Try(ctx, len(jobs), func(i int) error {
@@ -52,10 +52,8 @@ func (r *Analysis) addPictures(ctx context.Context, set *features.Set, images *d
 	return err
 }
 
-var smallJPEG = datasets.SmallJPEG
-
 // thumbnails returns all that are to get a picture.
-func (r *Analysis) thumbnails() (all []*Thumbnail) {
+func (r *Analysis) thumbnails() (all []*datasets.Thumbnail) {
 	if r.Clustering != nil {
 		for _, summary := range r.Clustering.Clusters {
 			for i := range summary.Typical {

@@ -82,9 +82,6 @@ type SeenImage struct {
 	Input []byte `json:"input"`
 }
 
-// Thumbnail is a small picture of an image.
-type Thumbnail = datasets.Thumbnail
-
 // Clustering is kernel spectral clustering of all the samples.
 type Clustering struct {
 	Kernel    string `json:"kernel"`
@@ -104,9 +101,9 @@ type ClusterSummary struct {
 	Size  int `json:"size"`
 	Class int `json:"class"` // The class that it is matched with, or -1 if none is or it has no image of that one.
 	// Commonest is the class of which it has most images, and their number. It is nil without labels.
-	Commonest *ClassCount `json:"commonest,omitempty"`
-	Typical   []Thumbnail `json:"typical,omitempty"` // The images nearest to its centre.
-	Strays    []Thumbnail `json:"strays,omitempty"`  // Images of other classes. Only stored reports have them.
+	Commonest *ClassCount          `json:"commonest,omitempty"`
+	Typical   []datasets.Thumbnail `json:"typical,omitempty"` // The images nearest to its centre.
+	Strays    []datasets.Thumbnail `json:"strays,omitempty"`  // Images of other classes. Only stored reports have them.
 }
 
 // EmbeddedPoint is one image's row of the kernel's leading eigenvectors.

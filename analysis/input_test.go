@@ -13,7 +13,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/corpus"
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -51,7 +51,7 @@ func TestWhereTheNormalisationComesFrom(t *testing.T) {
 		"bytes.onnx": pixelNet(3), "any.onnx": pixelNet(-3), "dim.onnx": pixelNet(2.2),
 		"told.onnx": pixelNet(3), "told.config.json": {Data: []byte(`{"mean": 0, "std": 1}`)},
 	})
-	labelled := demo.Images().Sample(120)
+	labelled := fashion.Images().Sample(120)
 	mislabelled := &datasets.Source{Classes: labelled.Classes, Items: slices.Clone(labelled.Items)}
 	for i := range mislabelled.Items {
 		mislabelled.Items[i].Label = i % len(labelled.Classes)
@@ -86,7 +86,7 @@ func TestWhereTheNormalisationComesFrom(t *testing.T) {
 func TestDetectionDecodesNothingTwiceEvenAfterARename(t *testing.T) {
 	enterFolderOf(t, fstest.MapFS{"net.onnx": pixelNet(3)})
 	in := Input{Models: []string{"net.onnx"}, Extraction: features.Options{Cache: "cache"}}
-	source := demo.Images().Sample(300)
+	source := fashion.Images().Sample(300)
 	if _, err := in.OpenModels(t.Context(), source); err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestFoldersLayersAndBrokenModels(t *testing.T) {
 		{Input{Models: []string{"zoo/a.onnx"}, Layers: []string{"kept", "absent"}}, "[a.onnx:kept]", "[a.onnx:absent]"},
 	} {
 		c.in.Model.Preprocess = "raw"
-		opened, err := c.in.OpenModels(t.Context(), demo.Images().Sample(20))
+		opened, err := c.in.OpenModels(t.Context(), fashion.Images().Sample(20))
 		if err != nil {
 			t.Fatal(err)
 		}

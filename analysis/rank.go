@@ -109,7 +109,7 @@ func newCandidate(from *transfer.Candidate, o origin, s transfer.Standing, ranke
 		info.Parameters, c.Model = c.Parameters, &info
 	}
 	if from.Model != nil && ranked.Picture != nil {
-		c.Seen = []SeenImage{{ranked.PicturePath, smallJPEG(ranked.Picture, 160), smallJPEG(from.Model.View(ranked.Picture), 160)}}
+		c.Seen = []SeenImage{{ranked.PicturePath, datasets.SmallJPEG(ranked.Picture, 160), datasets.SmallJPEG(from.Model.View(ranked.Picture), 160)}}
 	}
 	c.Name, c.Argument = c.shortName(), c.ArgumentAt(c.layer)
 	return c

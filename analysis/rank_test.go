@@ -17,7 +17,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 	"github.com/rmtfeat/rmtfeat/internal/synthetic"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -25,7 +25,7 @@ import (
 
 // garments writes n of the built-in images into class folders.
 func garments(dir string, n int) error {
-	source := demo.Images().Sample(n)
+	source := fashion.Images().Sample(n)
 	for i, item := range source.Items {
 		var file bytes.Buffer
 		img, err := item.Image()
@@ -99,7 +99,7 @@ func TestRankDropsLosersAndSurvivesABrokenModel(t *testing.T) {
 func TestRankDecodesEachImageOnceWithoutACache(t *testing.T) {
 	dir := t.TempDir()
 	in := Input{Models: []string{saveFile(t, filepath.Join(dir, "a.onnx"), blurNet(4)), saveFile(t, filepath.Join(dir, "b.onnx"), blurNet(14))}, Assume: "unit"}
-	source := demo.Images().Sample(1000)
+	source := fashion.Images().Sample(1000)
 	var decodes atomic.Int64
 	countDecodes(source, &decodes)
 	opened, err := in.OpenModels(t.Context(), source)

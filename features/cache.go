@@ -31,8 +31,7 @@ func DefaultCache() (Cache, error) {
 	return Cache(dir), err
 }
 
-// Downloads is the folder in the cache for models from the hub.
-func (c Cache) Downloads() string { return filepath.Join(string(c), "hub") }
+func (c Cache) downloads() string { return filepath.Join(string(c), usercache.Downloads) }
 
 const (
 	// entryVersion changes whenever decoding, a sketch or the layout of an entry does.

@@ -81,7 +81,7 @@ func (c Cache) Clear(downloads bool) (err error) {
 	if downloads {
 		for _, path := range c.downloadedFiles() {
 			remove(path)
-			for dir := filepath.Dir(path); dir != c.Downloads() && os.Remove(dir) == nil; {
+			for dir := filepath.Dir(path); dir != c.downloads() && os.Remove(dir) == nil; {
 				dir = filepath.Dir(dir)
 			}
 		}
@@ -143,13 +143,13 @@ func removeIfEmpty(dir string) {
 // downloadedFiles lists what package hub wrote: the listings of revisions and, in the folders of
 // commits, the partial files and those that have a checksum beside them.
 func (c Cache) downloadedFiles() (paths []string) {
-	for _, path := range glob(c.Downloads(), "*--*/*.json") {
+	for _, path := range glob(c.downloads(), "*--*/*.json") {
 		var listing struct{ Commit string }
 		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &listing) == nil && len(listing.Commit) == 40 {
 			paths = append(paths, path)
 		}
 	}
-	for _, dir := range folders(c.Downloads(), "*--*/"+hexName(40)) {
+	for _, dir := range folders(c.downloads(), "*--*/"+hexName(40)) {
 		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // What can't be listed is left.
 			if file, ok := strings.CutSuffix(path, ".checksum"); ok {
 				paths = append(paths, file, path)

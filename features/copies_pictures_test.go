@@ -18,7 +18,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/corpus"
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -84,7 +84,7 @@ var copyKinds = []struct {
 // TestNearCopiesOnRealImages counts the merges in each set as it is, then plants 100 near copies of each
 // kind. RMTFEAT_COPIES_DATA names another folder to measure.
 func TestNearCopiesOnRealImages(t *testing.T) {
-	t.Run("fashion", func(t *testing.T) { plantCopies(t, demo.Images(), []int{98, 95, 98, 98, 95, 90, 60}) })
+	t.Run("fashion", func(t *testing.T) { plantCopies(t, fashion.Images(), []int{98, 95, 98, 98, 95, 90, 60}) })
 	open := func(t *testing.T, dir string) *datasets.Source {
 		t.Helper()
 		source, err := datasets.Open(dir, datasets.Options{})

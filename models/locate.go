@@ -107,7 +107,7 @@ func loadHub(ctx context.Context, name, revision string, o Options) (*source, er
 		if err != nil {
 			return nil, err
 		}
-		o.Downloads = filepath.Join(cache, "hub")
+		o.Downloads = filepath.Join(cache, usercache.Downloads)
 	}
 	remote, err := hub.Open(ctx, o.Downloads, name, revision)
 	if err != nil {

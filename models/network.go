@@ -101,7 +101,7 @@ func (s *source) newNetwork(o Options, configured image.Point) (n *network, err 
 	}
 	n.input = g.input
 	layers, err := s.chooseLayers(g, o)
-	if ambiguous := new(AmbiguousLayerError); errors.As(err, &ambiguous) && g.shapes[ambiguous.Choices[0].tensor] == nil {
+	if ambiguous, ok := errors.AsType[*AmbiguousLayerError](err); ok && g.shapes[ambiguous.Choices[0].tensor] == nil {
 		return nil, cmp.Or(g.learnShape(ambiguous.Choices[0].tensor, n.backend), err) // It can't run, whatever the choice.
 	} else if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ type Options struct {
 
 	// Eager compiles the network while its file is hashed, for a caller that is sure to run it.
 	Eager bool
-	// Downloads is the folder that keeps models from the hub.
+	// Downloads is the folder that keeps models from the hub. By default it is in rmtfeat's cache.
 	Downloads string
 	// Progress, if set, follows a download in bytes.
 	Progress func(file string, done, total int64)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -140,7 +141,7 @@ func galleryPanels(clusters []analysis.ClusterSummary, classes []analysis.ClassC
 }
 
 // appendStrip adds a strip of the thumbnails that have a picture, if any do.
-func appendStrip(strips []strip, label string, thumbnails []analysis.Thumbnail, classes []analysis.ClassCount) []strip {
+func appendStrip(strips []strip, label string, thumbnails []datasets.Thumbnail, classes []analysis.ClassCount) []strip {
 	s := strip{Label: label}
 	for _, t := range thumbnails {
 		name := t.Path

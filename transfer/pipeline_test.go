@@ -14,6 +14,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/synthetic"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -37,7 +38,7 @@ func fitAndOpen(t *testing.T, set *features.Set, backbone *models.Model) (*Pipel
 }
 
 func TestTheFileComputesThePipeline(t *testing.T) {
-	source := demo.Images().Sample(300) // more than a core takes at a time
+	source := fashion.Images().Sample(300) // more than a core takes at a time
 	for _, layer := range []string{models.AutoLayer, "mix2", models.PenultimateLayer} {
 		options := models.Options{Layer: models.AutoLayer, Preprocess: "unit", Precision: "float32"}
 		backbone, err := models.Parse("demo", demo.Backbone, options)

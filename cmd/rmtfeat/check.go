@@ -11,6 +11,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gate"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/reports"
 )
 
@@ -108,4 +109,25 @@ func (f *checkFlags) check(ctx context.Context) (*analysis.CheckResult, error) {
 		result.Replacing(old)
 	}
 	return result, baseline.Write(f.baseline)
+}
+
+// checkAdvice says what to type after a check that didn't pass, or "" if only a better model will do.
+func checkAdvice(v *gate.Verdict) string {
+	if v.Outcome == gate.Inconclusive {
+		switch v.First(gate.Inconclusive).Reason {
+		case gate.TooFewImages, gate.NoSharedImages:
+			return ""
+		case gate.Regrouped:
+			return "Give the same --groups as for the baseline, or write a new one with --update."
+		}
+		return "--update writes a new baseline."
+	}
+	failed := lists.Filter(v.Tests, func(t gate.Test) bool { return t.Outcome == gate.Fail })
+	switch {
+	case v.Cause == gate.Normalisation:
+		return "--preprocess sets the normalisation. If the change was meant, run --update."
+	case len(failed) == 1 && failed[0].Name == gate.OldHeadTest:
+		return "If the change was meant, run --update. If you train a new head for every model, give --retrain."
+	}
+	return ""
 }

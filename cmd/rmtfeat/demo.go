@@ -9,6 +9,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/reports"
 )
@@ -49,7 +50,7 @@ func analyzeDemo(ctx context.Context, options analysis.AnalyzeOptions) (*analysi
 	if err != nil {
 		return nil, err
 	}
-	pairing, err := g.Pair(demo.Images().Sample(2000), gan.PairOptions{}, options.Seed)
+	pairing, err := g.Pair(fashion.Images().Sample(2000), gan.PairOptions{}, options.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 )
 
 var (
@@ -71,7 +72,7 @@ func examples(cmd *cobra.Command) string {
 // TestDocumentedCommands parses each command, and runs it with the demo's assets under the names that it uses.
 func TestDocumentedCommands(t *testing.T) {
 	commands, photos := documentedCommands(t), t.TempDir()
-	if err := writeGarments(photos, demo.Images().Classes, 6); err != nil {
+	if err := writeGarments(photos, fashion.Images().Classes, 6); err != nil {
 		t.Fatal(err)
 	}
 	for _, args := range commands {

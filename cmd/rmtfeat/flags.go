@@ -108,7 +108,7 @@ func (f *inputFlags) input() (analysis.Input, error) {
 	if !f.noCache {
 		in.Extraction.Cache = cache
 	}
-	in.Model = withDownloads(in.Model, cache)
+	in.Model = withStatus(in.Model)
 	in.Extraction.Progress = status.progress
 	in.Extraction.Warn = func(message string) { status.warnf("%s", message) }
 	in.Listed = announceClasses(len(in.Dataset.Labels) == 0)
@@ -130,10 +130,8 @@ func announceModels(backbones []models.Backbone) {
 	}
 }
 
-func withDownloads(o models.Options, cache features.Cache) models.Options {
-	if cache != "" {
-		o.Downloads = cache.Downloads()
-	}
+// withStatus sends what happens while a model opens to standard error.
+func withStatus(o models.Options) models.Options {
 	o.Progress = func(file string, done, total int64) {
 		status.progress("Downloading "+file+" (MB)", int(done/1e6), int(total/1e6))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/reports"
 )
@@ -49,16 +50,15 @@ var plainArgument = regexp.MustCompile(`^[\pL\d_./:=,+@-]+$`)
 
 // shellCommand spells a call of this program as a shell takes it.
 func shellCommand(args []string) string {
-	line := "rmtfeat"
-	for _, arg := range args {
-		switch {
-		case plainArgument.MatchString(arg):
-			line += " " + arg
-		case runtime.GOOS == "windows":
-			line += ` "` + arg + `"`
-		default:
-			line += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
+	return "rmtfeat " + strings.Join(lists.Map(args, shellArgument), " ")
+}
+
+func shellArgument(arg string) string {
+	switch {
+	case plainArgument.MatchString(arg):
+		return arg
+	case runtime.GOOS == "windows":
+		return `"` + arg + `"`
 	}
-	return line
+	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 )
 
 // hostileNames would be markup, a formula or a terminal's command if any output let them through.
@@ -36,7 +36,7 @@ func init() {
 
 // writeGarments fills a folder for each name with one kind of garment. After ten, the kinds repeat with other images.
 func writeGarments(dir string, names []string, count int) error {
-	source := demo.Images()
+	source := fashion.Images()
 	taken := make([]int, len(source.Classes))
 	for _, item := range source.Items {
 		class := item.Label + len(source.Classes)*(taken[item.Label]/count)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/models"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -35,13 +35,12 @@ func inspectCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cache, _ := features.DefaultCache() // Only a download needs it, and says so.
 			spec := models.ParseSpec(args[0])
 			options.Layer, options.Size = cmp.Or(spec.Layer, options.Layer), cmp.Or(spec.Size, options.Size)
 			if transfer.MixtureDepth(options.Layer) > 0 {
 				options.Layer = models.AutoLayer
 			}
-			found, err := models.Inspect(cmd.Context(), spec.Pinned(), withDownloads(options, cache))
+			found, err := models.Inspect(cmd.Context(), spec.Pinned(), withStatus(options))
 			if err != nil {
 				return err
 			}
@@ -81,10 +80,7 @@ func printInspection(out io.Writer, found *models.Inspection) error {
 			printf(w, "Normalise\t%s (%s)\n", m.Preprocess, string(m.PreprocessFrom))
 		}
 	}
-	var operators []string
-	for _, op := range slices.Sorted(maps.Keys(found.Operators)) {
-		operators = append(operators, fmt.Sprintf("%s %d", op, found.Operators[op]))
-	}
+	operators := lists.Map(slices.Sorted(maps.Keys(found.Operators)), func(op string) string { return fmt.Sprint(op, " ", found.Operators[op]) })
 	printf(w, "Operators\t%s\n", strings.Join(operators, ", "))
 
 	if len(found.Taps) > 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
-	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 )
 
 // "scans DIR BITS" writes 20 images each of two of the demo's classes into one folder, as 16-bit files named a_0.png to b_19.png.
@@ -21,7 +21,7 @@ func init() {
 		bits, err := strconv.Atoi(args[1])
 		ts.Check(err)
 		taken := map[int]int{}
-		for _, item := range demo.Images().Items {
+		for _, item := range fashion.Images().Items {
 			if item.Label > 1 || taken[item.Label] == 20 {
 				continue
 			}

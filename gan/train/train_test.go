@@ -22,10 +22,11 @@ import (
 	"github.com/rmtfeat/rmtfeat/gan"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
 	"github.com/rmtfeat/rmtfeat/internal/engine"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/internal/onnx"
 )
 
-var garments = demo.Images().Sample(300)
+var garments = fashion.Images().Sample(300)
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -4,8 +4,6 @@ package demo
 
 import (
 	_ "embed" // The two networks.
-
-	"github.com/rmtfeat/rmtfeat/internal/fashion"
 )
 
 // Backbone is an ONNX classifier of 28×28 grey images from 0 to 1, with 256 features.
@@ -13,10 +11,7 @@ import (
 //go:embed assets/backbone.onnx
 var Backbone []byte
 
-// Generator is an ONNX file from "rmtfeat gan train", with the classes of [Images].
+// Generator is an ONNX file from "rmtfeat gan train", with the classes of package fashion.
 //
 //go:embed assets/generator.onnx
 var Generator []byte
-
-// Images lists the images that go with the networks.
-var Images = fashion.Images

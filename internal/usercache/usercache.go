@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 )
 
+// Downloads is the subfolder for models from the hub.
+const Downloads = "hub"
+
 // Folder returns the folder that RMTFEAT_CACHE names, or else rmtfeat in the user's cache folder.
 func Folder() (string, error) {
 	if dir := os.Getenv("RMTFEAT_CACHE"); dir != "" {
