@@ -24,7 +24,8 @@ type Classifier struct {
 	// ChosenAmong is the number of candidates, if there were several. Optimism was taken off the accuracy for that.
 	ChosenAmong int             `json:"chosen_among,omitempty"`
 	Optimism    float64         `json:"optimism,omitempty"`
-	Choice      transfer.Choice `json:"choice,omitzero"`
+	Choice      transfer.Choice `json:"choice,omitzero"`   // Set if a cheaper candidate was taken in place of the best.
+	Cheaper     string          `json:"cheaper,omitempty"` // A much cheaper one that was not taken, though it ties.
 
 	Model    models.Info           `json:"model"`         // Its layer is the name of the tap or the mixture.
 	Layers   []string              `json:"layers"`        // The taps that the head reads.
@@ -86,7 +87,7 @@ func (in Input) checkClasses() error {
 	return transfer.LabelsOf(source).CheckClasses()
 }
 
-// load returns the one set that the input names, or else the one that a ranking recommends.
+// load returns the one set that the input names, or else one from a ranking.
 func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	if len(in.Models) > 0 || in.hasFeatures() {
 		if one, err := in.withPool().LoadTaps(ctx, transfer.CheckLimits); !errors.Is(err, ErrNotOneSet) {
@@ -105,7 +106,7 @@ func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := r.Ranking[max(0, slices.IndexFunc(r.Ranking, func(c Candidate) bool { return c.Recommended }))]
+	chosen := c.choose(r)
 	if chosen.Probe == nil {
 		return nil, transfer.ErrNoLabels
 	}
@@ -113,10 +114,23 @@ func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	for _, candidate := range r.Ranking {
 		rivals = append(rivals, candidate.Probe)
 	}
-	c.ChosenAmong, c.Choice, c.Failed = len(rivals), r.Choice, r.Failed
+	c.ChosenAmong, c.Failed = len(rivals), r.Failed
 	c.Optimism = transfer.Optimism(chosen.Probe, rivals, in.Seed)
 	in.Detected = nil // The ranking has told of it.
 	return chosen.Input(in).withPool().LoadTaps(ctx, transfer.CheckLimits)
+}
+
+// choose returns the best candidate, or the cheaper one that the ranking recommends if that is shown to be as good.
+// A mere tie is not enough, since on few images it can hide ten points.
+func (c *Classifier) choose(r *Ranking) Candidate {
+	if i := slices.IndexFunc(r.Ranking, func(c Candidate) bool { return c.Recommended }); i > 0 {
+		if r.Ranking[i].Behind.Interval[1] <= transfer.CutMargin {
+			c.Choice = r.Choice
+			return r.Ranking[i]
+		}
+		c.Cheaper = r.Ranking[i].Name
+	}
+	return r.Ranking[0]
 }
 
 func (c *Classifier) describe(ctx context.Context, one *Single, p *transfer.Pipeline) error {

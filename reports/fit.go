@@ -41,6 +41,9 @@ func classifierPage(c *analysis.Classifier) page {
 	} else if len(c.Layers) == 1 {
 		p.Answers = append(p.Answers, "The head reads the layer "+c.Layers[0]+".")
 	}
+	if c.Cheaper != "" {
+		p.Answers = append(p.Answers, c.Cheaper+" is much cheaper to run, and these images are too few to tell whether it is as good.")
+	}
 	if c.Cut != nil && !c.HeadOnly {
 		p.Answers = append(p.Answers, fmt.Sprintf("For a smaller, faster file, give %s %s: it is within %s, and does %s of the whole network's work.",
 			SpellOption("Layer"), c.Cut.Name, words.Points(transfer.CutMargin), percent(c.Cut.Share)))
@@ -63,7 +66,7 @@ func modelSentence(c *analysis.Classifier) string {
 	}
 	switch {
 	case c.Choice.Saving > 0:
-		text += fmt.Sprintf(" It ties with the best of %d candidates, and is %.1f times %s.", c.ChosenAmong, c.Choice.Saving, c.Choice.Reason)
+		text += fmt.Sprintf(" It is within %s of the best of %d candidates, and %.1f times %s.", words.Points(transfer.CutMargin), c.ChosenAmong, c.Choice.Saving, c.Choice.Reason)
 	case c.ChosenAmong > 1:
 		text += fmt.Sprintf(" It is the best of %d candidates.", c.ChosenAmong)
 	default:
