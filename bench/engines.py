@@ -41,7 +41,7 @@ def main() -> None:
     print("\n| engine alone | samples/s | peer's | ratio |\n|---|---|---|---|")
     generator = export(dcgan(), (100, 1, 1), 17, bench.work / "dcgan.onnx")
     peers = [
-        (peer, [*bench.peer(Case("dcgan"), files, peer, *setting), "--latent=100"])
+        (peer, [*bench.peer(Case("dcgan", float32=True), files, peer, *setting), "--latent=100"])
         for peer in ("onnxruntime", "openvino")
         for setting in [(1, CORES), (8, CORES), (32, CORES), (32, 1)]
     ]

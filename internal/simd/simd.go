@@ -39,7 +39,7 @@ type kernelSet struct {
 
 	rows                      []rowKernel
 	columnSums, columnSquares columnKernel
-	columnPeaks columnKernel // the largest squares
+	columnPeaks               columnKernel // the largest squares
 	widen                     func(z *float32, x *byte, numVectors int)
 
 	transpose func(z, x *float32, zRow, xRow, numBlocks int)
