@@ -24,6 +24,8 @@ type CheckResult struct {
 	Notes   []string `json:"notes"`
 	// InputNotes say how the input was read. Package reports turns them into the last of Notes.
 	InputNotes []datasets.Note `json:"-"`
+	// NextCommand is left to the program that runs the check. After an update it checks, and after a failure it updates.
+	NextCommand string `json:"-"`
 
 	Model   *models.Info    `json:"model,omitempty"` // Today's.
 	Samples int             `json:"samples"`

@@ -23,6 +23,7 @@ func checkPage(c *analysis.CheckResult) page {
 		Command:  "check",
 		Outcome:  new(outcomes[c.Outcome]),
 		Headline: c.Summary,
+		Next:     checkSteps(c),
 		Stats:    checkStats(c),
 		Notes:    slices.Concat(c.Notes, skippedNotes(c.Skipped)),
 	}
@@ -48,6 +49,17 @@ func checkPage(c *analysis.CheckResult) page {
 	}
 	p.add(evidence, oldHeadSection(c), inputSection(nil, nil, c.Skipped), baselineSection(c))
 	return p
+}
+
+func checkSteps(c *analysis.CheckResult) []step {
+	switch {
+	case c.NextCommand == "":
+	case c.Outcome == gate.Updated:
+		return []step{{"Keep the baseline with your code, and run this after each change.", c.NextCommand}}
+	case c.Outcome == gate.Fail && !c.Updating && c.Overall != nil:
+		return []step{{"Undo the change or, if you accept what it costs, make this the baseline.", c.NextCommand}}
+	}
+	return nil
 }
 
 func checkStats(c *analysis.CheckResult) []stat {

@@ -39,7 +39,7 @@ func qualitySection(g analysis.GeneratorReport) section {
 	s.say(append(qualitySentences(&g), distanceSentence(&g))...)
 	for _, side := range g.Sides {
 		if strips := sampleStrips(side); len(strips) > 0 {
-			s.show(panel{Title: capitalised(side.Name) + " images", Strips: strips, Wide: len(g.Sides) < 3})
+			s.show(panel{Title: capitalised(side.Name) + " images", Strips: strips, Wide: len(g.Sides) < 3, Caption: sampleCaption(side, len(g.ByClass))})
 		}
 	}
 	if len(g.ByClass) == 0 {
@@ -64,11 +64,23 @@ func qualitySection(g analysis.GeneratorReport) section {
 	if len(g.Coverage) > 0 {
 		s.show(coveragePanel(g.Coverage))
 	}
-	if closest := closestStrips(faultsFirst); len(closest) > 0 {
+	if closest := closestStrips(classes); len(closest) > 0 {
 		s.show(panel{Title: "The nearest pairs", Strips: closest, Wide: true,
-			Caption: "In each class, the generated image that is nearest to a real one, then that real one. They shouldn't be copies."})
+			Caption: "In each class, the generated image that is nearest to a real one, then that real one. They shouldn't be copies." + cut})
 	}
 	return s
+}
+
+// sampleCaption says so if some of the classes have no picture.
+func sampleCaption(side gan.Side, classes int) string {
+	pictured := map[int]bool{}
+	for _, picture := range side.Pictures {
+		pictured[picture.Class] = true
+	}
+	if len(pictured) >= classes {
+		return ""
+	}
+	return "These are from " + count(len(pictured)) + " of the " + counted(classes, "class") + "."
 }
 
 func soundness(c gan.ClassComparison) int {

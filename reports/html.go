@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"bytes"
 	"crypto/sha256"
 	_ "embed" // The page's assets.
 	"encoding/base64"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,18 +37,67 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	}).Parse(pageSource))
 })
 
+// maxPageBytes is the size that a page stays under, so that it opens at once and can be mailed.
+const maxPageBytes = 3_000_000
+
 // HTML writes a result as one page that fetches nothing.
 func HTML(w io.Writer, result any) error {
 	p, err := layOut(result)
 	if err != nil {
 		return err
 	}
-	return pageTemplate().Execute(w, struct {
+	html, err := p.html()
+	if err == nil && len(html) >= maxPageBytes {
+		if err = p.shed(len(html) - maxPageBytes + 1); err == nil {
+			html, err = p.html()
+		}
+	}
+	if err == nil {
+		_, err = w.Write(html)
+	}
+	return err
+}
+
+func (p *page) html() ([]byte, error) {
+	return execute("page", struct {
 		page
 		Style      template.CSS
 		Script     template.JS
 		ScriptHash string
-	}{p, template.CSS(style), template.JS(script), scriptHash(script)})
+	}{*p, template.CSS(style), template.JS(script), scriptHash(script)})
+}
+
+func execute(name string, data any) ([]byte, error) {
+	var html bytes.Buffer
+	err := pageTemplate().ExecuteTemplate(&html, name, data)
+	return html.Bytes(), err
+}
+
+// shed empties the largest panels, and says so in them, until the page is smaller by this many bytes.
+// Every gallery and figure is bounded, so it takes very long names to come to this.
+func (p *page) shed(excess int) error {
+	const excuse = "This is left out to keep the page small; " + JSONName + " has what it would show."
+	var panels []*panel
+	sizes := map[*panel]int{}
+	for _, s := range p.Sections {
+		for i := range s.Panels {
+			content, err := execute("content", s.Panels[i])
+			if err != nil {
+				return err
+			}
+			panels = append(panels, &s.Panels[i])
+			sizes[&s.Panels[i]] = len(content)
+		}
+	}
+	slices.SortStableFunc(panels, func(a, b *panel) int { return sizes[b] - sizes[a] })
+	for _, largest := range panels {
+		if excess <= 0 {
+			break
+		}
+		excess -= sizes[largest] - 2*len(excuse) // The excuse, and room for its markup.
+		*largest = panel{ID: largest.ID, Title: largest.Title, Wide: true, Caption: excuse}
+	}
+	return nil
 }
 
 // breakable escapes a text, and marks where a line may end in the long names that it holds.

@@ -97,3 +97,25 @@ func TestReduceFindsWhereTheClassesLie(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkMistakes sets what an analysis adds beside the probe that it starts from.
+func BenchmarkMistakes(b *testing.B) {
+	s, o := mixture(1, 1024, 3, even(10, 400)...), Options{KeepScores: true}
+	p, err := CrossValidate(b.Context(), s, o)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, run := range map[string]func() (any, error){
+		"probe":    func() (any, error) { return CrossValidate(b.Context(), s, o) },
+		"mistakes": func() (any, error) { return FindMistakes(b.Context(), s, p) },
+		"reduce":   func() (any, error) { return Reduce(b.Context(), s, p, 0) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := run(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -69,6 +69,11 @@ func (f *checkFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if dropped := []string{"update", "junit", "markdown"}; f.update {
+		result.NextCommand = onSameInput(cmd, "check", append(dropped, "seed"))
+	} else {
+		result.NextCommand = onSameInput(cmd, "check", dropped, "--update")
+	}
 	if f.junit != "" {
 		err = atomicfile.Write(f.junit, func(w io.Writer) error { return reports.JUnit(w, result) })
 	}

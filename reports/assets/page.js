@@ -56,16 +56,20 @@ for (const svg of figures) {
   });
 }
 
-// In print, the values follow the report. A cloud's thousands of marks are only counted.
+// In print, the values follow the report. Those of a cloud or a large matrix would fill pages, and are only counted.
+const mostPrinted = 400;
 const values = create("section", { id: "values" });
 values.append(create("h2", { textContent: "The values in the figures" }));
 for (const svg of figures) {
   values.append(create("h3", { textContent: svg.getAttribute("aria-label") }));
   const line = create("p");
-  for (const [name, marks] of Map.groupBy(marksOf(svg), seriesOf)) {
-    const listed = marks[0].matches(".cloud") ? [marks.length + " marks"] : marks.map((mark) => mark.dataset.tip);
-    line.append(create("b", { textContent: name }), " " + listed.join("; ") + ". ");
+  const listed = marksOf(svg).filter((mark) => !mark.matches(".cloud"));
+  if (listed.length > mostPrinted) listed.length = 0;
+  for (const [name, marks] of Map.groupBy(listed, seriesOf)) {
+    line.append(create("b", { textContent: name }), " " + marks.map((mark) => mark.dataset.tip).join("; ") + ". ");
   }
+  const rest = marksOf(svg).length - listed.length;
+  if (rest) line.append(`The values of ${rest.toLocaleString("en")} marks are in report.json.`);
   values.append(line);
 }
 if (figures.length) document.querySelector("main").append(values);
