@@ -14,13 +14,14 @@ import (
 
 // Selection is the result of [Select].
 type Selection struct {
-	Schema   int         `json:"schema"`
-	Images   []ToLabel   `json:"images"` // The most useful first.
-	Budget   int         `json:"budget"`
-	Samples  int         `json:"samples"`  // All the images, with and without a label.
-	Labelled int         `json:"labelled"` // Those that have one.
-	Classes  []string    `json:"classes"`  // So far.
-	Model    models.Info `json:"model"`
+	Schema    int         `json:"schema"`
+	Images    []ToLabel   `json:"images"` // The most useful first.
+	Budget    int         `json:"budget"`
+	Samples   int         `json:"samples"`    // All the images, with and without a label.
+	Labelled  int         `json:"labelled"`   // Those that have one.
+	LeftBlank int         `json:"left_blank"` // Those that were picked before and have none.
+	Classes   []string    `json:"classes"`    // So far.
+	Model     models.Info `json:"model"`
 
 	Skipped []datasets.Skip `json:"skipped"`
 	Notes   []string        `json:"notes"`
@@ -53,8 +54,8 @@ func Select(ctx context.Context, in Input, budget int) (*Selection, error) {
 	}
 	set, samples := one.Set, transfer.SamplesOf(one.Set)
 	o := cluster.SelectOptions{Budget: budget, Labelled: set.LabelledRows(), Groups: set.Groups, Seed: in.Seed}
-	for row, picked := range set.Picked {
-		if picked != "" {
+	for _, row := range set.UnlabelledRows() {
+		if set.Picked != nil && set.Picked[row] != "" {
 			o.Excluded = append(o.Excluded, row)
 		}
 	}
@@ -69,8 +70,9 @@ func Select(ctx context.Context, in Input, budget int) (*Selection, error) {
 		return nil, err
 	}
 	s := &Selection{
-		Schema: 1, Budget: budget, Samples: set.Len(), Labelled: len(o.Labelled), Classes: append([]string{}, set.Classes...),
-		Model: set.Model, Skipped: append([]datasets.Skip{}, set.Skipped...), Notes: []string{}, InputNotes: set.Notes,
+		Schema: 1, Budget: budget, Samples: set.Len(), Labelled: len(o.Labelled), LeftBlank: len(o.Excluded),
+		Classes: append([]string{}, set.Classes...),
+		Model:   set.Model, Skipped: append([]datasets.Skip{}, set.Skipped...), Notes: []string{}, InputNotes: set.Notes,
 	}
 	s.Model.Name = cmp.Or(s.Model.Name, set.Name)
 	for _, pick := range picks {

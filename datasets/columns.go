@@ -153,9 +153,7 @@ func (t *table) findColumns(groups, labels string, isNoise func(id string) bool)
 	if t.header.column("split") < 0 && !slices.ContainsFunc(t.rows, func(r row) bool { return SplitNamed(r.cell(t.split)) != "" }) {
 		t.split = -1
 	}
-	if c := t.header.column(PickedHeading); slices.ContainsFunc(t.rows, func(r row) bool { return pickedAs(r.cell(c)) != "" }) {
-		t.picked = c
-	}
+	t.picked = t.pickedColumn()
 	headings := labelHeadings
 	if labels != "" {
 		headings = []string{heading(labels)}

@@ -187,7 +187,7 @@ func (b *labeller) openTable(file string) (*table, error) {
 	} else if len(rows) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	if b.entries[n-1].path == RowName(n-1) && !slices.ContainsFunc(rows[len(rows)-1].cells, rowName.MatchString) {
+	if b.entries[n-1].path == RowName(n-1) && !slices.ContainsFunc(rows, func(r row) bool { return slices.ContainsFunc(r.cells, rowName.MatchString) }) {
 		return inOrder(rows, n)
 	}
 	if t, found := findNames(rows); found {

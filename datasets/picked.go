@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/lists"
@@ -15,12 +16,24 @@ const (
 	Random = "random" // With the same chance as every other image.
 )
 
-// pickedAs returns [Chosen] or [Random] for a cell that spells one, and otherwise "".
+// pickedAs reads a cell of that column. Only what is marked as random counts as a fair sample.
 func pickedAs(cell string) string {
-	if word := strings.ToLower(cell); word == Chosen || word == Random {
-		return word
+	switch strings.ToLower(cell) {
+	case "":
+		return ""
+	case Random:
+		return Random
 	}
-	return ""
+	return Chosen
+}
+
+// pickedColumn returns -1 unless the column of that heading has one of the two values, since it may mean something else.
+func (t *table) pickedColumn() int {
+	c := t.header.column(PickedHeading)
+	if c >= 0 && slices.ContainsFunc(t.distinct(c), func(cell string) bool { return strings.EqualFold(cell, pickedAs(cell)) }) {
+		return c
+	}
+	return -1
 }
 
 // noteChosen says how many of the labelled images are no random sample.

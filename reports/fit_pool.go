@@ -14,8 +14,8 @@ func randomPicksAnswer(c *analysis.Classifier) (string, stat) {
 		return poolSentence(&transfer.PoolAccuracy{}), stat{"Accuracy", missing, "another round of select draws some"}
 	}
 	return fmt.Sprintf("Expect %s accuracy on your other images.", between(c.Interval, percent)),
-		stat{"Accuracy", percent(c.Accuracy), fmt.Sprintf("95%% interval %s; on the %s drawn at random, held out",
-			between(c.Interval, percent), counted(c.Samples, "image"))}
+		stat{"Accuracy", between(c.Interval, percent), fmt.Sprintf("95%% interval, from %s on the %s drawn at random, held out; more rounds narrow it",
+			percent(c.Accuracy), counted(c.Samples, "image"))}
 }
 
 // poolUseSentences say what became of the unlabelled images, and of the classes with one label.

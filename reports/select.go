@@ -74,6 +74,10 @@ func selectionPage(s *analysis.Selection) page {
 		p.Answers = append(p.Answers, fmt.Sprintf("Drawn at random, so that fit can tell you its accuracy: %s. Label the hard ones too, and keep the column %q.",
 			count(random), datasets.PickedHeading))
 	}
+	if s.LeftBlank > 0 {
+		p.Answers = append(p.Answers, fmt.Sprintf("Passed over %s that an earlier list has no label for. If you labelled them on the page, "+
+			"put the file from your downloads in that list's place, and run this again.", counted(s.LeftBlank, "image")))
+	}
 	if len(s.Images) < s.Budget {
 		p.Answers = append(p.Answers, fmt.Sprintf("That is fewer than the %s that you asked for: every other image was labelled or picked before, or is a copy or in the group of one that is.", count(s.Budget)))
 	}

@@ -15,7 +15,7 @@ import (
 func init() {
 	commands = append(commands, fitCommand)
 	advisers = append(advisers,
-		adviseOn(transfer.ErrNoLabels, "Give --data a subfolder for each class, or give --labels."),
+		adviseOn(transfer.ErrNoLabels, "Give --data a subfolder for each class, or give --labels. A list from select must be filled in: its page saves that to your downloads."),
 		func(err error) string {
 			if _, ok := errors.AsType[*transfer.SmallClassError](err); ok {
 				return "Add images to each such class, or take it out of the data. Among unlabelled images, select finds more to label."
