@@ -113,6 +113,7 @@ var scenarios = []scenario{
 }
 
 // accuracy compares the predicted accuracy of Gaussian-kernel clustering with its mean over 20 samples.
+// Those are clustered as held-out samples are, without the refinement of [cluster.Spectral], which isn't predicted.
 func accuracy() {
 	const samples, estimates = 20, 2
 	header("classes differ in", "k", "p", "n", "simulated", "from true moments", "from 3n samples")
@@ -124,7 +125,7 @@ func accuracy() {
 		kernel := must(cluster.ParseKernel("gaussian", cluster.MeanDistance(x)))
 		for seed := range uint64(samples) {
 			x, _ = law.Draw(s.counts, 1, seed)
-			simulated = append(simulated, cluster.Score(labels, must(cluster.Spectral(context.Background(), x, kernel, k, seed)).Labels).Accuracy)
+			simulated = append(simulated, must(kernel.Accuracies([]*mat.Dense{x}, labels, s.p, seed))...)
 		}
 		predict := func(m *rmt.Mixture) float64 {
 			return stat.Mean(must(cluster.Predict(must(must(kernel.Taylor(m)).Spectrum()), k, 10, 0)), nil)
