@@ -3,6 +3,7 @@ package reports
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/transfer"
@@ -23,7 +24,11 @@ func analysisPage(a *analysis.Analysis) page {
 		p.Subject = slices.Insert(p.Subject, 0, a.Model.Name)
 	}
 	if len(a.Summary) > 0 {
-		p.Headline, p.Answers = a.Summary[0], a.Summary[1:]
+		theory := slices.IndexFunc(a.Summary, func(s string) bool { return a.Gram != nil && strings.HasPrefix(s, a.Gram.Verdict) })
+		if theory < 1 {
+			theory = len(a.Summary)
+		}
+		p.Headline, p.Answers, p.Further = a.Summary[0], a.Summary[1:theory], a.Summary[theory:]
 	}
 	clusters := clusteringSection(a)
 	if a.Clustering != nil && len(a.Clustering.Embedding) > 0 {
@@ -43,7 +48,7 @@ func analysisPage(a *analysis.Analysis) page {
 		clusters,
 		predictionSection(a),
 		gaussianSection(a.Concentration),
-		gramSection(a.Gram),
+		gramSection(a.Gram, len(a.Classes)),
 		kernelSection(a),
 		section{Name: "Left out", Title: "What couldn't be computed", Panels: omissionPanels(a.Omitted)},
 		inputSection(seenStrips("the model", a.Seen), a.Classes, a.Skipped),

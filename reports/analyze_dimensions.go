@@ -22,7 +22,7 @@ func reductionSection(a *analysis.Analysis) section {
 			counted(r.Enough.Dimensions, "dimension"), percent(r.Enough.Accuracy), percent(a.Probe.Accuracy), count(a.Dimension)))
 	}
 	line := figure.Series{Style: figure.Observed, Mark: figure.Line}
-	t := &table{Head: []string{"Dimensions", "Accuracy", "Points against all"}}
+	t := &table{Head: []string{"Dimensions", "Accuracy", "Change, in points"}}
 	for i, point := range r.Points {
 		t.add(count(point.Dimensions), percent(point.Accuracy), points(words.Difference(point.Accuracy, a.Probe.Accuracy)))
 		if point == r.Enough {

@@ -10,12 +10,12 @@ import (
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
-func gramSection(g *rmt.GramComparison) section {
+func gramSection(g *rmt.GramComparison, classes int) section {
 	s := section{Name: "Spectrum", Title: "Does the theory explain how the images vary?"}
 	if g == nil {
 		return s
 	}
-	s.say(g.Verdict, scaleSentence(g))
+	s.say(g.Verdict, classesLeftOut(len(g.Classes), classes), scaleSentence(g))
 	s.show(spectrumPanel("Eigenvalues of the features", g.SpectrumComparison))
 	if g.Scale != nil && g.Scale.GaussianDensity != nil {
 		s.show(scalePanel(g))

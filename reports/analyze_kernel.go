@@ -12,7 +12,7 @@ import (
 func kernelSection(a *analysis.Analysis) section {
 	s := section{Name: "Kernel", Title: "What does the kernel add?"}
 	if t := a.Taylor; t != nil {
-		s.say(fmt.Sprintf("In high dimension distances are nearly equal, so a kernel acts like a simple quadratic. "+
+		s.say(fmt.Sprintf("The kernel is how clustering measures the likeness of two images. In high dimension distances are nearly equal, so a kernel acts like a simple quadratic. "+
 			"Here they vary by %s, and that quadratic is %s away from the %s kernel.", percent(t.DistanceSpread), percent(t.Error), t.Kernel))
 		if t.Spectrum != nil && t.Spectrum.Density != nil {
 			s.say("The kernel's eigenvalues, on images that the prediction never saw, " + densityFit(t.Spectrum.Density) + ".")

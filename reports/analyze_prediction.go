@@ -94,7 +94,7 @@ func kernelPanels(kernels *cluster.KernelTable) []panel {
 		t.add(k.Kernel, optional(k.Predicted, percent), percent(k.Observed), optional(k.TaylorError, percent), note)
 	}
 	return []panel{
-		{Title: "Which kernel?", Figure: rows, Caption: "Best prediction first; the number is the observed accuracy. Choose one with " + SpellOption("Kernel") + "."},
+		{Title: "Which kernel?", Figure: rows, Caption: "A kernel is how clustering measures the likeness of two images. Best prediction first; the number is the observed accuracy. Choose one with " + SpellOption("Kernel") + "."},
 		{Title: "The kernels in numbers", Table: t, Folded: true,
 			Caption: "The theory approximates each kernel by a quadratic. The larger that error is, the less the prediction can be trusted."},
 	}

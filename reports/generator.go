@@ -25,7 +25,7 @@ func generatorPage(result *analysis.GeneratorAnalysis) page {
 		return p
 	}
 	p.Headline, p.Answers = verdict[0], slices.Concat(verdict[1:], []string{"The later sections are about the real images. " + p.Headline})
-	p.Stats, p.Next, p.Lead = generatorStats(&g), generatorSteps(&g), nil
+	p.Stats, p.Next, p.Lead, p.Further = generatorStats(&g), generatorSteps(&g), nil, nil
 	p.Sections = slices.Concat(p.Sections, ofFeatures)
 	return p
 }

@@ -51,7 +51,7 @@ func inputSection(seen []strip, classes []analysis.ClassCount, skipped []dataset
 	s := section{Name: "Input", Title: "What went in"}
 	if len(seen) > 0 {
 		s.show(panel{Title: "What the model saw", Strips: seen, Wide: true,
-			Caption: "If cropping cuts off what matters, set the fit to pad or squash."})
+			Caption: "If cropping cuts off what matters, set " + SpellOption("Fit") + " to pad or squash."})
 	}
 	if classes, cut := first(classes, maxListed); len(classes) > 0 {
 		t := &table{Head: []string{"Class", "Images"}}

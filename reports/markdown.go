@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rmtfeat/rmtfeat/internal/lists"
@@ -24,7 +25,7 @@ func Markdown(w io.Writer, result any) error {
 	for _, s := range p.Stats {
 		items = append(items, fmt.Sprintf("- %s: **%s** (%s)", escapeMarkdown(s.Label), escapeMarkdown(s.Value), escapeMarkdown(s.Detail)))
 	}
-	for _, answer := range p.Answers {
+	for _, answer := range slices.Concat(p.Answers, p.Further) {
 		items = append(items, "- "+escapeMarkdown(answer))
 	}
 	if len(items) > 0 {

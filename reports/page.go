@@ -17,7 +17,8 @@ type page struct {
 	Next     []step
 	Stats    []stat
 	Answers  []string
-	Lead     *panel // a figure beside the answers
+	Further  []string // answers that a summary lists, and a page leaves to its sections
+	Lead     *panel   // a figure beside the answers
 	Table    *table
 	Notes    []string
 	Sections []section

@@ -43,8 +43,8 @@ func Text(w io.Writer, result any, t Terminal) error {
 		}
 		blocks = append(blocks, strings.Join(t.lines(stats)[1:], "\n"))
 	}
-	if len(p.Answers) > 0 {
-		blocks = append(blocks, t.list("- ", p.Answers))
+	if answers := slices.Concat(p.Answers, p.Further); len(answers) > 0 {
+		blocks = append(blocks, t.list("- ", answers))
 	}
 	if p.Table != nil {
 		blocks = append(blocks, t.table(p.Table))

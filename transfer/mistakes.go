@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // What [Mistakes] holds is bounded, so that a report stays small.
@@ -101,7 +102,7 @@ func (m *Mistakes) choosePairs(classes int, wrong []Outcome) {
 
 // examples spreads its picks over a cell's mistakes, since the surest alone would mostly be wrong labels.
 func examples(wrong []Outcome, class, predicted int) []Outcome {
-	cell := slices.DeleteFunc(slices.Clone(wrong), func(o Outcome) bool { return o.Class != class || o.Predicted != predicted })
+	cell := lists.Filter(wrong, func(o Outcome) bool { return o.Class == class && o.Predicted == predicted })
 	slices.SortStableFunc(cell, func(x, y Outcome) int { return cmp.Compare(y.Confidence, x.Confidence) })
 	picked := make([]Outcome, min(len(cell), examplesPerSide))
 	for i := range picked {

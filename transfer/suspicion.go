@@ -4,10 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/neighbors"
 )
 
-// The neighbours' vote. Both numbers were chosen on the tuning sets, with bench/mistakes.
+// The neighbours' vote. Both are round numbers that did well on the tuning sets; bench/mistakes measures them.
 const (
 	voters     = 10
 	voteWeight = 1. / 3 // beside the probe's scores
@@ -17,7 +18,7 @@ const (
 // held-out scores it adds the vote of the nearest samples, which see what no linear rule can. Copies share a label,
 // right or wrong, so a sample's own group has no vote.
 func suspicions(ctx context.Context, s Samples, scores [][]float32) ([]float64, error) {
-	scored := slices.DeleteFunc(indices(len(scores)), func(i int) bool { return scores[i] == nil })
+	scored := lists.Where(len(scores), func(i int) bool { return scores[i] != nil })
 	s = s.Subset(scored)
 	search := neighbors.Search{K: voters, Cosine: true, Skip: func(i, j int) bool { return s.group(i) == s.group(j) }}
 	nearest, err := search.Among(ctx, s.Rows)
