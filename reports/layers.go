@@ -25,9 +25,15 @@ func layersSentence(l *transfer.Layers) string {
 	if chosen == last {
 		return fmt.Sprintf("No mixture of layers did better than %s alone.", layerName(last.Name))
 	}
-	return fmt.Sprintf("%s mixes the network's layers up to %s. On %s it scored %s, against %s for %s alone.",
-		chosen.Name, map[bool]string{true: "its last", false: chosen.Last}[chosen.Depth == last.Depth],
-		counted(l.Samples, "image"), percent(chosen.Accuracy), percent(last.Accuracy), layerName(last.Name))
+	reach := "layers from the whole network"
+	if chosen.Depth < last.Depth || last.Name != models.PenultimateLayer {
+		reach = "the network's layers up to " + chosen.Last
+	}
+	gain := "has a lower loss than"
+	if lead := words.Difference(chosen.Accuracy, last.Accuracy); lead > 0 {
+		gain = "gains " + words.Points(lead) + " on"
+	}
+	return fmt.Sprintf("%s mixes %s, and %s %s alone.", chosen.Name, reach, gain, layerName(last.Name))
 }
 
 func layerName(name string) string {
@@ -50,8 +56,8 @@ func cutSentence(l *transfer.Layers, name string, whole, cut *transfer.Cost) str
 		}
 		saving = fmt.Sprintf("takes %s ms instead of %s", number(cut.Milliseconds), number(whole.Milliseconds))
 	}
-	return fmt.Sprintf("A network that is cut after %s is as good and faster: %s %s, scored %s, and is unlikely to lose more than %s.",
-		l.Cut.Last, name, saving, percent(l.Cut.Accuracy), words.Points(transfer.CutMargin))
+	return fmt.Sprintf("A network that is cut after %s is as good and faster: %s %s, and is unlikely to lose more than %s.",
+		l.Cut.Last, name, saving, words.Points(transfer.CutMargin))
 }
 
 // depthPanel draws the accuracy of the network cut at each tap.
@@ -79,7 +85,7 @@ func layersSection(p *transfer.Probe, text ...string) section {
 		return s
 	}
 	s.say(text...)
-	t := &table{Head: []string{"Name", "Reads up to", "Depth", "Held-out loss", "Accuracy"}, Text: []int{1}}
+	t := &table{Head: []string{"Name", "Reads up to", "Depth", "Loss", "Accuracy"}, Text: []int{1}}
 	for i, o := range p.Layers.Tried {
 		t.add(o.Name, o.Last, fmt.Sprintf("%.0f%%", 100*o.Share), lossOf(o.Loss), percent(o.Accuracy))
 		if o.Name == p.Layers.Chosen {

@@ -23,14 +23,12 @@ func (c *Candidate) fitLatency(ctx context.Context, limit float64) (err error) {
 		depth = len(taps)
 	}
 	c.Cost, err = c.costAt(ctx, depth)
-	for whole := c.Milliseconds; err == nil && limit > 0 && c.Milliseconds > limit; {
+	for err == nil && limit > 0 && c.Milliseconds > limit {
 		if !chooses || depth == 1 {
 			return &LatencyError{c.Milliseconds, limit}
 		}
-		// Early layers take more time than their share of the multiplications, so a cut that fails by that needs no timing.
-		if depth--; depth == 1 || whole*taps[depth-1].Share <= limit {
-			c.Cost, err = c.costAt(ctx, depth)
-		}
+		depth--
+		c.Cost, err = c.costAt(ctx, depth)
 	}
 	if chooses {
 		c.choices = taps[:depth]

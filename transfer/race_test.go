@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/models"
 )
 
 func TestRaceWithGroupsSeesEveryClass(t *testing.T) {
@@ -129,5 +131,24 @@ func TestOrderGoesByLossUnlessAccuracyClearlyDiffers(t *testing.T) {
 		if (Race{}).sort(standings); standings[0].Candidate != first {
 			t.Errorf("with %d mistakes against 10, candidate %d is first", wrong, standings[0].Candidate)
 		}
+	}
+}
+
+func TestAModelIsCutToFitTheLatency(t *testing.T) {
+	m, err := models.Parse("demo", demo.Backbone, models.Options{Layer: models.AutoLayer, Preprocess: "unit"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := &Candidate{Model: m, costs: map[int]Cost{}}
+	for i := range m.Taps {
+		c.costs[i+1] = Cost{Milliseconds: float64(i + 1)} // in place of timing
+	}
+	ranked, err := Ranker{Source: demo.Images().Sample(100), MaxLatency: 2.5}.Rank(t.Context(), []*Candidate{c})
+	if err != nil || len(ranked.Standings) != 1 {
+		t.Fatal(err, c.Err)
+	}
+	tried := ranked.Standings[0].Probe.Layers.Tried
+	if tried[len(tried)-1].Depth != 2 || c.Layer.Depth() > 2 || c.Milliseconds != float64(c.Layer.Depth()) || c.ImagesPerSecond <= 0 {
+		t.Errorf("tried %+v, and chose %s at %+v", tried, c.Layer.Name, c.Cost)
 	}
 }
