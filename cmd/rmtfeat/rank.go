@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 )
@@ -55,7 +54,7 @@ Without --model it downloads a shortlist of backbones, and chooses the layers of
 			status.warnf("not ranked: %s", failure.Reason)
 		}
 		if i := slices.IndexFunc(ranking.Ranking, func(c analysis.Candidate) bool { return c.Recommended }); i >= 0 {
-			ranking.FitCommand = fitCommandFor(flags, ranking.Ranking[i].ChosenInput(in))
+			ranking.FitCommand = fitCommandFor(cmd, ranking.Ranking[i].ChosenInput(in))
 		}
 		return out.publish(cmd, ranking)
 	}
@@ -63,21 +62,17 @@ Without --model it downloads a shortlist of backbones, and chooses the layers of
 }
 
 // fitCommandFor spells the command that fits one candidate on the images as they were read for the ranking.
-func fitCommandFor(flags *pflag.FlagSet, in analysis.Input) string {
-	args, repeated := []string{"fit"}, []string{"labels", "groups", "max-per-class", "seed"}
+func fitCommandFor(cmd *cobra.Command, in analysis.Input) string {
+	var args []string
+	dropped := []string{"model", "features", "layer", "size"}
 	for _, model := range in.Models {
-		args = append(args, "--model", model, "--data", in.Data)
-		repeated = append(repeated, "bit-depth", "preprocess", "fit", "engine", "device", "precision")
+		args = append(args, "--model", model)
 	}
 	for _, file := range in.Features {
 		args = append(args, "--features", file)
+		dropped = append(dropped, "data", "bit-depth", "preprocess", "fit")
 	}
-	for _, name := range repeated {
-		if flags.Changed(name) {
-			args = append(args, asTyped(flags.Lookup(name))...)
-		}
-	}
-	return shellCommand(append(args, "--out", "classifier.onnx"))
+	return onSameInput(cmd, "fit", dropped, append(args, "--out", "classifier.onnx")...)
 }
 
 // accuracyFlag is a fraction, which may be typed as a percentage. A bare 1 or 2 could be meant as either.
