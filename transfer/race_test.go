@@ -6,6 +6,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
+	"github.com/rmtfeat/rmtfeat/internal/fashion"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -64,6 +65,15 @@ func TestRecommendPrefersACheapTie(t *testing.T) {
 		if got := Recommend(standings, costs); got != want {
 			t.Errorf("%v: got %+v, want %+v", costs, got, want)
 		}
+	}
+}
+
+func TestATieOnFewImagesIsNoReasonToGoCheap(t *testing.T) {
+	s := mixture(1, 6, 3, even(3, 10)...)
+	p := probeOf(t, s, Options{})
+	standings := []Standing{{Candidate: 0, Probe: p, rounds: []*Probe{p}}, {Candidate: 1, Probe: p, rounds: []*Probe{p}}}
+	if got := Recommend(standings, []Cost{{Milliseconds: 9}, {Milliseconds: 1}}); got.Reason != Best {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -143,7 +153,7 @@ func TestAModelIsCutToFitTheLatency(t *testing.T) {
 	for i := range m.Taps {
 		c.costs[i+1] = Cost{Milliseconds: float64(i + 1)} // in place of timing
 	}
-	ranked, err := Ranker{Source: demo.Images().Sample(100), MaxLatency: 2.5}.Rank(t.Context(), []*Candidate{c})
+	ranked, err := Ranker{Source: fashion.Images().Sample(100), MaxLatency: 2.5}.Rank(t.Context(), []*Candidate{c})
 	if err != nil || len(ranked.Standings) != 1 {
 		t.Fatal(err, c.Err)
 	}

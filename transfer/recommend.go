@@ -29,7 +29,8 @@ type Choice struct {
 	Saving    float64 `json:"saving,omitempty"` // how many times faster or smaller than the best it is
 }
 
-// Recommend chooses the best of a race's standings, or a much cheaper one that ties with it. Costs are by candidate,
+// Recommend chooses the best of a race's standings, or a much cheaper one that ties with it and is at most
+// [CutMargin] behind. Costs are by candidate,
 // and the first standing must not be broken.
 func Recommend(standings []Standing, costs []Cost) Choice {
 	best := standings[0]
@@ -41,7 +42,9 @@ func Recommend(standings []Standing, costs []Cost) Choice {
 	}
 	choice := Choice{Candidate: best.Candidate, Reason: Best}
 	for _, s := range standings[1:countRunning(standings)] {
-		if saving, reason := costs[s.Candidate].saving(costs[best.Candidate]); saving >= muchCheaper && saving > choice.Saving && best.Compare(s).Tied {
+		saving, reason := costs[s.Candidate].saving(costs[best.Candidate])
+		// On few images even a poor candidate ties, so the gap must also be known to be small.
+		if gap := best.Compare(s); saving >= muchCheaper && saving > choice.Saving && gap.Tied && gap.Interval[1] <= CutMargin {
 			choice = Choice{s.Candidate, reason, saving}
 		}
 	}

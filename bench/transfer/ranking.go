@@ -40,7 +40,7 @@ func eachTap(backbones []backbone) (all []backbone) {
 	return all
 }
 
-var methods = []string{"loss", "accuracy", "LogME", "H-score", "kNN"}
+var methods = []string{"loss", "accuracy", "forecast", "LogME", "H-score", "kNN"}
 
 // ranking orders the backbones from each pilot by each method, against logistic regression on all the data.
 func ranking(sets []dataSet) {
@@ -77,7 +77,8 @@ func ranking(sets []dataSet) {
 func (b backbone) scorePilot(seed uint64, scores tally) {
 	probe := must(transfer.CrossValidate(ctx, b.pilot(seed), transfer.Options{}))
 	measures := remember(fmt.Sprint(b.key, "-measures/", *pilotSize, "-", seed), func() transfer.Measures { return must(transfer.Measure(ctx, b.pilot(seed))) })
-	for i, score := range []float64{-probe.Loss, probe.Accuracy, *measures.LogME, *measures.HScore, *measures.KNN} {
+	forecast := probe.Accuracy + probe.GainAt(len(b.Rows))
+	for i, score := range []float64{-probe.Loss, probe.Accuracy, forecast, *measures.LogME, *measures.HScore, *measures.KNN} {
 		add(methods[i], score, scores)
 	}
 }
