@@ -26,6 +26,7 @@ func BenchmarkSelect(b *testing.B) {
 		set.Groups[i], set.Labels[i] = i, datasets.NoLabel
 	}
 	round := func(b *testing.B) {
+		b.Helper()
 		for b.Loop() {
 			if s, err := analysis.Select(b.Context(), analysis.Input{Sets: []*features.Set{set}}, budget); err != nil || len(s.Images) != budget {
 				b.Fatal(err)

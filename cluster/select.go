@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // RandomEvery is how often a pick is a random one: accuracy on those alone is the pool's.
@@ -69,12 +70,12 @@ func Select(ctx context.Context, rows [][]float32, o SelectOptions) ([]Pick, err
 	var chosen []int
 	for len(chosen) < budget-drawn {
 		sample := left[:min(len(left), coverageSample)]
-		c, err := newCoverage(ctx, linalg.UnitRows(gather(rows, sample), origin), gather(weights, sample))
+		c, err := newCoverage(ctx, linalg.UnitRows(lists.Pick(rows, sample), origin), lists.Pick(weights, sample))
 		if err != nil {
 			return nil, err
 		}
 		for block := range slices.Chunk(slices.Concat(o.Labelled, random, chosen), batchPicks) {
-			if err := c.add(ctx, linalg.UnitRows(gather(rows, block), origin)); err != nil {
+			if err := c.add(ctx, linalg.UnitRows(lists.Pick(rows, block), origin)); err != nil {
 				return nil, err
 			}
 		}
@@ -82,9 +83,9 @@ func Select(ctx context.Context, rows [][]float32, o SelectOptions) ([]Pick, err
 		if err != nil {
 			return nil, err
 		}
-		batch = gather(sample, batch)
+		batch = lists.Pick(sample, batch)
 		chosen = append(chosen, batch...)
-		left = slices.DeleteFunc(left, func(row int) bool { return slices.Contains(batch, row) })
+		left = lists.Without(left, batch)
 		source.Shuffle(len(left), func(i, j int) { left[i], left[j] = left[j], left[i] })
 	}
 	return interleave(chosen, random), nil
@@ -137,7 +138,7 @@ func (o SelectOptions) weights(n int, candidates []int) []float32 {
 	for _, row := range candidates {
 		sizes[o.Predicted[row]]++
 	}
-	median := slices.Sorted(slices.Values(gather(o.Margins, candidates)))[len(candidates)/2]
+	median := slices.Sorted(slices.Values(lists.Pick(o.Margins, candidates)))[len(candidates)/2]
 	for _, row := range candidates {
 		weights[row] = float32(math.Exp(-o.Margins[row]/max(median, math.SmallestNonzeroFloat32)) / math.Sqrt(sizes[o.Predicted[row]]))
 	}
@@ -154,12 +155,4 @@ func interleave(chosen, random []int) (picks []Pick) {
 		}
 	}
 	return picks
-}
-
-func gather[T any](values []T, indices []int) []T {
-	gathered := make([]T, len(indices))
-	for j, i := range indices {
-		gathered[j] = values[i]
-	}
-	return gathered
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/internal/simd"
 )
@@ -80,11 +81,7 @@ func (c *coverage) gain(j int, covered []float32) float64 {
 
 // choose returns so many rows of the sample, in order of their gains.
 func (c *coverage) choose(ctx context.Context, count int) ([]int, error) {
-	all := make([]int, len(c.kernel))
-	for i := range all {
-		all[i] = i
-	}
-	picks := c.greedy(ctx, all, count)
+	picks := c.greedy(ctx, lists.Indices(len(c.kernel)), count)
 	for range exchangePasses {
 		c.exchange(ctx, picks)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // clumps returns rows around one random centre for each size, and each row's clump.
@@ -46,10 +47,10 @@ func distinct(values []int) []int { return slices.Compact(slices.Sorted(slices.V
 
 func TestSelectCoversEveryClumpLargestFirst(t *testing.T) {
 	rows, of := clumps(32, 0.1, 200, 100, 20, 10)
-	if got := gather(of, selectRows(t, rows, SelectOptions{Budget: 4})); !slices.Equal(got, []int{0, 1, 2, 3}) {
+	if got := lists.Pick(of, selectRows(t, rows, SelectOptions{Budget: 4})); !slices.Equal(got, []int{0, 1, 2, 3}) {
 		t.Errorf("picked from the clumps %v", got)
 	}
-	if got := gather(of, selectRows(t, rows, SelectOptions{Budget: 2, Labelled: []int{0, 250}})); !slices.Equal(got, []int{2, 3}) {
+	if got := lists.Pick(of, selectRows(t, rows, SelectOptions{Budget: 2, Labelled: []int{0, 250}})); !slices.Equal(got, []int{2, 3}) {
 		t.Errorf("with labels in the first two clumps, picked from %v", got)
 	}
 }
@@ -73,7 +74,7 @@ func TestSelectFollowsTheMargins(t *testing.T) {
 func TestSelectTakesOneOfEachGroupThatIsLeft(t *testing.T) {
 	rows, of := clumps(8, 1, 5, 5, 5, 5, 5)
 	o := SelectOptions{Budget: 10, Groups: of, Labelled: []int{0}, Excluded: []int{7}}
-	if got := slices.Sorted(slices.Values(gather(of, selectRows(t, rows, o)))); !slices.Equal(got, []int{2, 3, 4}) {
+	if got := slices.Sorted(slices.Values(lists.Pick(of, selectRows(t, rows, o)))); !slices.Equal(got, []int{2, 3, 4}) {
 		t.Errorf("picked from the groups %v", got)
 	}
 	o.Labelled = []int{0, 10, 15, 20}

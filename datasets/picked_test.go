@@ -27,7 +27,7 @@ func rowsLabelledBy(t *testing.T, table string, options Options) *Source {
 func TestPickedColumn(t *testing.T) {
 	for table, want := range map[string][]string{
 		"path,label,picked\nrow 0,a,chosen\nrow 1,b,Random\nrow 2,,random\nrow 3,a,\nTotal,3,\n": {Chosen, Random, Random, "", "", ""},
-		"path;animal;Picked\nrow 0;a;choosen\nrow 1;b;random\n":                                  {Chosen, Random, "", "", "", ""},
+		"path;animal;Picked\nrow 0;a;yes\nrow 1;b;random\n":                                      {Chosen, Random, "", "", "", ""},
 		"path,label,picked\nrow 0,ripe,May\nrow 1,green,June\n":                                  {"", "", "", "", "", ""},
 	} {
 		source := rowsLabelledBy(t, table, Options{})
