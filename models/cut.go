@@ -12,7 +12,7 @@ func (m *Model) Cut(ctx context.Context, taps int) (*Model, error) {
 		return nil, err
 	}
 	own, o := *s, m.options
-	own.reload, o.Taps = m.net.source, taps
+	own.reload, o.Taps, o.Warn = m.net.source, taps, nil // The caller was warned when it opened the model.
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}

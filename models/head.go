@@ -102,6 +102,7 @@ func (g graph) read(output string) reading {
 	case !sure:
 		return either(fmt.Sprintf("its last layer gives %d numbers, which could be class scores or an embedding", g.width(output)))
 	case !classifies:
+		own.layers[0].alternative = g.nameOf(inputs[0].tensor, g.modules())
 		return own
 	case len(inputs) > 1:
 		return reading{inputs, "it has several heads, which read different features"}
@@ -145,7 +146,11 @@ func (g graph) classifies(heads []ending, output string) (classifies, sure bool)
 	case likelyClasses(width) || strings.Contains(g.moduleOf(head.Node), "classif"):
 		return true, true
 	}
-	return false, likelyEmbedding(width) || !namesClasses(output) && width >= g.width(input)
+	widens := width >= g.width(input)
+	if namesClasses(output) {
+		return false, widens && likelyEmbedding(width)
+	}
+	return false, widens || likelyEmbedding(width)
 }
 
 // headInput returns what a head reads, before any quantisation. A BatchNorm of its own is part of its linear map.

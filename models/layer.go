@@ -14,6 +14,8 @@ type layer struct {
 	tensor string
 	rule   string
 	mean   bool // whether tokens are averaged even if there is a class token
+	// alternative names the layer that holds the features if this one gives class scores, which nothing rules out.
+	alternative string
 }
 
 // The rules that choose a layer. Baselines store these words and compare them.

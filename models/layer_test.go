@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/disintegration/imaging"
@@ -95,6 +96,9 @@ func TestReadingsOfAGraph(t *testing.T) {
 			return []string{n.average(n.block(n.block(x, 32, 640), 640, 256))}
 		}, []int{256}},
 		"narrowing to classes or not": {func(n net, x string) []string { return []string{n.average(n.block(x, 32, 16))} }, []int{32, 16}},
+		"narrowing to logits of a round width": {func(n net, x string) []string {
+			return []string{n.rename(n.average(n.block(n.block(x, 32, 640), 640, 256)), "logits")}
+		}, []int{640, 256}},
 		"a backbone's output named logits": {func(n net, x string) []string {
 			return []string{n.rename(n.average(n.block(x, 32, 1280)), "logits")}
 		}, []int{1280}},
@@ -118,6 +122,24 @@ func TestReadingsOfAGraph(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestAnEmbeddingThatCouldBeClassScoresIsAnnounced(t *testing.T) {
+	n, x := newNet(onnx.Float32, 1, 3, 4, 4)
+	file := n.file(n.project(n.block(x, 3, 32), 256))
+	var warnings []string
+	o := Options{Warn: func(message string) { warnings = append(warnings, message) }}
+	must(Parse("net", file, o))
+	if len(warnings) != 1 {
+		t.Fatalf("got the warnings %q", warnings)
+	}
+	quoted := strings.Split(warnings[0], `"`)
+	for layer, want := range map[string]int{quoted[1]: 32, quoted[3]: 256} {
+		o.Layer = layer
+		if got := must(Parse("net", file, o)).Info.Dimension; got != want || len(warnings) != 1 {
+			t.Errorf("%s gives %d numbers, and the warnings %q", layer, got, warnings)
+		}
 	}
 }
 

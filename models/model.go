@@ -113,6 +113,10 @@ func (s *source) open(o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if last := net.layers[len(net.layers)-1]; last.alternative != "" {
+		o.warn(fmt.Sprintf("%s ends in %d numbers, which were taken for an embedding. If they are class scores, name the layer %q; if not, naming %q says so.",
+			s.name, last.width, last.alternative, last.tensor))
+	}
 	size := parameters(net.graph)
 	if o.Eager {
 		if _, err := net.compile(); err != nil {

@@ -24,6 +24,8 @@ type Options struct {
 	Downloads string
 	// Progress, if set, follows a download in bytes.
 	Progress func(file string, done, total int64)
+	// Warn, if set, hears of a long wait for the hub, and of features that were told from class scores by their width alone.
+	Warn func(message string)
 }
 
 // Validate reports a value that no model could take.
@@ -53,3 +55,9 @@ func (o Options) Validate() error {
 }
 
 func (o Options) namesConfig() bool { return strings.HasSuffix(o.Preprocess, ".json") }
+
+func (o Options) warn(message string) {
+	if o.Warn != nil {
+		o.Warn(message)
+	}
+}

@@ -132,6 +132,7 @@ func announceModels(backbones []models.Backbone) {
 
 // withStatus sends what happens while a model opens to standard error.
 func withStatus(o models.Options) models.Options {
+	o.Warn = func(message string) { status.warnf("%s", message) }
 	o.Progress = func(file string, done, total int64) {
 		status.progress("Downloading "+file+" (MB)", int(done/1e6), int(total/1e6))
 	}
