@@ -109,7 +109,7 @@ func loadHub(ctx context.Context, name, revision string, o Options) (*source, er
 		}
 		o.Downloads = filepath.Join(cache, usercache.Downloads)
 	}
-	remote, err := hub.Open(ctx, o.Downloads, name, revision)
+	remote, err := hub.Open(ctx, o.Downloads, name, revision, o.warn)
 	if err != nil {
 		return nil, err
 	}

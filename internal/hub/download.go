@@ -31,7 +31,7 @@ func (r *Repository) Fetch(ctx context.Context, file string) (string, error) {
 	if theirs := filepath.Join(r.pythonFolder, "snapshots", r.Commit, local); r.pythonFolder != "" && intactSnapshot(theirs) {
 		return theirs, nil
 	}
-	if err := retry(ctx, func() error { return r.download(ctx, file, path) }); err != nil {
+	if err := r.retry(ctx, func() error { return r.download(ctx, file, path) }); err != nil {
 		return "", fmt.Errorf("downloading %s: %w", file, err)
 	}
 	return path, nil

@@ -33,6 +33,7 @@ type Repository struct {
 	Progress func(file string, done, total int64) `json:"-"`
 
 	name, revision string
+	warn           func(message string)
 	folder         string // in our cache
 	pythonFolder   string // in huggingface_hub's, or "" if there is none
 	fresh          bool   // whether the listing came from the hub just now
@@ -44,9 +45,10 @@ var isObjectName = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchStri
 // Open lists a revision of the repository owner/name, whose files are kept under cache. When the hub can't be
 // reached or HF_HUB_OFFLINE is set, it uses the listing that Keep saved, or else what huggingface_hub has downloaded.
 // When the hub answers that there is no such model, that is an error, unless a copy of the very commit is here.
-func Open(ctx context.Context, cache, name, revision string) (*Repository, error) {
+// Warn hears of each wait that the hub asks for.
+func Open(ctx context.Context, cache, name, revision string, warn func(message string)) (*Repository, error) {
 	flat := strings.ReplaceAll(name, "/", "--")
-	r := &Repository{name: name, revision: revision, folder: filepath.Join(cache, flat)}
+	r := &Repository{name: name, revision: revision, folder: filepath.Join(cache, flat), warn: warn}
 	if python := pythonCache(); python != "" {
 		r.pythonFolder = filepath.Join(python, "models--"+flat)
 	}
@@ -61,7 +63,7 @@ func Open(ctx context.Context, cache, name, revision string) (*Repository, error
 		}
 		return r, ctx.Err()
 	}
-	if err := retry(ctx, func() error { return r.list(ctx) }); err != nil {
+	if err := r.retry(ctx, func() error { return r.list(ctx) }); err != nil {
 		return nil, err
 	}
 	return r, nil

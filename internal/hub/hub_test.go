@@ -41,7 +41,7 @@ func serve(t *testing.T, intercept func(w http.ResponseWriter, r *http.Request, 
 // fetch also fails the test if it is handed a wrong file.
 func fetch(t *testing.T, cache, file string) (string, error) {
 	t.Helper()
-	r, err := Open(t.Context(), cache, "a/b", "main")
+	r, err := Open(t.Context(), cache, "a/b", "main", func(message string) { t.Log(message) })
 	if err != nil {
 		return "", err
 	}
@@ -247,6 +247,12 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 		}
 		return first
 	})
+	var warnings []string
+	_, err := Open(t.Context(), t.TempDir(), "a/b", "main", func(message string) { warnings = append(warnings, message) })
+	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "waits for 1s") {
+		t.Errorf("got %v, and the warnings %q", err, warnings)
+	}
+	limitedUntil.Store(nil)
 	mustFetch(t, t.TempDir(), large)
 }
 
@@ -338,18 +344,18 @@ func TestAModelThatIsGoneIsAnErrorUnlessPinned(t *testing.T) {
 	})
 	cache := t.TempDir()
 	mustFetch(t, cache, large)
-	if pinned, err := Open(t.Context(), cache, "a/b", hubtest.Commit); err != nil || pinned.Keep() != nil {
+	if pinned, err := Open(t.Context(), cache, "a/b", hubtest.Commit, func(message string) { t.Log(message) }); err != nil || pinned.Keep() != nil {
 		t.Fatal(err)
 	}
 	gone.Store(true)
 	if _, err := fetch(t, cache, large); err == nil || !strings.Contains(err.Error(), "404") || !strings.Contains(err.Error(), "HF_HUB_OFFLINE=1") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := Open(t.Context(), cache, "a/b", hubtest.Commit); err != nil {
+	if _, err := Open(t.Context(), cache, "a/b", hubtest.Commit, func(message string) { t.Log(message) }); err != nil {
 		t.Error(err)
 	}
 	downloadWithPython(t, hubtest.Commit)
-	if _, err := Open(t.Context(), t.TempDir(), "a/b", hubtest.Commit); err != nil {
+	if _, err := Open(t.Context(), t.TempDir(), "a/b", hubtest.Commit, func(message string) { t.Log(message) }); err != nil {
 		t.Error(err)
 	}
 }

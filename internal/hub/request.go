@@ -33,17 +33,19 @@ type busyError struct {
 }
 
 // retry calls try until it succeeds or fails for good, and waits in between for as long as the hub asks.
-func retry(ctx context.Context, try func() error) error {
+func (r *Repository) retry(ctx context.Context, try func() error) error {
 	var waited time.Duration
 	for attempt := 1; ; attempt++ {
 		err := try()
 		wait := time.Duration(attempt*attempt) * 100 * time.Millisecond
-		if busy, ok := errors.AsType[busyError](err); ok {
-			wait += busy.wait
-		}
+		busy, _ := errors.AsType[busyError](err)
+		wait += busy.wait
 		waited += wait
 		if _, permanent := errors.AsType[permanentError](err); err == nil || permanent || attempt == attempts || waited > maxWait+time.Second {
 			return err
+		}
+		if busy.wait > 0 {
+			r.warn(fmt.Sprintf("the hub is busy or limits your requests, so %s waits for %v", r.name, busy.wait))
 		}
 		select {
 		case <-ctx.Done():
