@@ -124,6 +124,10 @@ func loadHub(ctx context.Context, name, revision string, o Options) (*source, er
 	if err != nil {
 		return nil, err
 	}
+	if _, from, err := s.config(o); err == nil && from == ByDefault && o.Preprocess == "" && remote.MayLack(processorConfig) {
+		return nil, &OptionError{"Preprocess", "the hub can't be asked, and the copy in huggingface_hub's cache doesn't say how to preprocess; " +
+			"open the model once while online, or name its normalisation"}
+	}
 	s.name, s.revision, s.licence = name, remote.Commit, r.licence()
 	return s, cmp.Or(ctx.Err(), remote.Keep())
 }

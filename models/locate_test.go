@@ -55,6 +55,25 @@ func TestRepositories(t *testing.T) {
 	}
 }
 
+func TestAPartialSnapshotDoesNotFallToDetection(t *testing.T) {
+	hubtest.Serve(t, fstest.MapFS{}, nil)
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	add := func(name string, data []byte) {
+		if err := os.CopyFS(filepath.Join(os.Getenv("HF_HOME"), "hub", "models--a--b"), fstest.MapFS{name: {Data: data}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	add("refs/main", []byte(hubtest.Commit))
+	add("snapshots/"+hubtest.Commit+"/model.onnx", colours(1, 3, 8, 8))
+	_, err := Open(t.Context(), "a/b", Options{Downloads: t.TempDir()})
+	if option, ok := errors.AsType[*OptionError](err); !ok || option.Option != "Preprocess" {
+		t.Errorf("got %v", err)
+	}
+	open(t, "a/b", Options{Downloads: t.TempDir(), Preprocess: "unit"})
+	add(".no_exist/"+hubtest.Commit+"/"+processorConfig, nil)
+	open(t, "a/b", Options{Downloads: t.TempDir()})
+}
+
 func TestExternalDataMayHaveAnyName(t *testing.T) {
 	local := corpus.Fixture(t, "models", "families", "resnet-default.onnx")
 	files := fstest.MapFS{"a/whole/onnx/resnet-default.onnx.data": {Data: must(os.ReadFile(local + ".data"))}}

@@ -36,7 +36,7 @@ type Repository struct {
 	warn           func(message string)
 	folder         string // in our cache
 	pythonFolder   string // in huggingface_hub's, or "" if there is none
-	fresh          bool   // whether the listing came from the hub just now
+	kept, fresh    bool   // whether the listing is one that Keep saved, or came from the hub just now
 }
 
 // isObjectName matches Git's object names, in SHA-1 or in SHA-256.
@@ -52,11 +52,11 @@ func Open(ctx context.Context, cache, name, revision string, warn func(message s
 	if python := pythonCache(); python != "" {
 		r.pythonFolder = filepath.Join(python, "models--"+flat)
 	}
-	kept := r.readKept()
-	if kept && r.Commit == revision { // A commit never changes.
+	r.kept = r.readKept()
+	if r.kept && r.Commit == revision { // A commit never changes.
 		return r, nil
 	}
-	if kept || r.readSnapshot() {
+	if r.kept || r.readSnapshot() {
 		err := r.list(ctx)
 		if _, denied := errors.AsType[deniedError](err); denied && r.Commit != revision {
 			return nil, fmt.Errorf("%w, or set HF_HUB_OFFLINE=1 to use the copy that was downloaded earlier", err)
@@ -67,6 +67,13 @@ func Open(ctx context.Context, cache, name, revision string, warn func(message s
 		return nil, err
 	}
 	return r, nil
+}
+
+// MayLack reports whether a file could be on the hub without being among Files. That is so if they are only what
+// huggingface_hub has downloaded, unless it has recorded that there is no such file.
+func (r *Repository) MayLack(file string) bool {
+	_, err := os.Stat(filepath.Join(r.pythonFolder, ".no_exist", r.Commit, file))
+	return !r.kept && !r.fresh && err != nil
 }
 
 // Keep makes this commit the one that the revision means offline. Call it once the files have proved usable,
