@@ -72,12 +72,26 @@ func (s Spec) Pinned() string {
 
 // Expand lists the models in a folder. Anything else, a folder that is itself one repository too, stands for itself.
 func (s Spec) Expand() (specs []Spec) {
-	var paths []string
-	for _, pattern := range []string{"[^.]*.[oO][nN][nN][xX]", "[^.]*/model.onnx", "[^.]*/onnx/model.onnx"} {
-		files, _ := fs.Glob(os.DirFS(s.Path), pattern) // The patterns are well formed.
-		paths = append(paths, files...)
+	list := func(patterns ...string) (paths []string) {
+		for _, pattern := range patterns {
+			files, _ := fs.Glob(os.DirFS(s.Path), pattern) // The patterns are well formed.
+			paths = append(paths, files...)
+		}
+		return paths
 	}
-	if len(paths) == 0 || slices.Contains(paths, "onnx/model.onnx") || slices.Equal(paths, []string{"model.onnx"}) {
+	paths := list("[^.]*.[oO][nN][nN][xX]", "[^.]*/model.onnx", "[^.]*/onnx/model.onnx")
+	if slices.Contains(paths, "onnx/model.onnx") || slices.Equal(paths, []string{"model.onnx"}) {
+		return []Spec{s}
+	}
+	if list(weightsFile, shardIndex) == nil { // The subfolders of a model are its checkpoints.
+		for _, weights := range list("[^.]*/"+weightsFile, "[^.]*/"+shardIndex) {
+			folder, _, _ := strings.Cut(weights, "/")
+			if !slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+"/", folder+"/") }) {
+				paths = append(paths, folder)
+			}
+		}
+	}
+	if len(paths) == 0 {
 		return []Spec{s}
 	}
 	for _, path := range paths {

@@ -2,8 +2,13 @@ package models
 
 import (
 	"os"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
+	"testing/fstest"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 func TestSpecsAreReadBack(t *testing.T) {
@@ -27,5 +32,25 @@ func TestSpecsAreReadBack(t *testing.T) {
 	}
 	if got := (Spec{Path: "facebook/dinov2-small"}).Pinned(); got != Default {
 		t.Errorf("the default model's name stands for %s", got)
+	}
+}
+
+func TestAFolderOfModelsHoldsExportsAndWeights(t *testing.T) {
+	for files, want := range map[string]string{
+		"a.onnx b/model.onnx b/model.safetensors c/model.safetensors d/model.safetensors.index.json": "a.onnx b/model.onnx c d",
+		"model.safetensors checkpoint-500/model.safetensors":                                         ".",
+	} {
+		tree := fstest.MapFS{}
+		for file := range strings.FieldsSeq(files) {
+			tree[file] = &fstest.MapFile{}
+		}
+		t.Chdir(t.TempDir())
+		if err := os.CopyFS(".", tree); err != nil {
+			t.Fatal(err)
+		}
+		paths := lists.Map(Spec{Path: "."}.Expand(), func(s Spec) string { return filepath.ToSlash(s.Path) })
+		if got := strings.Join(paths, " "); got != want {
+			t.Errorf("%s: got %s", files, got)
+		}
 	}
 }
