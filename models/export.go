@@ -48,12 +48,9 @@ func NewGraph(input string, width int) *Graph {
 // The normalisation is inside, and the metadata says how to resize. The model's file is read again and must be unchanged.
 // Only the first taps are kept, or all if that is 0; Bytes drops whatever the outputs don't need in any case.
 func (m *Model) Export(ctx context.Context, taps int) (*Graph, error) {
-	s, err := m.net.source(ctx)
+	s, err := m.reread(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if s.digest() != m.Info.SHA256 {
-		return nil, fmt.Errorf("%s has changed since it was opened", m.Info.Name)
 	}
 	o := m.options
 	o.Device, o.Precision = deviceCPU, precisionFull

@@ -2,7 +2,10 @@ package models
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rmtfeat/rmtfeat/internal/corpus"
@@ -88,5 +91,21 @@ func TestMillisecondsAreMeasuredUntilClose(t *testing.T) {
 	m.Close()
 	if _, err := m.Milliseconds(t.Context()); err == nil {
 		t.Error("a closed model was timed")
+	}
+}
+
+func TestCutRefusesAFileThatHasChanged(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "net.onnx")
+	write := func(side int) {
+		if err := os.WriteFile(path, colours(1, 3, side, side), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(8)
+	m := open(t, path, Options{Layer: AutoLayer})
+	must(m.Cut(t.Context(), 1))
+	write(16)
+	if _, err := m.Cut(t.Context(), 1); err == nil || !strings.Contains(err.Error(), "has changed") {
+		t.Errorf("got %v", err)
 	}
 }
