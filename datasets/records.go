@@ -2,13 +2,9 @@ package datasets
 
 import (
 	"fmt"
-	"math"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
-	"golang.org/x/text/width"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // record is what a row of a table says of an image.
@@ -21,10 +17,7 @@ type record struct {
 //
 // An image with several labels gets none. If over a tenth have several, the table is for another task than ours.
 func (t *table) records(isNoise func(id string) bool) ([]record, error) {
-	// The label -1 means none, as in scikit-learn, except that -1 and 1 alone are two classes.
-	values := t.distinct(t.label)
-	signs := len(values) > 1 && !slices.ContainsFunc(values, func(v string) bool { return strings.TrimPrefix(wholeNumber(v), "-") != "1" })
-	records, classes := make([]record, 0, len(t.rows)), map[string]bool{}
+	records := make([]record, 0, len(t.rows))
 	var several, firstSeveral []string
 	for _, r := range t.rows {
 		rec := record{line: r.line, id: r.cell(t.image), group: strings.ToLower(r.value(t.group)), split: SplitNamed(r.cell(t.split))}
@@ -39,9 +32,8 @@ func (t *table) records(isNoise func(id string) bool) ([]record, error) {
 			if several = append(several, rec.name()); firstSeveral == nil {
 				firstSeveral = labels
 			}
-		} else if len(labels) == 1 && (labels[0] != "-1" || signs) {
+		} else if len(labels) == 1 {
 			rec.label = labels[0]
-			classes[rec.label] = true
 		}
 		records = append(records, rec)
 	}
@@ -50,7 +42,11 @@ func (t *table) records(isNoise func(id string) bool) ([]record, error) {
 	} else if several != nil {
 		t.notes = append(t.notes, noteWithExamples(SeveralLabels, several))
 	}
-	if compound := compoundClasses(classes); compound != nil {
+	labels := CleanLabels(lists.Map(records, func(r record) string { return r.label }))
+	for i, label := range labels {
+		records[i].label = label
+	}
+	if compound := compoundClasses(lists.Set(labels...)); compound != nil {
 		t.notes = append(t.notes, noteWithExamples(CompoundClasses, compound))
 	}
 	return records, nil
@@ -82,32 +78,8 @@ func (t *table) labelsOf(r row) (labels []string) {
 	}
 	for label := range strings.SplitSeq(r.value(t.label), listSeparator) {
 		if label != "" {
-			labels = append(labels, wholeNumber(label))
+			labels = append(labels, label)
 		}
 	}
 	return labels
-}
-
-// decimal matches a number with a fraction or a signed exponent. An id such as 1e5 is none, nor is 1,000.
-var decimal = regexp.MustCompile(`^-?\d+(\.\d*|,\d\d?|(\.\d+|,\d+)?[eE][-+]\d+)$`)
-
-// wholeNumber spells 1.0, 1,00, 1.000e+00 and the full-width １ as 1. Other text stays as it is.
-func wholeNumber(text string) string {
-	narrow := width.Fold.String(text)
-	if strings.Trim(narrow, "-0123456789") == "" {
-		return narrow
-	} else if !strings.ContainsAny(narrow, ".,+") || !decimal.MatchString(narrow) {
-		return text
-	}
-	value, err := strconv.ParseFloat(strings.Replace(narrow, ",", ".", 1), 64)
-	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
-		return text
-	}
-	return strconv.FormatInt(int64(value), 10)
-}
-
-func parseFlag(text string) (set, ok bool) {
-	text = strings.ToLower(wholeNumber(text))
-	set = text == "1" || text == "true"
-	return set, set || text == "0" || text == "false"
 }

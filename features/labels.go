@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -53,41 +52,14 @@ func (s *Set) setLabels(labels, classes []string) {
 	}
 }
 
-var wholeNumber = regexp.MustCompile(`^(-?\d+)(\.0*)?$`)
-
-// cleanLabels undoes what a table does to numbers: 1.0 becomes 1, and -1 and NaN become no label.
-// Among names that aren't all whole numbers, such as 1.0 and 1.5, a name changes only to join its twin.
+// cleanLabels also empties what NumPy and pandas make of no value when they turn it into a string.
 func cleanLabels(labels []string) {
-	names, allWhole := map[string]string{}, true
-	for _, label := range labels {
-		names[label] = label
-	}
-	for name := range names {
-		allWhole = allWhole && (isMissing(name) || wholeNumber.MatchString(name))
-	}
-	for name := range names {
-		if match := wholeNumber.FindStringSubmatch(name); match != nil && (allWhole || names[match[1]] != "") {
-			names[name] = match[1]
-		} else if isMissing(name) {
-			names[name] = ""
-		}
-	}
-	signs := onlySigns(slices.Collect(maps.Values(names)))
 	for i, label := range labels {
-		if labels[i] = names[label]; labels[i] == "-1" && !signs {
+		if label == "nan" || label == "NaN" || label == "<NA>" {
 			labels[i] = ""
 		}
 	}
-}
-
-// isMissing knows what NumPy and pandas make of no value when they turn it into a string.
-func isMissing(label string) bool {
-	return label == "" || label == "nan" || label == "NaN" || label == "<NA>"
-}
-
-// onlySigns reports whether the labels are −1 and +1, which are two classes by an old convention.
-func onlySigns(labels []string) bool {
-	return slices.Contains(labels, "1") && !slices.ContainsFunc(labels, func(l string) bool { return l != "1" && l != "-1" && l != "" })
+	copy(labels, datasets.CleanLabels(labels))
 }
 
 func readClasses(a *npz.Archive) ([]string, error) {

@@ -151,3 +151,15 @@ func TestDim16BitImagesGiveTheFeaturesOf8BitOnes(t *testing.T) {
 	_, err := Read(shards[0], writeShards(t, sourceOf(t, wide, datasets.Options{BitDepth: 14}), model, 2)[1])
 	wantError(t, err, "at 12 bits and the other at 14")
 }
+
+func TestAFileAndATableSpellANumberAlike(t *testing.T) {
+	file := foreign(t, map[string]any{"labels": []string{"1.5", "2.0", "1.5", ""}, "paths": []string{"a.jpg", "b.jpg", "c.jpg", "d.jpg"}})
+	table := filepath.Join(t.TempDir(), "more.csv")
+	if err := os.WriteFile(table, []byte("path,label\nd.jpg,2.0\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	read := ReadAll(t.Context(), datasets.Options{Labels: []string{table}}, file)[0]
+	if read.Err != nil || !slices.Equal(read.Set.Labels, []int{0, 1, 0, 1}) {
+		t.Errorf("got %+v, %v", read.Set, read.Err)
+	}
+}

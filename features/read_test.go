@@ -177,7 +177,7 @@ func TestForeignLabelsAndGroups(t *testing.T) {
 		{m{"labels": []int{1, -1, -1, 1}}, "[-1 1] [1 0 0 1] [0 1 2 3]"},
 		{m{"labels": []float64{1, math.NaN(), -1, 2}}, "[1 2] [0 1] [0 1]"},
 		{m{"labels": []string{"1", "1.0", "-1.0", "2.00"}}, "[1 2] [0 0 1] [0 1 2]"},
-		{m{"labels": []string{"1", "1.0", "1.5", "2.0"}}, "[1 1.5 2.0] [0 0 1 2] [0 1 2 3]"},
+		{m{"labels": []string{"1", "1.0", "1.5", "2.0"}}, "[1 1.5 2] [0 0 1 2] [0 1 2 3]"},
 		{m{"labels": []string{"cat", "-1", "dog", "nan"}}, "[cat dog] [0 1] [0 1]"},
 		{m{"labels": []int{2, -1, 0, 2}, "classes": []string{"z", "unused", "a"}}, "[z a] [1 0 1] [0 1 2]"},
 		{m{"labels": []int{0, 1, 0, 1}, "classes": []string{"crane", "crane"}}, "[crane crane (1)] [0 1 0 1] [0 1 2 3]"},
