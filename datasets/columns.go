@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,7 +69,7 @@ func findIDs(rows []row, images *nameIndex) (*table, error) {
 	}
 	matches := func(cell string) bool { return len(images.find(cell, true)) > 0 }
 	if middle := rows[len(rows)/2]; len(middle.cells) == 1 && !matches(middle.cell(0)) && matches(splitAtSpace(middle).cell(0)) {
-		rows = lists.Map(rows, splitAtSpace)
+		rows = splitAtSpaces(rows)
 	}
 	t := findHeader(rows, func(r row) bool { return !slices.ContainsFunc(r.cells, matches) })
 	named := make([]int, t.width())
@@ -159,6 +160,10 @@ func (t *table) findColumns(groups, labels string, isNoise func(id string) bool)
 		headings = []string{heading(labels)}
 	}
 	t.label = t.header.column(headings...)
+	if number, _ := strconv.Atoi(labels); t.label < 0 && number > 0 && number <= t.width() && number-1 != t.image {
+		t.label = number - 1
+		return nil
+	}
 	switch {
 	case t.label < 0 && labels != "":
 		return fmt.Errorf("%w: none of %q is headed %q", ErrLabelColumn, t.header.cells, labels)
@@ -192,20 +197,13 @@ func (t *table) inferLabels(isNoise func(id string) bool) error {
 	case len(left) > 1 && binary:
 		t.oneHot = left
 	case len(left) > 1:
-		return fmt.Errorf("%w: %s or %s could hold the classes; head the right one \"label\"", ErrLabelColumn, t.columnName(left[0]), t.columnName(left[1]))
+		return unclearColumnError(lists.Map(left, func(c int) string { return cmp.Or(t.header.cell(c), strconv.Itoa(c+1)) }))
 	case len(left) == 1:
 		if t.label = left[0]; t.header.cells != nil {
 			t.notes = append(t.notes, Note{Kind: LabelColumn, Names: []string{t.header.cell(t.label)}})
 		}
 	}
 	return nil
-}
-
-func (t *table) columnName(c int) string {
-	if t.header.cell(c) != "" {
-		return strconv.Quote(t.header.cell(c))
-	}
-	return fmt.Sprintf("column %d", c+1)
 }
 
 // column returns the index of the best heading that the row has, or -1.

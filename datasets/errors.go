@@ -16,6 +16,15 @@ var (
 // ErrLabelColumn is wrapped by the error for a table in which no column, or more than one, could hold the labels.
 var ErrLabelColumn = errors.New("the column of labels is unclear")
 
+// unclearColumnError lists the columns that could hold the labels, each by its heading or else by its number from 1.
+type unclearColumnError []string
+
+func (e unclearColumnError) Error() string {
+	return fmt.Sprintf(`%v: the columns %q or %q could hold the classes; head the right one "label"`, ErrLabelColumn, e[0], e[1])
+}
+
+func (unclearColumnError) Unwrap() error { return ErrLabelColumn }
+
 // OptionError is a field of [Options] whose value can't be used.
 type OptionError struct {
 	Option string // The field's name.

@@ -238,3 +238,19 @@ func TestNamesThatAreNotUTF8(t *testing.T) {
 		}
 	}
 }
+
+func TestAlignedColumnsAreATable(t *testing.T) {
+	const table = "set/src/data/labels.csv"
+	const names = "images/a.png  1.0   mono\nimages/b.png  0.333 poly\nimages/c.png  1.0   poly\nimages/d.png  0.333  mono\n"
+	for _, text := range []string{names, strings.ReplaceAll(names, ".png", "")} {
+		inFolder(t, "set/src/data/images/a.png set/src/data/images/b.png set/src/data/images/c.png set/src/data/images/d.png", map[string]string{table: text})
+		if _, err := Open("set", Options{Labels: []string{table}}); !errors.Is(err, ErrLabelColumn) {
+			t.Errorf("got %v", err)
+		}
+		file := filepath.FromSlash(table)
+		want := []Suggestion{{file + ":2", []string{"0.333", "1"}, 4}, {file + ":3", []string{"mono", "poly"}, 4}}
+		if got := mustOpen(t, "set", Options{}).SuggestLabels(); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v", got)
+		}
+	}
+}

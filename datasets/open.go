@@ -22,7 +22,7 @@ const (
 type Options struct {
 	// Labels are tables and patterns that give the images' classes. Later ones add to earlier ones.
 	//
-	// A table names images by path, file name or bare id; "FILE:COLUMN" says which column holds the labels.
+	// A table names images by path, file name or bare id; "FILE:COLUMN" says which column holds the labels, by its heading or its number.
 	// A pattern is a regular expression as for Groups. The labels replace the classes that the folders or
 	// the manifest give, unless they name only images that have none.
 	Labels []string

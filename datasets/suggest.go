@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,8 +22,9 @@ type Suggestion struct {
 
 // Where tables of labels are looked for.
 const (
-	maxTableDepth  = 2 // Folders below that of the images.
-	maxTablesTried = 12
+	maxTextDepth    = 2 // Folders below that of the images, for .txt files, of which a detection set has one for each image.
+	maxColumnsTried = 3
+	maxTablesTried  = 12
 )
 
 func namedAsTable(name string) bool {
@@ -42,27 +44,27 @@ func (s *Source) SuggestLabels() (suggestions []Suggestion) {
 		return nil
 	}
 	entries := s.entries()
-	try := func(labels string) (Suggestion, bool) {
+	var try func(labels string, accept func(Suggestion) bool)
+	try = func(labels string, accept func(Suggestion) bool) {
 		l := &listing{fsys: s.dir, entries: slices.Clone(entries)}
-		if l.applyLabels(Options{Labels: []string{labels}}) != nil {
-			return Suggestion{}, false
+		err := l.applyLabels(Options{Labels: []string{labels}})
+		columns, _ := errors.AsType[unclearColumnError](err)
+		for _, column := range columns[:min(len(columns), maxColumnsTried)] {
+			try(labels+":"+column, accept)
 		}
 		found := Suggestion{labels, l.unifyClasses(), lists.Count(l.entries, func(e entry) bool { return e.class != "" })}
-		return found, len(found.Classes) >= 2 && found.Images >= 2*len(found.Classes)
+		if err == nil && len(found.Classes) >= 2 && found.Images >= 2*len(found.Classes) && accept(found) {
+			suggestions = append(suggestions, found)
+		}
 	}
 	for _, file := range s.nearbyTables() {
-		if found, ok := try(file); ok {
-			suggestions = append(suggestions, found)
-		}
+		try(file, func(Suggestion) bool { return true })
 	}
 	slices.SortStableFunc(suggestions, func(a, b Suggestion) int { return cmp.Compare(b.Images, a.Images) })
-	for _, pattern := range usualPatterns {
-		if len(suggestions) > 0 {
-			break
-		}
-		if found, ok := try(pattern); ok && 10*found.Images >= 9*len(entries) && !slices.ContainsFunc(found.Classes, cameraPrefix.MatchString) {
-			suggestions = append(suggestions, found)
-		}
+	for i := 0; i < len(usualPatterns) && suggestions == nil; i++ {
+		try(usualPatterns[i], func(found Suggestion) bool {
+			return 10*found.Images >= 9*len(entries) && !slices.ContainsFunc(found.Classes, cameraPrefix.MatchString)
+		})
 	}
 	return suggestions
 }
@@ -80,6 +82,7 @@ func (s *Source) nearbyTables() (files []string) {
 			files = append(files, file)
 		}
 	}
+	slices.SortStableFunc(deeper, func(a, b string) int { return depthOf(a) - depthOf(b) })
 	parent := filepath.Join(string(s.dir), "..")
 	siblings, _ := os.ReadDir(parent) // There may be none.
 	for _, sibling := range siblings {
@@ -91,7 +94,9 @@ func (s *Source) nearbyTables() (files []string) {
 		info, err := os.Stat(file)
 		return err != nil || info.Size() > 16<<20+int64(len(s.Items))<<10
 	})
-	isText := func(file string) int { return strings.Count(path.Ext(file), ".txt") } // Detection sets have one for each image.
+	isText := func(file string) int { return strings.Count(path.Ext(file), ".txt") }
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(isText(a), isText(b)) })
 	return files[:min(len(files), maxTablesTried)]
 }
+
+func depthOf(file string) int { return strings.Count(file, string(filepath.Separator)) }

@@ -79,7 +79,7 @@ func readRows(name string) ([]row, error) {
 	}
 	separator := findSeparator(text)
 	if separator == ' ' {
-		return parseSpaced(text), nil
+		return splitAtSpaces(parseLines(text)), nil
 	}
 	rows, err := parseCSV(text, separator, MaxImages+sampleRows, false)
 	if errors.Is(err, csv.ErrBareQuote) { // As in 12" pizza.
@@ -169,14 +169,37 @@ func parseCSV(text string, separator rune, limit int, lazyQuotes bool) ([]row, e
 
 var (
 	nameThenLabel = regexp.MustCompile(`(?i)^"?(.*?(?:\` + strings.Join(extensions, `|\`) + `))"?(?:\s+"?(.*?)"?)?$`)
+	columnGap     = regexp.MustCompile(`\s{2,}`)
 	onlyNumbers   = regexp.MustCompile(`^[-\d.\s]+$`)
 )
 
-func parseSpaced(text string) (rows []row) {
+// parseLines returns a row of one cell for each line that isn't empty.
+func parseLines(text string) (rows []row) {
 	for i, line := range strings.Split(text, "\n") {
 		if line = trimCell(line); line != "" {
-			rows = append(rows, splitAtSpace(row{i + 1, []string{line}}))
+			rows = append(rows, row{i + 1, []string{line}})
 		}
+	}
+	return rows
+}
+
+// splitAtSpaces splits rows of one cell. If most labels then hold a run of spaces, they are columns that were aligned.
+func splitAtSpaces(rows []row) []row {
+	rows = lists.Map(rows, splitAtSpace)
+	gapped := lists.Filter(rows, func(r row) bool { return columnGap.MatchString(r.cell(1)) })
+	if len(gapped) == 0 || 2*len(gapped) < len(rows) {
+		return rows
+	}
+	count := len(columnGap.Split(gapped[len(gapped)/2].cells[1], -1))
+	for i, r := range rows {
+		if len(r.cells) != 2 {
+			continue
+		}
+		columns := columnGap.Split(r.cells[1], -1)
+		if len(columns) < count { // A long value leaves a single space.
+			columns = strings.Fields(r.cells[1])
+		}
+		rows[i] = newRow(r.line, append(r.cells[:1], columns...))
 	}
 	return rows
 }
@@ -188,7 +211,7 @@ func splitAtSpace(r row) row {
 	if len(words.cells) == 0 || words.column(imageHeadings...) == 0 {
 		return words
 	}
-	name, label := words.cells[0], strings.Join(words.cells[1:], " ")
+	name, label := words.cells[0], strings.TrimPrefix(r.cell(0), words.cells[0])
 	if match := nameThenLabel.FindStringSubmatch(r.cell(0)); match != nil {
 		name, label = match[1], match[2]
 	}

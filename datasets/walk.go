@@ -92,7 +92,7 @@ func (w *walker) consider(name string, mode fs.FileMode) {
 	}
 	if namedAsImage(name) || mode.IsRegular() && w.startsAsImage(name) {
 		w.entries = append(w.entries, entry{path: name, file: name})
-	} else if mode.IsRegular() && namedAsTable(name) && strings.Count(name, "/") <= maxTableDepth {
+	} else if mode.IsRegular() && namedAsTable(name) && (path.Ext(name) != ".txt" || strings.Count(name, "/") <= maxTextDepth) {
 		w.tables = append(w.tables, name)
 	}
 }

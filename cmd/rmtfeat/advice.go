@@ -29,7 +29,7 @@ var advisers = []adviser{
 
 	adviseOn(datasets.ErrNotFound, "Check the path given to --data."),
 	adviseOn(datasets.ErrNoImages, "Give --data a folder of images, with a subfolder for each class or with --labels."),
-	adviseOn(datasets.ErrLabelColumn, "To choose a column, give --labels FILE:COLUMN, with the images' folder as --data."),
+	adviseOn(datasets.ErrLabelColumn, "To choose a column, give --labels FILE:COLUMN by its heading or its number, with the images' folder as --data."),
 	adviseOnType(func(e *datasets.OptionError) string { return dataOptionAdvice[e.Option] }),
 	adviseOnType(func(e *features.UnreadableError) string {
 		if slices.ContainsFunc(e.Skipped, func(skip datasets.Skip) bool { return skip.Kind == datasets.BeyondBitDepth }) {
