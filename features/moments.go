@@ -14,6 +14,9 @@ import (
 	"github.com/rmtfeat/rmtfeat/internal/npz"
 )
 
+// momentsFormat is the version of the file of moments.
+const momentsFormat = 1
+
 // Moments returns the mean μ of a class's rows and their covariance Σ(x−μ)(x−μ)ᵀ/(n−1), which is zero
 // for a single row. A set without labels has the one class 0.
 func (s *Set) Moments(class int) (mean []float64, covariance *mat.SymDense) {
@@ -48,7 +51,7 @@ func (s *Set) WriteMoments(path string) error {
 	}
 	return atomicfile.Write(path, func(file io.Writer) error {
 		w := npz.NewWriter(file)
-		npz.Numbers(w, "format", []int64{format})
+		npz.Numbers(w, "format", []int64{momentsFormat})
 		npz.Strings(w, "classes", classes, len(classes))
 		writeInts(w, "counts", counts)
 		var means []float64

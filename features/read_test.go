@@ -123,7 +123,7 @@ func TestMomentsMatchNumPy(t *testing.T) {
 	if err := mustRead(t, filepath.Join(dir, "good-float32.npz")).WriteMoments(path); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string][]float64{"means": reference.Means, "covariances": reference.Covariances, "counts": {4, 4, 4}} {
+	for name, want := range map[string][]float64{"means": reference.Means, "covariances": reference.Covariances, "counts": {4, 4, 4}, "format": {1}} {
 		got := make([]float64, len(want))
 		err := withArchive(path, func(a *npz.Archive) error {
 			texts, err := readStrings(a, name, len(want))
