@@ -3,6 +3,7 @@ package features
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -297,5 +298,17 @@ func TestShardsWithPolarSketchesOpen(t *testing.T) {
 	group := func(path string) int { return set.Groups[slices.Index(set.Paths, path)] }
 	if set.Len() != 31 || slices.Max(set.Groups) != 29 || group("dog/other.jpg") != group("cat/03.jpg") {
 		t.Errorf("read %v in the groups %v", set.Paths, set.Groups)
+	}
+}
+
+func TestAHeaderIsNeverReadAsNumbers(t *testing.T) {
+	header := fmt.Sprintf("%-70000s\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 2), }")
+	file := binary.LittleEndian.AppendUint32([]byte("\x93NUMPY\x02\x00"), uint32(len(header)))
+	path := filepath.Join(t.TempDir(), "x.npy")
+	if err := os.WriteFile(path, append(file, header+"0123456789abcdef"...), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(path); err == nil || !strings.Contains(err.Error(), "header is over the limit") {
+		t.Errorf("got %v", err)
 	}
 }

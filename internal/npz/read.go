@@ -167,7 +167,11 @@ func readHeaderText(r io.Reader) (string, error) {
 	if _, err := io.ReadFull(r, length[:width]); err != nil {
 		return "", err
 	}
-	text := make([]byte, min(binary.LittleEndian.Uint32(length[:]), maxHeader))
+	size := binary.LittleEndian.Uint32(length[:])
+	if size > maxHeader {
+		return "", fmt.Errorf("its header is over the limit of %d bytes", maxHeader)
+	}
+	text := make([]byte, size)
 	_, err := io.ReadFull(r, text)
 	return string(text), err
 }
