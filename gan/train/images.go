@@ -6,10 +6,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
-	"sync/atomic"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/gan"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -29,6 +29,9 @@ type images struct {
 }
 
 func readImages(ctx context.Context, source *datasets.Source, options Options) (*images, error) {
+	if len(source.Classes) > 0 { // An image without a label is of none of them.
+		source = source.Subset(lists.Where(len(source.Items), func(i int) bool { return source.Items[i].Label != datasets.NoLabel }))
+	}
 	source = source.Sample(maxImages)
 	shape := gan.TypicalShape(source)
 	shape.Width = cmp.Or(options.Size, max(MinSize, min(shape.Width, shape.Height, defaultSize)))
@@ -36,7 +39,7 @@ func readImages(ctx context.Context, source *datasets.Source, options Options) (
 	resize := shape.Resizer()
 
 	pixels, failures := make([][]byte, len(source.Items)), make([]error, len(source.Items))
-	var done atomic.Int64
+	report := parallel.Counter(options.Progress, "Reading images", len(source.Items))
 	parallel.For(len(source.Items), func(i int) {
 		if ctx.Err() != nil {
 			return
@@ -45,7 +48,7 @@ func readImages(ctx context.Context, source *datasets.Source, options Options) (
 		if failures[i] = err; err == nil {
 			pixels[i] = resize(img)
 		}
-		options.Progress("Reading images", int(done.Add(1)), len(source.Items))
+		report()
 	})
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -56,7 +59,7 @@ func readImages(ctx context.Context, source *datasets.Source, options Options) (
 	hash := sha256.New()
 	for i, item := range source.Items {
 		if failures[i] != nil {
-			data.skipped = append(data.skipped, datasets.Skip{Path: item.Path, Reason: failures[i].Error()})
+			data.skipped = append(data.skipped, datasets.SkipFor(item.Path, failures[i]))
 			continue
 		}
 		label := max(item.Label, 0)

@@ -148,3 +148,11 @@ func TestFilesRunAlikeInOnnxGo(t *testing.T) {
 		}
 	}
 }
+
+func TestUnlabelledImagesJoinNoClass(t *testing.T) {
+	source := garments.Sample(30)
+	source.Items[29].Label = datasets.NoLabel
+	if result, _ := trained(t, source, Options{Size: MinSize, Steps: 1}); result.Images != 29 {
+		t.Errorf("trained on %d images", result.Images)
+	}
+}
