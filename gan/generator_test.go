@@ -168,7 +168,7 @@ func TestSaveRoundTripsAndStaysInItsFolder(t *testing.T) {
 	source := must(must(g.parse(conditional(g, "z", 8, "y", 3), Options{}))(t).Images(2, 0))(t)
 	parent := t.TempDir()
 	save := func() error {
-		return Save(t.Context(), source, filepath.Join(parent, "out"), func(string, int, int) {})
+		return Save(t.Context(), source, filepath.Join(parent, "out"), nil)
 	}
 	must(0, save())(t)
 	read := must(datasets.Open(filepath.Join(parent, "out"), datasets.Options{}))(t)

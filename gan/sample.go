@@ -19,6 +19,7 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 )
 
@@ -34,7 +35,7 @@ func fileName(class string) string {
 const SheetName = "contact-sheet.png"
 
 // Save writes generated images as PNG files in class folders, with a contact sheet. dir must be new or empty,
-// so that two runs never mix. Nothing shows in it until every image has been made.
+// so that two runs never mix. Nothing shows in it until every image has been made. Progress may be nil.
 func Save(ctx context.Context, source *datasets.Source, dir string, progress func(stage string, done, total int)) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -42,11 +43,11 @@ func Save(ctx context.Context, source *datasets.Source, dir string, progress fun
 	if visible, _ := fs.Glob(os.DirFS(dir), "[^.]*"); len(visible) > 0 { // The pattern is well formed.
 		return fmt.Errorf("%s is %w", dir, ErrNotEmpty)
 	}
-	staging, err := os.MkdirTemp(dir, ".unfinished-")
+	staging, cleanup, err := atomicfile.TempDir(dir, ".unfinished-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging)
+	defer cleanup()
 	if err := writeImages(ctx, source, staging, progress); err != nil {
 		return err
 	}
