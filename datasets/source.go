@@ -50,7 +50,8 @@ const (
 	Test       = "test"
 )
 
-// Content is an image that has been fetched and not yet decoded.
+// Content is an image that has been fetched and not yet decoded. To change the picture, make a new Content:
+// [Content.Pictures] may decode a file without calling Decode.
 type Content struct {
 	// Digest identifies the picture: equal digests must decode to equal pixels.
 	Digest Digest

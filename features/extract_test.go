@@ -17,16 +17,17 @@ import (
 
 // countDecodes makes the source count how often its images are decoded.
 func countDecodes(source *datasets.Source) *atomic.Int64 {
-	var count atomic.Int64
+	count := new(atomic.Int64)
 	for i, item := range source.Items {
 		source.Items[i].Read = func() (datasets.Content, error) {
 			content, err := item.Read()
-			decode := content.Decode
-			content.Decode = func() (image.Image, error) { count.Add(1); return decode() }
-			return content, err
+			return datasets.Content{Digest: content.Digest, Decode: func() (image.Image, error) {
+				count.Add(1)
+				return content.Decode()
+			}}, err
 		}
 	}
-	return &count
+	return count
 }
 
 func TestEachRowIsItsImage(t *testing.T) {
