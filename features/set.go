@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/memory"
@@ -85,11 +83,6 @@ func (s *Set) Counts() []int {
 		}
 	}
 	return counts
-}
-
-// Dense returns a float64 copy of the features.
-func (s *Set) Dense() *mat.Dense {
-	return mat.NewDense(s.Len(), s.Dimension, lists.Convert[float64](s.Values))
 }
 
 // Subset returns a copy of these rows, in that order, with the same classes.

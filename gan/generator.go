@@ -111,13 +111,11 @@ func listFiles(paths []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		before := len(files)
-		for _, entry := range entries {
-			if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".onnx") && name[0] != '.' {
-				files = append(files, filepath.Join(path, name))
-			}
-		}
-		if len(files) == before {
+		entries = lists.Filter(entries, func(e os.DirEntry) bool {
+			return strings.EqualFold(filepath.Ext(e.Name()), ".onnx") && e.Name()[0] != '.'
+		})
+		files = append(files, lists.Map(entries, func(e os.DirEntry) string { return filepath.Join(path, e.Name()) })...)
+		if entries == nil {
 			return nil, fmt.Errorf("the folder %s has no .onnx files: give a generator, or a folder with one for each class", path)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/internal/engine"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // MaxImages limits what one call to [Generator.Images] lists.
@@ -68,11 +69,9 @@ func (b *batches) image(key batchKey, row int) (image.Image, error) {
 	slot := &b.slots[(key.class+key.index)%len(b.slots)]
 	if slot.key != key {
 		slot.key, slot.values = key, sync.OnceValues(func() ([][]float32, error) {
-			noise := make([][]float32, n.noise.batch)
-			for i := range noise {
-				noise[i] = n.drawNoise(rand.New(rand.NewPCG(b.seed, uint64(key.class)<<32|uint64(key.index*len(noise)+i))))
-			}
-			return n.run(noise, key.label)
+			return n.run(lists.Of(n.noise.batch, func(i int) []float32 {
+				return n.drawNoise(rand.New(rand.NewPCG(b.seed, uint64(key.class)<<32|uint64(key.index*n.noise.batch+i))))
+			}), key.label)
 		})
 	}
 	compute := slot.values

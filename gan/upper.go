@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -145,8 +144,7 @@ func (c *certificate) evaluate(tensor string, class int) (*onnx.Tensor, error) {
 // withFixedShapes returns the graph with each Shape node reading a blank of the right size, so that a value
 // that depends on an activation's shape can be had without computing the activation.
 func (n *network) withFixedShapes() *onnx.Model {
-	static := *n.model
-	static.Nodes, static.Weights = slices.Clone(static.Nodes), maps.Clone(static.Weights)
+	static := n.model.Clone()
 	for i, node := range static.Nodes {
 		if readsShape[node.Op] {
 			dims, fixed := n.shapes[node.Inputs[0]], *node
@@ -154,7 +152,7 @@ func (n *network) withFixedShapes() *onnx.Model {
 			static.Nodes[i] = &fixed
 		}
 	}
-	return &static
+	return static
 }
 
 // operands gives a node the values of its inputs that don't depend on the noise, for one class.

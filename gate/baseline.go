@@ -110,14 +110,13 @@ func (b *Baseline) recordImages(ctx context.Context, kept images, probeHits []fl
 	const stepsPerSpread = 256
 	b.ProjectionStep = math.Ldexp(1, math.Ilogb(b.Moments.cappedSpread()/stepsPerSpread))
 	projections, radii := randomProjections(kept, b.Moments.capping()), relativeRadii(kept.Rows, b.Moments.Mean)
-	records := make([]record, len(kept.Rows))
-	for i := range records {
-		records[i] = record{
+	records := lists.Of(len(kept.Rows), func(i int) record {
+		return record{
 			id: kept.ids[i], hit: probeHits[i] == 1, group: kept.Groups[i] + 1,
 			randomProjection: int64(math.Round(projections[i] / b.ProjectionStep)),
 			radius:           int(math.Round(1000 * radii[i])),
 		}
-	}
+	})
 	if err := b.trainHeads(ctx, kept.Samples, records); err != nil {
 		return err
 	}

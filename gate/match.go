@@ -63,9 +63,7 @@ func newMatch(b *Baseline, today, wild images) *match {
 	scorable := m.all.scorable()
 	m.data.AddedClasses = lists.Without(scorable.Classes, classes)
 	m.data.RemovedClasses = lists.Without(classes, today.presentClasses())
-	for _, id := range scorable.ids {
-		m.data.Added += int(indicator(paired.Labels[rowOf[id]] < 0))
-	}
+	m.data.Added = lists.Count(scorable.ids, func(id string) bool { return paired.Labels[rowOf[id]] < 0 })
 
 	m.paired = 2*m.data.Shared >= b.Images || paired.addStandIns(today, missing) == 0
 	m.ownGroups = m.paired && (b.Format > 1 || b.Groups == b.Images)

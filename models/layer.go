@@ -77,11 +77,7 @@ func (g graph) findLayer() (layer, error) {
 
 // mainOutputs returns the output whose name says that it is the main one, or else all.
 func (g graph) mainOutputs() (names []string) {
-	for _, v := range g.Outputs {
-		if g.carries[v.Name] {
-			names = append(names, v.Name)
-		}
-	}
+	names = lists.Filter(lists.Map(g.Outputs, func(v onnx.Value) string { return v.Name }), func(name string) bool { return g.carries[name] })
 	if len(names) > 0 && isEmbedding(names[0]) && g.isVector(names[0]) && !slices.Contains(names, "image_embeds") {
 		return names[:1]
 	}

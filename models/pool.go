@@ -73,11 +73,7 @@ func moveAxes(m *onnx.Model, x string, rank, first, last int) string {
 	if first != last {
 		perm = append(perm, first)
 	}
-	for axis := range rank {
-		if axis != first && axis != last {
-			perm = append(perm, axis)
-		}
-	}
+	perm = append(perm, lists.Without(lists.Indices(rank), []int{first, last})...)
 	if perm = append(perm, last); slices.IsSorted(perm) {
 		return x
 	}

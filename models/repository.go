@@ -2,8 +2,6 @@ package models
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"image"
@@ -149,13 +147,7 @@ func (r *repository) buildGraph(o Options) (*source, error) {
 		return nil, err
 	}
 	s.graph, s.features = network.Model, network.Features
-	s.digest = func() string {
-		hash := sha256.New()
-		for _, part := range append(files, config.Fingerprint()) {
-			hash.Write(part)
-		}
-		return hex.EncodeToString(hash.Sum(nil))
-	}
+	s.digest = func() string { return onnx.Digest(append(files, config.Fingerprint())...) }
 	return s, nil
 }
 

@@ -96,9 +96,7 @@ func rankedSeries(side gan.Side) figure.Series {
 	if side.Name == "twin" {
 		s.Mark = figure.Dashes
 	}
-	for rank := range s.Y {
-		s.X = append(s.X, float64(rank+1))
-	}
+	s.X = lists.Of(len(s.Y), func(i int) float64 { return float64(i + 1) })
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/analysis"
 	"github.com/rmtfeat/rmtfeat/gan"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/reports/internal/figure"
 )
 
@@ -45,9 +46,9 @@ func qualitySection(g analysis.GeneratorReport) section {
 	if len(g.ByClass) == 0 {
 		return s
 	}
-	faultsFirst := slices.SortedStableFunc(slices.Values(g.ByClass), func(a, b gan.ClassComparison) int {
-		return cmp.Compare(soundness(a), soundness(b))
-	})
+	faultsFirst := slices.Concat(
+		lists.Filter(g.ByClass, func(c gan.ClassComparison) bool { return c.Verdict != gan.OK }),
+		lists.Filter(g.ByClass, func(c gan.ClassComparison) bool { return c.Verdict == gan.OK }))
 	s.show(fidelityTable(faultsFirst))
 	classes, cut := first(faultsFirst, maxClassRows)
 	for _, measure := range fidelityMeasures {
@@ -81,13 +82,6 @@ func sampleCaption(side gan.Side, classes int) string {
 		return ""
 	}
 	return "These are from " + count(len(pictured)) + " of the " + counted(classes, "class") + "."
-}
-
-func soundness(c gan.ClassComparison) int {
-	if c.Verdict == gan.OK {
-		return 1
-	}
-	return 0
 }
 
 func generatedAndReal(f gan.Measure) []figure.Estimate {

@@ -106,15 +106,11 @@ var faultMeanings = []struct{ fault, meaning string }{
 // faultSentences names the classes that have each fault.
 func faultSentences(r *analysis.GeneratorReport) (sentences []string) {
 	for _, f := range faultMeanings {
-		var classes []string
-		for _, c := range r.ByClass {
-			if c.Is(f.fault) {
-				classes = append(classes, c.Name)
-			}
-		}
-		if classes != nil && r.ByClass[0].Label == nil {
+		faulty := lists.Filter(r.ByClass, func(c gan.ClassComparison) bool { return c.Is(f.fault) })
+		classes := lists.Map(faulty, func(c gan.ClassComparison) string { return c.Name })
+		if faulty != nil && r.ByClass[0].Label == nil {
 			sentences = append(sentences, f.meaning+".")
-		} else if classes != nil {
+		} else if faulty != nil {
 			sentences = append(sentences, fmt.Sprintf("%s: %s.", f.meaning, words.List(classes)))
 		}
 	}
@@ -142,16 +138,12 @@ func orderSentence(r *analysis.GeneratorReport) string {
 }
 
 func coverageSentence(r *analysis.GeneratorReport) string {
-	var missing []string
-	for _, c := range r.Coverage {
-		if c.Dropped {
-			missing = append(missing, c.Name)
-		}
-	}
-	if missing == nil {
+	dropped := lists.Filter(r.Coverage, func(c gan.ClassShare) bool { return c.Dropped })
+	if dropped == nil {
 		return ""
 	}
-	return fmt.Sprintf("Classes that it makes under a quarter as often as they occur: %s.", words.List(missing))
+	names := lists.Map(dropped, func(c gan.ClassShare) string { return c.Name })
+	return fmt.Sprintf("Classes that it makes under a quarter as often as they occur: %s.", words.List(names))
 }
 
 // measuredClasses returns the classes that had enough images for their distances.

@@ -42,13 +42,9 @@ func Mean[T any](results []T, number func(T) float64) float64 {
 // MeanMatrix returns the mean of one matrix from each result, as rows.
 func MeanMatrix[T any](results []T, matrix func(T) mat.Matrix) [][]float64 {
 	n, m := matrix(results[0]).Dims()
-	rows := make([][]float64, n)
-	for i := range rows {
-		for j := range m {
-			rows[i] = append(rows[i], Mean(results, func(result T) float64 { return matrix(result).At(i, j) }))
-		}
-	}
-	return rows
+	return lists.Of(n, func(i int) []float64 {
+		return lists.Of(m, func(j int) float64 { return Mean(results, func(result T) float64 { return matrix(result).At(i, j) }) })
+	})
 }
 
 // Float32s rounds values that are only drawn, which keeps them short in JSON. They stay finite.

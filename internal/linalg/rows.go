@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Centred returns the matrix whose row i is rows[i] − origin. A nil origin is zero.
@@ -45,10 +47,7 @@ func CentreRows(a *mat.Dense, weights []float64) []float64 {
 // ScaleColumns multiplies column j of a by factor(j), in place, and returns a.
 func ScaleColumns(a *mat.Dense, factor func(j int) float64) *mat.Dense {
 	rows, columns := a.Dims()
-	factors := make([]float64, columns)
-	for j := range factors {
-		factors[j] = factor(j)
-	}
+	factors := lists.Of(columns, factor)
 	for i := range rows {
 		floats.Mul(a.RawRowView(i), factors)
 	}

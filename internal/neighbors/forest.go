@@ -39,10 +39,8 @@ func (s Search) Among(ctx context.Context, rows [][]float32) ([][]Neighbor, erro
 
 // project adds each coordinate, with a random sign, to one of fewer. That keeps distances to about 5%.
 func project(rows [][]float32) [][]float32 {
-	random, signs := rand.New(rand.NewPCG(0, 0)), make([]float32, len(rows[0]))
-	for j := range signs {
-		signs[j] = float32(2*random.IntN(2) - 1)
-	}
+	random := rand.New(rand.NewPCG(0, 0))
+	signs := lists.Of(len(rows[0]), func(int) float32 { return float32(2*random.IntN(2) - 1) })
 	projected := slices.Collect(slices.Chunk(make([]float32, len(rows)*exactDimension), exactDimension))
 	parallel.For(len(rows), func(i int) {
 		sums := (*[exactDimension]float32)(projected[i])

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Clone returns a model that shares nodes and tensors with m, but not the lists of them.
@@ -27,13 +29,12 @@ func (m *Model) Vacate(name string) (string, error) {
 		renamed += "_"
 	}
 	rename := func(names []string) []string {
-		names = slices.Clone(names)
-		for i := range names {
-			if names[i] == name {
-				names[i] = renamed
+		return lists.Map(names, func(old string) string {
+			if old == name {
+				return renamed
 			}
-		}
-		return names
+			return old
+		})
 	}
 	for i, n := range m.Nodes {
 		if slices.Contains(n.Captures, name) {

@@ -135,10 +135,14 @@ func (m *Model) Cut(outputs ...string) (*Model, error) {
 // Digest returns the SHA-256 of the model's file followed by its external weights, in hex.
 // For a model made with New it is that of Marshal's bytes.
 func (m *Model) Digest() string {
-	files := m.files
-	if files == nil {
-		files = [][]byte{m.Marshal()}
+	if m.files == nil {
+		return Digest(m.Marshal())
 	}
+	return Digest(m.files...)
+}
+
+// Digest returns the SHA-256 of some files, one after the other, in hex.
+func Digest(files ...[]byte) string {
 	hash := sha256.New()
 	for _, file := range files {
 		hash.Write(file)

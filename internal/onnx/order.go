@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // sortNodes puts the nodes in an order in which they can run, and keeps one that is. It also verifies that each
 // tensor is defined once.
 func (m *Model) sortNodes() error {
-	given := map[string]bool{}
-	for _, v := range m.Inputs {
-		given[v.Name] = true
-	}
+	given := lists.Set(lists.Map(m.Inputs, func(v Value) string { return v.Name })...)
 	source := map[string]*Node{}
 	known := func(name string) bool { return given[name] || m.Weights[name] != nil || source[name] != nil }
 	for _, n := range m.Nodes {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // A Class has the covariance Σ_ij = s_i·s_j·Correlation^|i − j|, with s_i² = Scale·(1 + Tilt·(2i/p − 1)).
@@ -94,12 +95,9 @@ func (m *Mixture) Draw(counts []int, times int, seed uint64) (*mat.Dense, []int)
 // Set returns the rows of x as features, each in a group of its own. The labels ascend, or are nil.
 func Set(x *mat.Dense, labels []int) *features.Set {
 	n, p := x.Dims()
-	set := &features.Set{Dimension: p, Labels: labels}
+	set := &features.Set{Dimension: p, Labels: labels, Groups: lists.Indices(n)}
 	for i := range n {
-		set.Groups = append(set.Groups, i)
-		for _, value := range x.RawRowView(i) {
-			set.Values = append(set.Values, float32(value))
-		}
+		set.Values = append(set.Values, lists.Convert[float32](x.RawRowView(i))...)
 		if labels != nil && labels[i] == len(set.Classes) {
 			set.Classes = append(set.Classes, "class "+strconv.Itoa(labels[i]))
 		}
