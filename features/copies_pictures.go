@@ -34,7 +34,7 @@ type pictureSpace struct {
 }
 
 // pictureFamilies joins the pictures that are near copies, as they are or when turned or mirrored.
-// Shards of the first release have no polar sketches.
+// Shards of format 1 may have no polar sketches.
 func pictureFamilies(ctx context.Context, sketches []sketch, polar []polarSketch) (split.Partition, error) {
 	families := split.NewPartition(len(sketches))
 	if len(sketches) < 3 { // There is no rest.

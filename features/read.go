@@ -14,14 +14,14 @@ import (
 
 // Read loads one model's features from an .npz or .npy file, or from all its shards. If only some rows have labels, it returns those.
 func Read(paths ...string) (*Set, error) {
-	units, failed := openUnits(paths)
+	sets, failed := openSets(paths)
 	if len(failed) > 0 {
 		return nil, failed[0].Err
 	}
-	if len(units) != 1 {
-		return nil, fmt.Errorf("%s hold %d sets of features; give one file, or the shards of one", strings.Join(paths, ", "), len(units))
+	if len(sets) != 1 {
+		return nil, fmt.Errorf("%s hold %d sets of features; give one file, or the shards of one", strings.Join(paths, ", "), len(sets))
 	}
-	return load(context.Background(), units[0], datasets.Options{})
+	return load(context.Background(), sets[0], datasets.Options{})
 }
 
 // File is what became of a feature file, or of the shards that go with it: a set, or why there is none.
@@ -35,35 +35,35 @@ type File struct {
 // come first, and don't affect the others. A path may also be a folder of files, or a pattern such as "shards/*.npz".
 // The options do to each set what they do to a folder.
 func ReadAll(ctx context.Context, options datasets.Options, paths ...string) []File {
-	units, files := openUnits(paths)
-	for _, unit := range units {
-		set, err := load(ctx, unit, options)
-		shards := lists.Map(unit, func(f *file) string { return f.path })
+	sets, files := openSets(paths)
+	for _, parts := range sets {
+		set, err := load(ctx, parts, options)
+		shards := lists.Map(parts, func(f *file) string { return f.path })
 		files = append(files, File{shards[0], shards, Result{set, err}})
 	}
 	return files
 }
 
-// openUnits returns the files of each sound set: a whole file alone, or shards in order.
-func openUnits(paths []string) (sound [][]*file, failed []File) {
-	var units [][]*file
+// openSets returns the parts of each sound set: a whole file alone, or shards in order.
+func openSets(paths []string) (sound [][]*file, failed []File) {
+	var sets [][]*file
 	for _, pattern := range paths {
 		for _, path := range expand(pattern) {
 			f, err := openFile(path)
 			if err != nil {
 				failed = append(failed, File{Path: path, Result: Result{Err: err}})
-			} else if i := slices.IndexFunc(units, func(unit []*file) bool { return sameRun(unit[0], f) }); i >= 0 {
-				units[i] = append(units[i], f)
+			} else if i := slices.IndexFunc(sets, func(parts []*file) bool { return sameRun(parts[0], f) }); i >= 0 {
+				sets[i] = append(sets[i], f)
 			} else {
-				units = append(units, []*file{f})
+				sets = append(sets, []*file{f})
 			}
 		}
 	}
-	for _, unit := range units {
-		if err := orderShards(unit, units); err != nil {
-			failed = append(failed, File{Path: unit[0].path, Result: Result{Err: err}})
+	for _, parts := range sets {
+		if err := orderShards(parts, sets); err != nil {
+			failed = append(failed, File{Path: parts[0].path, Result: Result{Err: err}})
 		} else {
-			sound = append(sound, unit)
+			sound = append(sound, parts)
 		}
 	}
 	return sound, failed
@@ -81,17 +81,17 @@ func expand(path string) (paths []string) {
 	return paths
 }
 
-func load(ctx context.Context, unit []*file, options datasets.Options) (set *Set, err error) {
-	if unit[0].shard != nil {
-		set, err = joinShards(ctx, unit)
+func load(ctx context.Context, parts []*file, options datasets.Options) (set *Set, err error) {
+	if parts[0].shard != nil {
+		set, err = joinShards(ctx, parts)
 	} else {
-		set, err = unit[0].loadWhole()
+		set, err = parts[0].loadWhole()
 	}
 	if err != nil {
 		return nil, err
 	}
 	if err := set.complete(ctx, options); err != nil {
-		return nil, fmt.Errorf("%s: %w", unit[0].path, err)
+		return nil, fmt.Errorf("%s: %w", parts[0].path, err)
 	}
 	return set, nil
 }

@@ -96,26 +96,26 @@ func mismatch(a, b *file) string {
 }
 
 // orderShards sorts a run's shards, and wants every one exactly once.
-func orderShards(unit []*file, all [][]*file) error {
-	if unit[0].shard == nil {
+func orderShards(parts []*file, all [][]*file) error {
+	if parts[0].shard == nil {
 		return nil
 	}
-	slices.SortStableFunc(unit, func(a, b *file) int { return cmp.Compare(a.shard.Index, b.shard.Index) })
-	for i, f := range unit {
+	slices.SortStableFunc(parts, func(a, b *file) int { return cmp.Compare(a.shard.Index, b.shard.Index) })
+	for i, f := range parts {
 		if f.shard.Count < 1 || f.shard.check() != nil || f.rows > 0 && !f.wholeShard() {
 			return fmt.Errorf("%s is a damaged shard; extract it again", f.path)
 		}
-		if i > 0 && unit[i-1].shard.Index == f.shard.Index {
-			return fmt.Errorf("shard %v is given twice, as %s and %s; leave one out", f.shard.Shard, unit[i-1].path, f.path)
+		if i > 0 && parts[i-1].shard.Index == f.shard.Index {
+			return fmt.Errorf("shard %v is given twice, as %s and %s; leave one out", f.shard.Shard, parts[i-1].path, f.path)
 		}
 	}
-	if len(unit) == unit[0].shard.Count {
+	if len(parts) == parts[0].shard.Count {
 		return nil
 	}
-	err := fmt.Errorf("the shards that go with %s are %w: %s missing", unit[0].path, ErrIncompleteShards, missing(unit))
+	err := fmt.Errorf("the shards that go with %s are %w: %s missing", parts[0].path, ErrIncompleteShards, missing(parts))
 	for _, others := range slices.SortedStableFunc(slices.Values(all), func(a, b []*file) int { return cmp.Compare(len(a), len(b)) }) {
-		if other := others[0]; other.shard != nil && other != unit[0] {
-			return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, unit[0].path, other.path, mismatch(unit[0], other))
+		if other := others[0]; other.shard != nil && other != parts[0] {
+			return fmt.Errorf("%w\n%s doesn't go with %s: %s", err, parts[0].path, other.path, mismatch(parts[0], other))
 		}
 	}
 	return err
@@ -125,11 +125,11 @@ func (f *file) wholeShard() bool {
 	return f.Paths != nil && f.Digests != nil && f.sketches != nil && f.groupNames != nil
 }
 
-// missing lists the first of the shards that the unit lacks.
-func missing(unit []*file) string {
+// missing lists the first of the shards that are not among the parts.
+func missing(parts []*file) string {
 	const shown = 20
-	count := unit[0].shard.Count
-	absent := lists.Without(lists.Indices(count), lists.Map(unit, func(f *file) int { return f.shard.Index }))
+	count := parts[0].shard.Count
+	absent := lists.Without(lists.Indices(count), lists.Map(parts, func(f *file) int { return f.shard.Index }))
 	names := lists.Map(absent[:min(len(absent), shown)], func(index int) string { return Shard{index, count}.String() })
 	if len(absent) > shown {
 		names = append(names, fmt.Sprintf("and %d more", len(absent)-shown))
@@ -138,9 +138,9 @@ func missing(unit []*file) string {
 }
 
 // joinShards puts the shards end to end and resolves their copies, which is all that a single run does.
-func joinShards(ctx context.Context, unit []*file) (*Set, error) {
-	first, rows := unit[0], 0
-	for _, f := range unit {
+func joinShards(ctx context.Context, parts []*file) (*Set, error) {
+	first, rows := parts[0], 0
+	for _, f := range parts {
 		rows += f.rows
 	}
 	if 4*int64(rows)*int64(first.Dimension) > npz.MaxBytes {
@@ -154,7 +154,7 @@ func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 		Taps: first.Taps, Dimension: first.Dimension, Values: make([]float32, rows*first.Dimension),
 	}
 	var unreadable []datasets.Skip
-	for _, f := range unit {
+	for _, f := range parts {
 		if err := f.readValues(set.Values[len(set.Paths)*set.Dimension:][:f.rows*set.Dimension]); err != nil {
 			return nil, err
 		}
@@ -176,7 +176,7 @@ func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 	if set.Splits != nil && len(set.Splits) != rows {
 		return nil, fmt.Errorf("only some of the shards that go with %s have splits; extract them again", first.path)
 	}
-	if len(set.polarSketches) != rows { // The first release wrote none.
+	if len(set.polarSketches) != rows { // Shards of format 1 may have none.
 		set.polarSketches = nil
 	}
 	kept, err := set.resolveCopies(ctx, unreadable)
@@ -184,14 +184,14 @@ func joinShards(ctx context.Context, unit []*file) (*Set, error) {
 		return nil, err
 	}
 	set.keepValues(kept)
-	set.ImagesPerSecond = meanSpeed(unit)
+	set.ImagesPerSecond = meanSpeed(parts)
 	return set, nil
 }
 
 // meanSpeed averages the speeds of the shards that measured one, by their rows.
-func meanSpeed(unit []*file) float64 {
+func meanSpeed(parts []*file) float64 {
 	var sum, rows float64
-	for _, f := range unit {
+	for _, f := range parts {
 		if f.ImagesPerSecond > 0 {
 			sum += f.ImagesPerSecond * float64(f.rows)
 			rows += float64(f.rows)

@@ -11,8 +11,8 @@ import (
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
-// stretchPerCore is how many images for each core are run before their vectors are handed on.
-const stretchPerCore = 128
+// chunkPerCore is how many images for each core are run before their vectors are handed on.
+const chunkPerCore = 128
 
 // Stream runs a model on all cores and passes each readable image's vector to use, in order and from the caller's
 // goroutine. A vector is valid only during that call. Unlike [Extract] it keeps no vectors, caches nothing and passes
@@ -28,7 +28,7 @@ func Stream(ctx context.Context, source *datasets.Source, model *models.Model, p
 		}
 	}
 	report := parallel.Counter(progress, "Running the model", total)
-	part := &stretch{side: model.ResizedSide(), slots: make([]slot, stretchPerCore*len(streams)), report: report}
+	part := &chunk{side: model.ResizedSide(), slots: make([]slot, chunkPerCore*len(streams)), report: report}
 	for start := 0; start < total; start += len(part.slots) {
 		part.items = source.Items[start:min(total, start+len(part.slots))]
 		part.next.Store(0)
@@ -51,8 +51,8 @@ func Stream(ctx context.Context, source *datasets.Source, model *models.Model, p
 	return unreadable, nil
 }
 
-// A stretch is some consecutive images that the cores share.
-type stretch struct {
+// A chunk is some consecutive images that the cores share.
+type chunk struct {
 	items  []datasets.Item
 	slots  []slot // Each is written by the core that took its item.
 	side   int    // That the model resizes pictures to.
@@ -67,7 +67,7 @@ type slot struct {
 }
 
 // work is one core's loop: it takes images until none are left, then runs its unfilled batch.
-func (part *stretch) work(ctx context.Context, stream *models.Stream) error {
+func (part *chunk) work(ctx context.Context, stream *models.Stream) error {
 	var pending []*slot
 	run := func() error {
 		vectors, err := stream.Run()

@@ -120,8 +120,8 @@ func (b *Baseline) validate() error {
 	case b.Dimension < 1 || b.EffectiveRank < 1 || b.ProjectionStep <= 0 || len(b.Classes) < 2:
 		return errors.New("it lacks its dimension, effective rank, unit or classes")
 	case b.Format == 1 && (b.Moments != nil || b.Heads != nil),
-		b.Format > 1 && !b.Moments.fit(b.Dimension),
-		b.Heads != nil && !b.Heads.fit(len(b.Classes), b.Dimension),
+		b.Format > 1 && !b.Moments.hasShape(b.Dimension),
+		b.Heads != nil && !b.Heads.hasShape(len(b.Classes), b.Dimension),
 		!b.mixtureFits():
 		return errors.New("its moments, heads or mixture don't fit its format, dimension and classes")
 	}

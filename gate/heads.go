@@ -136,7 +136,7 @@ func (h *heads) softHit(margin float64) int {
 	return int(math.Round(100 * distuv.UnitNormal.CDF(margin/h.MarginScale)))
 }
 
-func (h *heads) fit(classes, dimension int) bool {
+func (h *heads) hasShape(classes, dimension int) bool {
 	return h.MarginScale > 0 && len(h.Folds) > 0 && !slices.ContainsFunc(h.Folds, func(f head) bool {
 		return !f.Bias.finiteOfLength(classes) || !f.Step.finiteOfLength(classes) || len(f.Weights) != classes*dimension
 	})

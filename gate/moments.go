@@ -36,7 +36,7 @@ func momentsOf(s transfer.Samples) *moments {
 	return m
 }
 
-func (m *moments) fit(dimension int) bool {
+func (m *moments) hasShape(dimension int) bool {
 	return m != nil && m.Mean.finiteOfLength(dimension) && m.Deviation.finiteOfLength(dimension)
 }
 

@@ -84,7 +84,7 @@ func (g graph) read(output string) reading {
 			inputs = append(inputs, l)
 		}
 	}
-	either := func(doubt string) reading { return reading{append(inputs, own.layers...), doubt} }
+	either := func(ambiguity string) reading { return reading{append(inputs, own.layers...), ambiguity} }
 
 	if !g.isVector(output) {
 		if decided || g.predictsByPosition(output, len(heads) > 0) {

@@ -37,10 +37,10 @@ var (
 	namesClasses   = regexp.MustCompile(`(?i)logit|prob|score|class`).MatchString
 )
 
-// reading is where an output's features are. With a doubt, each of its layers is plausible.
+// reading is where an output's features are. With an ambiguity, each of its layers is plausible.
 type reading struct {
-	layers []layer
-	doubt  string
+	layers    []layer
+	ambiguity string
 }
 
 func certain(tensor, rule string) reading {
@@ -65,7 +65,7 @@ func (g graph) findLayer() (layer, error) {
 			found = reading{append(found.layers, other), "its outputs come from separate branches"}
 		}
 	}
-	if found.doubt != "" {
+	if found.ambiguity != "" {
 		return layer{}, g.ambiguous(found)
 	}
 	l := found.layers[0]
@@ -119,7 +119,7 @@ func (g graph) supersedes(a, b layer) bool {
 }
 
 func (g graph) ambiguous(r reading) error {
-	err, modules := &AmbiguousLayerError{Reason: r.doubt}, g.modules()
+	err, modules := &AmbiguousLayerError{Reason: r.ambiguity}, g.modules()
 	for _, l := range r.layers {
 		name := g.nameOf(l.tensor, modules)
 		if !slices.ContainsFunc(err.Choices, func(t Tensor) bool { return t.Name == name }) {
