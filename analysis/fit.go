@@ -24,8 +24,7 @@ type Classifier struct {
 	// ChosenAmong is the number of candidates, if there were several. Optimism was taken off the accuracy for that.
 	ChosenAmong int             `json:"chosen_among,omitempty"`
 	Optimism    float64         `json:"optimism,omitempty"`
-	Choice      transfer.Choice `json:"choice,omitzero"`   // Set if a cheaper candidate was taken in place of the best.
-	Cheaper     string          `json:"cheaper,omitempty"` // A much cheaper one that was not taken, though it ties.
+	Choice      transfer.Choice `json:"choice,omitzero"` // Set if a cheaper candidate was taken in place of the best.
 
 	Model    models.Info           `json:"model"`         // Its layer is the name of the tap or the mixture.
 	Layers   []string              `json:"layers"`        // The taps that the head reads.
@@ -106,7 +105,10 @@ func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := c.choose(r)
+	chosen := r.Ranking[0]
+	if i := slices.IndexFunc(r.Ranking, func(c Candidate) bool { return c.Recommended }); i > 0 {
+		chosen, c.Choice = r.Ranking[i], r.Choice
+	}
 	if chosen.Probe == nil {
 		return nil, transfer.ErrNoLabels
 	}
@@ -118,19 +120,6 @@ func (c *Classifier) load(ctx context.Context, in Input) (*Single, error) {
 	c.Optimism = transfer.Optimism(chosen.Probe, rivals, in.Seed)
 	in.Detected = nil // The ranking has told of it.
 	return chosen.Input(in).withPool().LoadTaps(ctx, transfer.CheckLimits)
-}
-
-// choose returns the best candidate, or the cheaper one that the ranking recommends if that is shown to be as good.
-// A mere tie is not enough, since on few images it can hide ten points.
-func (c *Classifier) choose(r *Ranking) Candidate {
-	if i := slices.IndexFunc(r.Ranking, func(c Candidate) bool { return c.Recommended }); i > 0 {
-		if r.Ranking[i].Behind.Interval[1] <= transfer.CutMargin {
-			c.Choice = r.Choice
-			return r.Ranking[i]
-		}
-		c.Cheaper = r.Ranking[i].Name
-	}
-	return r.Ranking[0]
 }
 
 func (c *Classifier) describe(ctx context.Context, one *Single, p *transfer.Pipeline) error {

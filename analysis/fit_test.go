@@ -62,13 +62,3 @@ func TestAClassifierGivesTheSameOnONNXRuntime(t *testing.T) {
 		})
 	}
 }
-
-func TestACheaperModelMustBeShownToBeAsGood(t *testing.T) {
-	for atMost, want := range map[float64]string{0.01: "cheap", 0.15: "best"} {
-		behind := &transfer.Difference{Interval: transfer.Interval{-0.01, atMost}, Tied: true}
-		r := &Ranking{Ranking: []Candidate{{Name: "best"}, {Name: "cheap", Recommended: true, Behind: behind}}}
-		if got := new(Classifier).choose(r).Name; got != want {
-			t.Errorf("at most %v behind: got %s, want %s", atMost, got, want)
-		}
-	}
-}

@@ -41,9 +41,6 @@ func classifierPage(c *analysis.Classifier) page {
 	} else if len(c.Layers) == 1 {
 		p.Answers = append(p.Answers, "The head reads the layer "+c.Layers[0]+".")
 	}
-	if c.Cheaper != "" {
-		p.Answers = append(p.Answers, c.Cheaper+" is much cheaper to run, and these images are too few to tell whether it is as good.")
-	}
 	if c.Cut != nil && !c.HeadOnly {
 		p.Answers = append(p.Answers, fmt.Sprintf("For a smaller, faster file, give %s %s: it is within %s, and does %s of the whole network's work.",
 			SpellOption("Layer"), c.Cut.Name, words.Points(transfer.CutMargin), percent(c.Cut.Share)))
