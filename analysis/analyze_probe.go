@@ -16,7 +16,7 @@ func (r *Analysis) addProbe(ctx context.Context, given, mixed *features.Set, opt
 		return
 	}
 	r.Probe, r.Failures.Probe = transfer.CrossValidateSet(ctx, given, transfer.Options{
-		Seed: options.Seed, TargetN: options.TargetN, Test: testSplit(given), KeepScores: !options.Generated,
+		Seed: options.Seed, TargetN: options.TargetN, Test: testSplit(given), KeepScores: !options.Generated, MeasureCurve: !options.Generated,
 	})
 	if r.Failures.Probe != nil || options.Generated {
 		return

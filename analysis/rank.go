@@ -56,7 +56,7 @@ func Rank(ctx context.Context, in Input, options RankOptions) (*Ranking, error) 
 		}
 	}
 	ranked, err := transfer.Ranker{
-		Options:    transfer.Options{Seed: options.Seed, TargetN: options.TargetN, TargetAccuracy: options.TargetAccuracy},
+		Options:    transfer.Options{Seed: options.Seed, TargetN: options.TargetN, TargetAccuracy: options.TargetAccuracy, MeasureCurve: true},
 		Exhaustive: options.Exhaustive, MaxLatency: options.MaxLatency, Source: opened.Source, Extraction: in.Extraction,
 	}.Rank(ctx, candidates)
 	if err != nil {

@@ -57,14 +57,8 @@ func describeProbe(p *transfer.Probe) {
 	if p.Split != nil {
 		explain(p.Split, "the training split has too few of its images")
 	}
-	switch needed := p.LabelsNeeded; {
-	case needed == nil || needed.Text != "":
-	case needed.Reached:
-		needed.Text = words.Count(needed.N) + " or fewer"
-	case needed.N > 0:
-		needed.Text = "about " + words.Count(needed.N)
-	default:
-		needed.Text = "beyond what can be forecast"
+	if needed := p.LabelsNeeded; needed != nil && needed.Text == "" {
+		needed.Text = neededWords(needed)
 	}
 }
 

@@ -22,7 +22,11 @@ func comparisonSection(r *analysis.Ranking) section {
 	if len(r.Ranking) > 1 {
 		s.show(gapPanel(r.Ranking))
 	}
+	if sentences := learningSentences(r.Ranking[0].Probe); len(sentences) > 0 {
+		s.say("For the best candidate: " + strings.Join(sentences, " "))
+	}
 	s.show(curvesPanel(r))
+	s.showRemedies("The best candidate: more labels, or better features?", r.Ranking[0].Probe)
 	recall := recallPanel(r.Ranking[0].Probe)
 	recall.Title = "The best candidate's accuracy by class"
 	s.show(recall)
@@ -70,9 +74,9 @@ func curvesPanel(r *analysis.Ranking) panel {
 		if c.Probe == nil {
 			continue
 		}
-		forecast, measured := forecastSeries(figureName(r.Ranking, i), figure.Nth(i), c.Probe), measuredSeries(figureName(r.Ranking, i), figure.Nth(i), c.Probe)
+		forecast, measured := forecastSeries(figureName(r.Ranking, i), figure.Nth(i), c.Probe), measuredCurve(figureName(r.Ranking, i), figure.Nth(i), c.Probe)
 		if !c.Recommended {
-			forecast.Range = nil
+			forecast.Range, measured.Range = nil, nil
 		}
 		plot.Series = append(plot.Series, measured, forecast)
 	}
@@ -80,7 +84,7 @@ func curvesPanel(r *analysis.Ranking) panel {
 		plot.Rules = append(plot.Rules, figure.Rule{Name: "target", At: r.TargetAccuracy})
 	}
 	return panel{Title: "What more labels would buy", Figure: plot,
-		Caption: "Points are measured and lines are forecast. The band is the recommended candidate's 95% interval." + cut}
+		Caption: "Points are measured and lines are forecast. The whiskers and the band are the recommended candidate's 95% intervals." + cut}
 }
 
 func costPlot(r *analysis.Ranking) figure.Plot {

@@ -54,8 +54,11 @@ func TestTargets(t *testing.T) {
 		t.Errorf("beyond the horizon: %+v", p)
 	}
 	near(t, "the labels needed", float64(p.needed(p.Forecast[4].Accuracy-1e-9).N), float64(p.Forecast[4].N), 0)
-	if needed := p.needed(0.3); !needed.Reached || needed.N != 250 {
-		t.Error(needed)
+	if bound := p.LabelsNeeded.Bound; *bound != p.Forecast[len(p.Forecast)-1] {
+		t.Errorf("the bound is %+v", bound)
+	}
+	if needed := p.needed(0.2); !needed.Reached || !needed.AtMost || needed.N != 10 {
+		t.Errorf("chance takes %+v", needed)
 	}
 	if p := probeOf(t, mixture(1, 5, 2, 20, 20), Options{TargetN: 80}); len(p.Forecast) > 0 || p.Missing[0].Part != NoForecast {
 		t.Errorf("a tiny pilot gives %+v", p)

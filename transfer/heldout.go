@@ -43,34 +43,25 @@ func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
 }
 
 // folds deals the folds that a probe is scored on.
-func (s Samples) folds(seed uint64) [][]int {
+func (s Samples) folds(seed uint64) [][]int { return s.splitter().Folds(s.foldCount(), seed) }
+
+func (s Samples) foldCount() int {
 	_, n := present(s.counts())
-	return s.splitter().Folds(min(s.splitter().MaxFolds(), maxFolds, max(minFolds, foldBudget/n)), seed)
+	return min(s.splitter().MaxFolds(), maxFolds, max(minFolds, foldBudget/n))
 }
 
-// eachHead trains a probe for each fold, on the first size samples of order that lie outside it, and passes it to use.
-func (d *design) eachHead(ctx context.Context, folds [][]int, order []int, size int, penalty float64, use func(Head) error) error {
+// eachHead trains a probe for each fold, on the samples outside it, and passes it to use.
+func (d *design) eachHead(ctx context.Context, folds [][]int, penalty float64, use func(Head) error) error {
 	foldOf := slices.Repeat([]int{-1}, len(d.Labels))
 	for f, fold := range folds {
 		for _, i := range fold {
 			foldOf[i] = f
 		}
 	}
-	outside := func(f int) (places []int) {
-		for place := 0; place < len(order) && len(places) < size; place++ {
-			if foldOf[order[place]] != f {
-				places = append(places, place)
-			}
-		}
-		return places
-	}
-	reach := 0
-	for f := range folds {
-		reach = max(reach, slices.Max(outside(f))+1)
-	}
-	trainer := newTrainer(d.Subset(order[:reach]), d.mean)
+	trainer := newTrainer(d.Subset(d.labelled), d.mean)
 	for f, fold := range folds {
-		c, err := trainer.fit(ctx, outside(f), penalty)
+		outside := slices.DeleteFunc(indices(len(d.labelled)), func(place int) bool { return foldOf[d.labelled[place]] == f })
+		c, err := trainer.fit(ctx, outside, penalty)
 		if err == nil {
 			err = use(Head{c, fold})
 		}
@@ -81,51 +72,50 @@ func (d *design) eachHead(ctx context.Context, folds [][]int, order []int, size 
 	return nil
 }
 
-// scoreFolds fills in what p holds for each sample, and its loss. It returns the learning curve of the scores.
-func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Options) (*curve, error) {
+// scoreFolds fills in what p holds for each sample, and its loss.
+func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Options) error {
 	n := len(t.Labels)
 	p.Predicted, p.Losses = slices.Repeat([]int{-1}, n), make([]float64, n)
 	if o.KeepScores {
 		p.Scores = make([][]float32, n)
 	}
-	soft := make([]float64, n)
-	own, squares := make([]float64, n), make([]float64, n) // a sample's score for its class, and its scores' squared norm
+	raw, odds := newOutcomes(n), t.leverageOdds()
+	p.now = newOutcomes(n)
 	score := func(h Head, rows [][]float32) error {
 		if o.KeepHeads {
 			p.Heads = append(p.Heads, h)
 		}
 		byClass := slices.Repeat([]float64{math.Inf(-1)}, len(t.Classes))
+		evenHanded := t.evenHanded(h, odds)
 		return h.score(pick(rows, h.HeldOut), func(row int, scores []float64) {
 			i := h.HeldOut[row]
 			for column, a := range h.Classes {
 				byClass[a] = scores[column]
 			}
-			if score := byClass[t.Labels[i]]; !math.IsInf(score, -1) {
-				own[i] = score
-			}
-			p.Predicted[i], squares[i], soft[i] = floats.MaxIdx(byClass), floats.Dot(scores, scores), t.softHit(byClass, t.Labels[i])
+			p.Predicted[i] = floats.MaxIdx(byClass)
+			raw.add(i, t.Labels[i], h.Classes, scores)
+			p.now.add(i, t.Labels[i], h.Classes, evenHanded(scores))
 			if o.KeepScores {
 				p.Scores[i] = narrowed(byClass)
 			}
 		})
 	}
 	err := o.chooser.eachChoice(t, folds, func(d *design, penalty float64, folds [][]int) error {
-		return d.eachHead(ctx, folds, t.labelled, t.n, penalty, func(h Head) error { return score(h, d.Rows) })
+		return d.eachHead(ctx, folds, penalty, func(h Head) error { return score(h, d.Rows) })
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ownScore := t.BalancedMean(own)
-	f := fit{ownScore.Mean, t.BalancedMean(squares).Mean, t.fit.total}
+	f := raw.fit(t.Samples)
 	p.Loss = 1 - f.explained()
 	var scale float64
 	if f.cross > 0 {
 		scale = f.cross / f.square
 	}
 	for _, i := range t.labelled {
-		p.Losses[i] = max(0, 1-scale*(2*own[i]-scale*squares[i])/f.total)
+		p.Losses[i] = max(0, 1-scale*(2*raw.own[i]-scale*raw.squares[i])/f.total)
 	}
-	return newCurve(t, len(folds), soft, ownScore.designEffect), nil
+	return nil
 }
 
 func narrowed(values []float64) []float32 {

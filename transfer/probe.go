@@ -3,8 +3,6 @@ package transfer
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,6 +14,7 @@ type Options struct {
 	Seed           uint64  // deals the folds
 	TargetN        int     // a number of labelled images that the forecast should include
 	TargetAccuracy float64 // an accuracy for which to forecast the labels needed
+	MeasureCurve   bool    // fill in [Probe.Measured], as a TargetAccuracy does too
 	Test           []bool  // by sample, a given test split, which is then scored too; the other samples train
 	KeepScores     bool    // fill in [Probe.Scores], which takes samples × classes numbers
 	KeepHeads      bool    // fill in [Probe.Heads], which takes folds × dimensions × classes numbers
@@ -37,11 +36,13 @@ type Probe struct {
 	// EffectiveRank is exp of the entropy of the centred features' singular values, as shares of their sum.
 	EffectiveRank float64 `json:"effective_rank"`
 
-	Forecast     []Point   `json:"forecast"`                // by n, and as far as can be forecast
-	AtTarget     *Point    `json:"at_target,omitempty"`     // the point of Forecast for TargetN
-	LabelsNeeded *Needed   `json:"labels_needed,omitempty"` // for TargetAccuracy
-	Missing      []Missing `json:"missing,omitempty"`       // what the samples were too few for
-	Notes        []string  `json:"notes,omitempty"`         // Missing and Wildness in words, written by package reports
+	Measured     []Point     `json:"measured,omitempty"`      // by n, below the samples at hand
+	Pairs        []PairError `json:"pairs,omitempty"`         // the most confused first; nil without a forecast
+	Forecast     []Point     `json:"forecast"`                // by n, and as far as can be forecast
+	AtTarget     *Point      `json:"at_target,omitempty"`     // the point of Forecast for TargetN
+	LabelsNeeded *Needed     `json:"labels_needed,omitempty"` // for TargetAccuracy
+	Missing      []Missing   `json:"missing,omitempty"`       // what the samples were too few for
+	Notes        []string    `json:"notes,omitempty"`         // Missing and Wildness in words, written by package reports
 
 	// Predicted is each sample's held-out class, or -1 if it wasn't scored.
 	Predicted []int `json:"-"`
@@ -56,6 +57,7 @@ type Probe struct {
 
 	scored  Samples        // without Rows
 	grouped bool           // many samples share a group with another
+	now     *outcomes      // of the folds, without their bias against small classes
 	curve   *curve         // nil if the samples are too few
 	fewer   *pointEstimate // at a TargetN below the samples at hand
 }
@@ -107,7 +109,13 @@ func crossValidate(ctx context.Context, s Samples, o Options) (*Probe, error) {
 		}
 	}
 	if 0 < o.TargetN && o.TargetN < p.Samples {
-		if err := optional(Missing{NoFewer, o.TargetN}, p.measureFewer(ctx, t, folds, o)); err != nil {
+		p.fewer, err = t.measureAt(ctx, o.TargetN, o.Seed, p.now)
+		if err := optional(Missing{NoFewer, o.TargetN}, err); err != nil {
+			return nil, err
+		}
+	}
+	if o.MeasureCurve || o.TargetAccuracy > 0 {
+		if err := p.measureCurve(ctx, t, o.Seed); err != nil {
 			return nil, err
 		}
 	}
@@ -137,46 +145,16 @@ func (t *tuned) probe(ctx context.Context, all Samples, folds [][]int, o Options
 		scored:        Samples{Labels: t.Labels, Classes: t.Classes, Groups: t.Groups},
 		grouped:       10*len(t.ByGroup()) < 9*t.n,
 	}
-	curve, err := t.scoreFolds(ctx, p, folds, o)
-	if err != nil {
+	if err := t.scoreFolds(ctx, p, folds, o); err != nil {
 		return nil, err
 	}
+	curve := t.newCurve(p)
 	p.Score, p.Pool = newScore(p.scored, all, p.Predicted), all.PoolAccuracy(p.Predicted)
 	p.Interval = curve.widened(t.BalancedMean(hits(t.Labels, p.Predicted))).Interval()
-	p.Interval[1] = curve.withEveryFold(p.Interval[1])
-	if t.n >= max(MinPilot, MinPerClass*t.k) {
-		p.curve = curve
+	p.Interval[1] = curve.withEveryFold(p.Interval[1], t.n)
+	if t.n < max(MinPilot, MinPerClass*t.k) {
+		return p, nil
 	}
-	return p, nil
-}
-
-// measureFewer finds the accuracy at fewer labels than are at hand, which needs no forecast:
-// each fold is scored by a probe that was trained on a pilot of that size from outside it.
-func (p *Probe) measureFewer(ctx context.Context, t *tuned, folds [][]int, o Options) error {
-	if o.TargetN < 2*t.k {
-		return ErrTooFew
-	}
-	order := t.Order(o.Seed)
-	pilot, err := newTuned(ctx, t.Subset(order[:o.TargetN]), o.Seed)
-	if err != nil {
-		return err
-	}
-	predicted := slices.Clone(p.Predicted)
-	err = t.eachHead(ctx, folds, order, o.TargetN, pilot.penalty, func(h Head) error {
-		return h.score(pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
-			predicted[h.HeldOut[row]] = h.Classes[floats.MaxIdx(scores)]
-		})
-	})
-	if err != nil {
-		return err
-	}
-	p.fewer = &pointEstimate{influence: hits(t.Labels, predicted)}
-	accuracy := t.BalancedMean(p.fewer.influence)
-	// Another pilot of this size would train another probe. It has a few samples from many groups, so they count as independent.
-	independent := Samples{Labels: t.Labels, Classes: t.Classes}.BalancedMean(p.fewer.influence)
-	p.fewer.modelStdErr = 0.4 * math.Sqrt(independent.Variance*float64(p.Samples)/float64(o.TargetN))
-	accuracy.Variance += p.fewer.modelStdErr * p.fewer.modelStdErr
-	p.fewer.Point = Point{o.TargetN, accuracy.Mean, accuracy.Interval()}
-	p.AtTarget = &p.fewer.Point
-	return nil
+	p.curve = curve
+	return p, curve.anchor(ctx, t, o.Seed)
 }

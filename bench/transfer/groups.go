@@ -123,7 +123,11 @@ func tryInterval(l layout, effect float64, seed uint64, t tally) {
 	p.groups, p.cell = tested/p.classes, 1
 	fresh := p.draw(random, seed)
 	predicted := must(must(transfer.Train(ctx, s, seed)).Predict(fresh.Rows))
-	truth := balanced(fresh.Labels, func(i int) float64 { return indicator(predicted[i] == fresh.Labels[i]) })
+	hits := make([]float64, len(predicted))
+	for i, class := range predicted {
+		hits[i] = indicator(class == fresh.Labels[i])
+	}
+	truth := fresh.BalancedMean(hits).Mean
 	add("truth", truth, t)
 	add("bias", probe.Accuracy-truth, t)
 	add("width", probe.Interval[1]-probe.Interval[0], t)

@@ -1,8 +1,8 @@
-// Transfer validates the forecast, the ranking and early dropping on real features, and prints
+// Transfer validates the ranking and early dropping on real features, and prints
 // Markdown tables. Each folder is one data set, with a feature file for each backbone.
 // The experiment on groups simulates its data.
 //
-//	go run ./bench/transfer forecast|ranking|race|layers [flags] FOLDER...
+//	go run ./bench/transfer ranking|race|layers [flags] FOLDER...
 //	go run ./bench/transfer groups -runs 200
 package main
 
@@ -51,9 +51,9 @@ type backbone struct {
 
 func main() {
 	log.SetFlags(0)
-	experiments := map[string]func([]dataSet){"forecast": forecast, "ranking": ranking, "race": race, "layers": layers, "groups": groups}
+	experiments := map[string]func([]dataSet){"ranking": ranking, "race": race, "layers": layers, "groups": groups}
 	if len(os.Args) < 3 || experiments[os.Args[1]] == nil {
-		log.Fatal("usage: transfer forecast|ranking|race|layers [flags] FOLDER..., or transfer groups -runs N")
+		log.Fatal("usage: transfer ranking|race|layers [flags] FOLDER..., or transfer groups -runs N")
 	}
 	stopOn(flag.CommandLine.Parse(os.Args[2:]))
 	var sets []dataSet

@@ -155,3 +155,5 @@ func runRace(drawn []backbone, seed uint64, tallies ...tally) {
 func (b backbone) exhaustive() float64 {
 	return remember(fmt.Sprint(b.key, "-exhaustive-", len(b.Rows)), func() float64 { return must(transfer.CrossValidate(ctx, b.Samples, transfer.Options{})).Accuracy })
 }
+
+func (b backbone) pilot(seed uint64) transfer.Samples { return b.Subset(b.Order(seed)[:*pilotSize]) }
