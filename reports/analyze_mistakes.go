@@ -128,6 +128,9 @@ func confusionMatrixPanel(a *analysis.Analysis, rows []transfer.ClassConfusions)
 
 func confusedPairPanel(a *analysis.Analysis, place int, pair transfer.ConfusedPair) panel {
 	p := panel{ID: pairID(place), Wide: true, Title: fmt.Sprintf("Confusing %s costs %s", pairName(a, pair), words.Points(pair.Cost))}
+	if split := a.Probe.Pair(a.Classes[pair.Classes[0]].Name, a.Classes[pair.Classes[1]].Name); split != nil {
+		p.Caption = remedyWords(*split)
+	}
 	for side, examples := range pair.Examples {
 		class, other := a.Classes[pair.Classes[side]], a.Classes[pair.Classes[1-side]]
 		s := strip{Label: fmt.Sprintf("%s taken for %s: %s of %s", class.Name, other.Name, count(pair.Counts[side]), counted(class.Count, "image"))}

@@ -90,7 +90,7 @@ func scoreLeading(ctx context.Context, s Samples, dimensions int, seed uint64) (
 		return Reduced{}, err
 	}
 	predicted := slices.Repeat([]int{-1}, len(s.Rows))
-	err = t.eachHead(ctx, t.folds(seed), t.labelled, t.n, t.penalty, func(h Head) error {
+	err = t.eachHead(ctx, t.folds(seed), t.penalty, func(h Head) error {
 		return h.score(pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
 			predicted[h.HeldOut[row]] = h.Classes[floats.MaxIdx(scores)]
 		})

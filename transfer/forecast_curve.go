@@ -22,11 +22,11 @@ type curve struct {
 func (t *tuned) newCurve(p *Probe) *curve {
 	// Noise passes for a signal once in a thousand times.
 	const beyondDoubt = 3.09
-	now := p.now
+	now, share := p.now, 1-1/float64(p.Folds) // of the samples that a fold's probe had
 	c := &curve{samples: p.scored, now: now, Evidence: Evidence{
-		Path:         rmt.NewRidgePath(t.values, t.n, t.penalty),
+		Path:         rmt.NewRidgePath(t.values, t.n, t.penalty/share), // The same penalty weighs more on fewer samples.
 		Classes:      t.k,
-		Now:          now.checkpoint(p.scored, float64(t.n)*(1-1/float64(p.Folds))),
+		Now:          now.checkpoint(p.scored, float64(t.n)*share),
 		Unevenness:   floats.Sum(t.weights) / float64(t.k),
 		DesignEffect: t.BalancedMean(now.own).designEffect,
 	}}
@@ -54,7 +54,7 @@ func (c *curve) anchor(ctx context.Context, t *tuned, seed uint64) error {
 	if size > nearlyAll*c.Now.Samples {
 		return nil
 	}
-	fewer, _, err := t.scorePilots(ctx, pilots, t.penalty*math.Pow(size/float64(t.n), 1-FittedConstants().Decay), c.now)
+	fewer, _, err := t.scorePilots(ctx, pilots, t.penalty*math.Pow(size/c.Now.Samples, 1-FittedConstants().Decay), c.now)
 	if err != nil {
 		return err
 	}

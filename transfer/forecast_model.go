@@ -64,7 +64,7 @@ func (e Evidence) scatterFall(n int, c ForecastConstants) float64 {
 
 // elasticity weighs the one that was measured against the usual one, each by its precision.
 func (e Evidence) elasticity(c ForecastConstants) float64 {
-	const spread = 0.25 // Elasticities lie from about a half to 1.
+	const spread, low, high = 0.25, 0.25, 1.1 // Elasticities lie from about a half to 1.
 	if e.Fewer.Scatter <= e.Now.Scatter {
 		return c.Elasticity
 	}
@@ -73,7 +73,7 @@ func (e Evidence) elasticity(c ForecastConstants) float64 {
 	measured := (logSquare(e.Now.Accuracy) - logSquare(e.Fewer.Accuracy)) / fall
 	stdErr := (logSquare(middle) - logSquare(middle-e.StepError)) / fall
 	weight := spread * spread / (spread*spread + stdErr*stdErr)
-	return min(max(c.Elasticity+weight*(measured-c.Elasticity), spread), 1)
+	return min(max(c.Elasticity+weight*(measured-c.Elasticity), low), high)
 }
 
 // separation takes half an error to be left however few were seen, since none would make it infinite.

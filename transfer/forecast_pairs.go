@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -44,8 +45,8 @@ func (p *Probe) Pair(a, b string) *PairError {
 	return nil
 }
 
-// splitPairs fills in Pairs. A pair loses the same share of its error as the whole probe, but no more than the fall in
-// the scores' scatter can take from a choice between the two: nothing, if that choice is a toss-up.
+// splitPairs fills in Pairs. Together they lose the same share of their error as the whole probe. Each loses alike, but no
+// more than the fall in the scores' scatter can take from a choice between the two: nothing, if that is a toss-up.
 func (p *Probe) splitPairs(layersChosen bool) {
 	n, constants := Horizon*p.Samples, FittedConstants()
 	left := (1 - p.curve.Accuracy(n, constants)) / max(1-p.curve.Now.Accuracy, 1e-9)
@@ -63,13 +64,18 @@ func (p *Probe) splitPairs(layersChosen bool) {
 	pairs := slices.SortedFunc(maps.Keys(counted), func(x, y [2]int) int { return slices.Compare(x[:], y[:]) })
 	errs := shrinkRates(pairs, counted, counts)
 	slices.SortStableFunc(pairs, func(x, y [2]int) int { return cmp.Compare(errs[y], errs[x]) })
-	for _, pair := range pairs[:min(maxPairs, len(pairs))] {
-		a, b := pair[0], pair[1]
-		e := PairError{Classes: [2]string{p.scored.Classes[a], p.scored.Classes[b]}, Error: errs[pair], N: n}
+	sizes, limits := make([]float64, len(pairs)), make([]float64, len(pairs))
+	for i, pair := range pairs {
 		// What chance added to the count was taken from the recalls.
-		twoWay := min(0.5, e.Error/(counted[pair]+(recalls[a]+recalls[b])/2))
-		e.Remaining = e.Error * min(1, max(left, distuv.UnitNormal.CDF(distuv.UnitNormal.Quantile(twoWay)*widening)/twoWay))
-		switch e.Removable = e.Error - e.Remaining; {
+		twoWay := min(0.5, errs[pair]/(counted[pair]+(recalls[pair[0]]+recalls[pair[1]])/2))
+		sizes[i] = errs[pair]
+		limits[i] = 1 - distuv.UnitNormal.CDF(distuv.UnitNormal.Quantile(twoWay)*widening)/twoWay
+	}
+	share := commonShare(sizes, limits, 1-left)
+	for i, pair := range pairs[:min(maxPairs, len(pairs))] {
+		e := PairError{Classes: [2]string{p.scored.Classes[pair[0]], p.scored.Classes[pair[1]]}, Error: errs[pair], N: n}
+		e.Removable = e.Error * max(0, min(share, limits[i]))
+		switch e.Remaining = e.Error - e.Removable; {
 		case e.Removable >= e.Error/3:
 			e.Remedy = MoreLabels
 		case layersChosen:
@@ -79,6 +85,23 @@ func (p *Probe) splitPairs(layersChosen bool) {
 		}
 		p.Pairs = append(p.Pairs, e)
 	}
+}
+
+// commonShare returns the share which, taken from each of the sizes up to its limit, takes the share overall of their sum.
+func commonShare(sizes, limits []float64, overall float64) float64 {
+	low, high, goal := 0.0, 1.0, overall*floats.Sum(sizes)
+	for range 20 {
+		share, taken := (low+high)/2, 0.0
+		for i, size := range sizes {
+			taken += size * min(share, limits[i])
+		}
+		if taken < goal && goal > 0 {
+			low = share
+		} else {
+			high = share
+		}
+	}
+	return low
 }
 
 // shrinkRates draws the counted rate of each of the pairs toward the mean of all pairs, the more so the fewer its samples
