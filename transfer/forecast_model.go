@@ -22,7 +22,7 @@ type ForecastConstants struct {
 
 // FittedConstants returns the constants in use. They come from `go run ./bench/forecast fit`.
 func FittedConstants() ForecastConstants {
-	return ForecastConstants{Decay: 0.75, Margin: 1.4, Unevenness: 0.25, Elasticity: 0.85, GainError: 0.1}
+	return ForecastConstants{Decay: 0.85, Margin: 1.8, Unevenness: 0.2, Elasticity: 0.95, GainError: 0.08}
 }
 
 // A Checkpoint is what held-out scores show of a probe of one size.

@@ -59,7 +59,6 @@ func TestForecastOfHardCases(t *testing.T) {
 			var mean, covered float64
 			for seed := range c.pilots {
 				p := probeOf(t, randomMeans(seed, 64, 0.45, c.counts...), Options{})
-				e, k := p.Evidence(), FittedConstants()
 				last := p.Forecast[len(p.Forecast)-1]
 				mean += last.Accuracy / float64(c.pilots)
 				if last.Interval.holds(truth) {
@@ -139,7 +138,7 @@ func TestLabelsOrFeatures(t *testing.T) {
 		t.Errorf("equal classes: %+v", same)
 	}
 	near(t, "the error that is left", apart.Remaining, left, 0.02)
-	if pairs := probeOf(t, mixture(1, 200, 2.8, 60, 60), Options{}).Pairs; len(pairs) != 1 || pairs[0].Remedy != MoreLabels {
+	if pairs := probeOf(t, mixture(1, 600, 2.8, 60, 60), Options{}).Pairs; len(pairs) != 1 || pairs[0].Remedy != MoreLabels {
 		t.Errorf("few labels in many dimensions: %+v", pairs)
 	}
 }

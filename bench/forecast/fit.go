@@ -3,18 +3,16 @@ package main
 import (
 	"fmt"
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
-const z95 = 1.959964
-
 // A trial is what the constants need of one pilot.
 type trial struct {
 	transfer.Evidence
-	N              int
-	SamplingStdErr float64 // of the forecast
+	N int // that was forecast for
 }
 
 // A row is the trials of one task, with the truth.
@@ -29,9 +27,7 @@ func (t task) trials(tolerance float64) row {
 	return row{t.name, remember(fmt.Sprint(t.name, ", ", *runs, " pilots"), func() (trials []trial) {
 		for seed := range uint64(*runs) {
 			probe := must(transfer.CrossValidate(ctx, t.pilot(seed), transfer.Options{}))
-			e, last := *probe.Evidence(), probe.Forecast[len(probe.Forecast)-1]
-			total, model := (last.Interval[1]-last.Interval[0])/2/z95, transfer.FittedConstants().GainError*(last.Accuracy-e.Now.Accuracy)
-			trials = append(trials, trial{e, last.N, math.Sqrt(max(0, total*total-model*model))})
+			trials = append(trials, trial{*probe.Evidence(), transfer.Horizon * probe.Samples})
 		}
 		return trials
 	}), t.truth(transfer.Horizon).accuracy(), tolerance}
@@ -45,7 +41,7 @@ func (r row) bias(c transfer.ForecastConstants) (bias float64) {
 }
 
 // fit moves one constant at a time while that lowers the sum of the tasks' squared biases, each over its tolerance.
-// It then takes the least GainError at which 95% of the intervals cover.
+// GainError is the biases that are left, less what chance accounts for, over the gains.
 func fit(measured, simulated []task) {
 	var rows []row
 	for _, t := range measured {
@@ -80,17 +76,19 @@ func fit(measured, simulated []task) {
 		}
 	}
 
-	var needed []float64 // by trial, the GainError at which its interval would cover
+	var squaredBiases, squaredGains float64
 	header("task", "truth", "bias")
 	for _, r := range rows {
-		for _, t := range r.trials {
-			accuracy := t.Accuracy(t.N, c)
-			lacking := math.Pow((accuracy-r.truth)/z95, 2) - t.SamplingStdErr*t.SamplingStdErr
-			needed = append(needed, math.Sqrt(max(0, lacking))/max(accuracy-t.Now.Accuracy, 1e-9))
+		var forecasts, gains []float64
+		for _, e := range r.trials {
+			accuracy := e.Accuracy(e.N, c)
+			forecasts = append(forecasts, accuracy)
+			gains = append(gains, accuracy-e.Now.Accuracy)
 		}
+		squaredBiases += math.Pow(r.bias(c), 2) - stat.Variance(forecasts, nil)/float64(len(forecasts))
+		squaredGains += math.Pow(stat.Mean(gains, nil), 2)
 		fmt.Printf("| %s | %.1f%% | %+.1f |\n", r.name, 100*r.truth, 100*r.bias(c))
 	}
-	slices.Sort(needed)
-	c.GainError = math.Ceil(100*needed[len(needed)*95/100]) / 100
+	c.GainError = math.Ceil(100*math.Sqrt(max(0, squaredBiases)/squaredGains)) / 100
 	fmt.Printf("\n%+v\n", c)
 }
