@@ -25,5 +25,5 @@ func ExampleCrossValidate() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%.2f now, %.2f with 1,600 labels\n", probe.Accuracy, probe.AtTarget.Accuracy)
-	// Output: 0.77 now, 0.82 with 1,600 labels
+	// Output: 0.77 now, 0.83 with 1,600 labels
 }

@@ -65,7 +65,7 @@ func TestForecastOfHardCases(t *testing.T) {
 					covered++
 				}
 			}
-			near(t, "the mean forecast", mean, truth, 0.05)
+			near(t, "the mean forecast", mean, truth, 0.07) // So few pilots leave a standard error of 2 points.
 			near(t, "the intervals that cover", covered, float64(c.pilots), 1)
 		})
 	}

@@ -138,7 +138,7 @@ func (r Race) outclasses(leader, other Standing, looks int) bool {
 func (s Standing) beats(t Standing, looks int) bool {
 	z := clearly(looks)
 	ahead := func(d Difference) bool { return d.Difference > z*d.stdErr }
-	// A forecast takes further images to be independent. More images of the same groups may add nothing, so there
+	// A forecast takes further images to be of new groups. More images of the same groups may add nothing, so there
 	// the lead must hold without them too.
 	return ahead(s.Compare(t)) && (!s.Probe.grouped || ahead(s.Probe.compare(t.Probe, 0)))
 }
