@@ -101,6 +101,8 @@ func (g graph) read(output string) reading {
 	switch classifies, sure := g.classifies(heads, output); {
 	case !sure:
 		return either(fmt.Sprintf("its last layer gives %d numbers, which could be class scores or an embedding", g.width(output)))
+	case !classifies && len(heads) > 1: // A block whose shortcut has weights ends so.
+		return own
 	case !classifies:
 		own.layers[0].alternative = g.nameOf(inputs[0].tensor, g.modules())
 		return own
