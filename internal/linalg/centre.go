@@ -25,7 +25,6 @@ func CentreSym(k *mat.SymDense) {
 	})
 }
 
-
 // UpperRow returns row i of s from the diagonal on, which is all of it that gonum stores.
 func UpperRow(s *mat.SymDense, i int) []float64 {
 	raw := s.RawSymmetric()
