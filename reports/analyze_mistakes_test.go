@@ -58,3 +58,20 @@ func TestAPageSaysWhatItLeavesOutToStaySmall(t *testing.T) {
 		t.Errorf("the page has %d bytes: %.300s", len(page), page)
 	}
 }
+
+func TestTheNextStepFollowsMostOfTheConfusion(t *testing.T) {
+	p := &transfer.Probe{Pairs: []transfer.PairError{
+		{Classes: [2]string{"a", "b"}, Error: 0.3, Removable: 0.2, Remedy: transfer.MoreLabels},
+		{Classes: [2]string{"c", "d"}, Error: 0.2, Removable: 0.02, Remedy: transfer.OtherLayers},
+		{Classes: [2]string{"e", "f"}, Error: 0.2, Remedy: transfer.OtherLayers},
+	}}
+	commands := analysis.Commands{Layers: "layers", Backbones: "backbones"}
+	got := improvementSteps(p, commands)[0]
+	if got.Command != "layers" || !strings.HasSuffix(got.Text, "only about 10% of the confusion between c and d.") {
+		t.Errorf("%+v", got)
+	}
+	p.Pairs = p.Pairs[:2]
+	if got := improvementSteps(p, commands)[0]; got.Command != "" || !strings.Contains(got.Text, "label more images") {
+		t.Errorf("%+v", got)
+	}
+}

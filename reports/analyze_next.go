@@ -1,9 +1,12 @@
 package reports
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/rmtfeat/rmtfeat/analysis"
+	"github.com/rmtfeat/rmtfeat/transfer"
 )
 
 // analysisSteps says what to do after an analysis.
@@ -13,6 +16,7 @@ func analysisSteps(a *analysis.Analysis) []step {
 		return nil
 	}
 	steps := []step{{"Try it on your own images, with a folder for each class.", c.Own}}
+	var improvement []step
 	switch {
 	case len(a.Classes) < 2:
 		steps = append(steps, step{"For a classifier you need labels. This picks the images that are most worth labelling.", c.Select})
@@ -22,6 +26,26 @@ func analysisSteps(a *analysis.Analysis) []step {
 		return []step{{"Check that the labels belong to these images. If they do, try other backbones.", c.Backbones}}
 	default:
 		steps = append(steps, step{"Save the classifier as one file.", c.Fit})
+		improvement = improvementSteps(a.Probe, c)
 	}
-	return slices.DeleteFunc(steps, func(s step) bool { return s.Command == "" })
+	return append(slices.DeleteFunc(steps, func(s step) bool { return s.Command == "" }), improvement...)
+}
+
+// improvementSteps advises the remedy for most of the confusion, and names the worst pair that it is for.
+func improvementSteps(p *transfer.Probe, c analysis.Commands) []step {
+	if len(p.Pairs) == 0 {
+		return nil
+	}
+	confusion := map[transfer.Remedy]float64{}
+	for _, pair := range p.Pairs {
+		confusion[pair.Remedy] += pair.Error
+	}
+	pair := slices.MaxFunc(p.Pairs, func(a, b transfer.PairError) int { return cmp.Compare(confusion[a.Remedy], confusion[b.Remedy]) })
+	removes := fmt.Sprintf("%d times the labels would remove", transfer.Horizon)
+	share := fmt.Sprintf("about %s of the confusion between %s and %s", removableShare(pair), pair.Classes[0], pair.Classes[1])
+	if pair.Remedy == transfer.MoreLabels {
+		return []step{{Text: fmt.Sprintf("To do better, label more images: %s %s.", removes, share)}}
+	}
+	command := map[transfer.Remedy]string{transfer.OtherLayers: c.Layers, transfer.OtherBackbone: c.Backbones}[pair.Remedy]
+	return []step{{fmt.Sprintf("To do better, try %s: %s only %s.", remedyNames[pair.Remedy], removes, share), command}}
 }

@@ -118,6 +118,11 @@ func (a Axis) fit(values []float64) scale {
 		size = 1
 	}
 	margin := max(0.04*(s.high-s.low), (0.05*size-(s.high-s.low))/2)
+	if a.Percent && !a.Log && s.high <= 1 && s.high+margin > 1 { // Shares end at 100%, so the room goes below.
+		over := max(0, margin-0.04*(s.high-s.low+2*margin)-(1-s.high))
+		s.high -= over
+		s.low -= over
+	}
 	if !a.Zero || a.Log || s.low < 0 {
 		s.low -= margin
 	}
