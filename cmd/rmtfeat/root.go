@@ -19,6 +19,7 @@ func rootCommand() *cobra.Command {
 		Short: "From a folder of images to a classifier, with pretrained networks",
 		Long: `rmtfeat takes a folder of images to a classifier that you can ship, with no Python and no GPU:
 
+  select    Which images should I label?
   rank      Which backbone and layers should I use, and how many labels do I need?
   fit       Can I have that as a classifier, in one ONNX file?
   predict   What does it make of new images?
