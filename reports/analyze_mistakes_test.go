@@ -60,14 +60,14 @@ func TestAPageSaysWhatItLeavesOutToStaySmall(t *testing.T) {
 }
 
 func TestTheNextStepFollowsMostOfTheConfusion(t *testing.T) {
-	p := &transfer.Probe{Pairs: []transfer.PairError{
+	p := &transfer.Probe{Forecast: []transfer.Point{{N: 800, Accuracy: 0.9}}, Pairs: []transfer.PairError{
 		{Classes: [2]string{"a", "b"}, Error: 0.3, Removable: 0.2, Remedy: transfer.MoreLabels},
 		{Classes: [2]string{"c", "d"}, Error: 0.2, Removable: 0.02, Remedy: transfer.OtherLayers},
 		{Classes: [2]string{"e", "f"}, Error: 0.2, Remedy: transfer.OtherLayers},
 	}}
 	commands := analysis.Commands{Layers: "layers", Backbones: "backbones"}
 	got := improvementSteps(p, commands)[0]
-	if got.Command != "layers" || !strings.HasSuffix(got.Text, "only about 10% of the confusion between c and d.") {
+	if got.Command != "layers" || got.Text != "With 800 labels, expect 90.0%. They would remove only about 10% of the confusion between c and d, so try other layers." {
 		t.Errorf("%+v", got)
 	}
 	p.Pairs = p.Pairs[:2]

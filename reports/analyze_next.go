@@ -33,7 +33,7 @@ func analysisSteps(a *analysis.Analysis) []step {
 
 // improvementSteps advises the remedy for most of the confusion, and names the worst pair that it is for.
 func improvementSteps(p *transfer.Probe, c analysis.Commands) []step {
-	if len(p.Pairs) == 0 {
+	if len(p.Pairs) == 0 || len(p.Forecast) == 0 {
 		return nil
 	}
 	confusion := map[transfer.Remedy]float64{}
@@ -41,11 +41,12 @@ func improvementSteps(p *transfer.Probe, c analysis.Commands) []step {
 		confusion[pair.Remedy] += pair.Error
 	}
 	pair := slices.MaxFunc(p.Pairs, func(a, b transfer.PairError) int { return cmp.Compare(confusion[a.Remedy], confusion[b.Remedy]) })
-	removes := fmt.Sprintf("%d times the labels would remove", transfer.Horizon)
+	most := p.Forecast[len(p.Forecast)-1]
+	forecast := fmt.Sprintf("With %s, expect %s.", counted(most.N, "label"), percent(most.Accuracy))
 	share := fmt.Sprintf("about %s of the confusion between %s and %s", removableShare(pair), pair.Classes[0], pair.Classes[1])
 	if pair.Remedy == transfer.MoreLabels {
-		return []step{{Text: fmt.Sprintf("To do better, label more images: %s %s.", removes, share)}}
+		return []step{{Text: fmt.Sprintf("To do better, label more images. %s They would remove %s.", forecast, share)}}
 	}
 	command := map[transfer.Remedy]string{transfer.OtherLayers: c.Layers, transfer.OtherBackbone: c.Backbones}[pair.Remedy]
-	return []step{{fmt.Sprintf("To do better, try %s: %s only %s.", remedyNames[pair.Remedy], removes, share), command}}
+	return []step{{fmt.Sprintf("%s They would remove only %s, so try %s.", forecast, share, remedyNames[pair.Remedy]), command}}
 }

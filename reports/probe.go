@@ -31,8 +31,8 @@ func probeSection(p *transfer.Probe) section {
 			counted(p.Split.Samples, "image"), percent(p.Split.Accuracy), between(p.Split.Interval, percent)))
 	}
 	s.say(p.Notes...)
-	s.showLearningCurve(p)
 	s.show(recallPanel(p))
+	s.showLearningCurve(p)
 	if unscored, cut := first(p.Unscored, maxListed); len(unscored) > 0 {
 		t := &table{Head: []string{"Class", "Reason"}, Text: []int{1}}
 		for _, class := range unscored {
