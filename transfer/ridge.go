@@ -201,9 +201,6 @@ func (f fit) explained() float64 {
 	return min(1, f.cross*f.cross/(f.square*f.total))
 }
 
-// within is the scores' variance about a multiple of the labels.
-func (f fit) within() float64 { return max(f.square*(1-f.explained()), 1e-30) }
-
 // tune returns the penalty whose held-out scores explain the most of the batch's labels.
 func (r *ridge) tune(ctx context.Context, b *batch) (penalty float64, _ fit, err error) {
 	// Penalties are tr(AᵀA)/n times 2^step. The search halves its stride around the best step so far.
