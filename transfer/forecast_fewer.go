@@ -108,12 +108,15 @@ func (t *tuned) scorePilots(ctx context.Context, pilots []pilot, penalty float64
 // that of all the samples, in the logarithms.
 func (t *tuned) penaltyAt(ctx context.Context, size int, seed uint64) (float64, error) {
 	small := min(size, max(fewSamples/2, 2*t.k))
-	pilot, err := newTuned(ctx, t.Subset(t.Order(seed)[:small]), seed)
-	if err != nil {
-		return 0, err
+	if _, known := t.pilotPenalties[small]; !known {
+		pilot, err := newTuned(ctx, t.Subset(t.Order(seed)[:small]), seed)
+		if err != nil {
+			return 0, err
+		}
+		t.pilotPenalties[small] = pilot.penalty
 	}
 	along := math.Log(float64(size)/float64(small)) / math.Log(float64(t.n)/float64(small))
-	return pilot.penalty * math.Pow(t.penalty/pilot.penalty, along), nil
+	return t.pilotPenalties[small] * math.Pow(t.penalty/t.pilotPenalties[small], along), nil
 }
 
 // measureAt finds the accuracy at fewer labels than are at hand, which needs no forecast.

@@ -26,6 +26,8 @@ type tuned struct {
 	Wildness
 	penalty float64
 	fit     fit // at that penalty, on the folds that chose it
+
+	pilotPenalties map[int]float64 // by the size of the pilot that chose it
 }
 
 func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
@@ -37,7 +39,7 @@ func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tuned{ridge: r, Wildness: wildness}
+	t := &tuned{ridge: r, Wildness: wildness, pilotPenalties: map[int]float64{}}
 	t.penalty, t.fit, err = r.tune(ctx, r.newBatch(seed))
 	return t, err
 }
