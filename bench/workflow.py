@@ -49,8 +49,8 @@ def main() -> None:
         ]
         for name, command, call, images in jobs:
             seconds, megabytes, _ = run([bench.rmtfeat, *command, f"--data={images}"])
-            library = f"{rate([str(work / 'library'), *call, str(images)]):.1f}" if call else ""
-            print(f"| `{name}` | {count:,} | {seconds:.1f} | {megabytes:.0f} | {library} |", flush=True)
+            library = f"{rate([str(work / 'library'), *call, str(images)]):.2f}" if call else ""
+            print(f"| `{name}` | {count:,} | {seconds:.2f} | {megabytes:.0f} | {library} |", flush=True)
 
 
 if __name__ == "__main__":

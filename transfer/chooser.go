@@ -52,7 +52,7 @@ type selection struct {
 
 // pilotSize keeps the choice, whose cost grows with the cube of the pilot, cheap beside the probe itself.
 func pilotSize(samples, classes int) int {
-	return min(max(1000, samples/4, 4*classes), max(3000, 2*classes))
+	return min(max(1000, samples/4, 4*classes), max(2000, 2*classes))
 }
 
 func newChooser(s Samples, taps []models.Tap, seed uint64) (*chooser, error) {

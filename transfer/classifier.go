@@ -27,8 +27,20 @@ func Train(ctx context.Context, s Samples, seed uint64) (*Classifier, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newTrainer(t.Subset(t.labelled), t.mean).fit(ctx, indices(t.n), t.penalty)
+		return t.trainAll(ctx, t.penalty)
 	})
+}
+
+// train is [Train] for the samples that p was scored on, without choosing the penalty again.
+func (p *Probe) train(ctx context.Context, s Samples) (*Classifier, error) {
+	return untilDone(ctx, func() (*Classifier, error) {
+		clipped, _ := s.ClipWild()
+		return newDesign(clipped.Scorable(), true).trainAll(ctx, p.lambda)
+	})
+}
+
+func (d *design) trainAll(ctx context.Context, penalty float64) (*Classifier, error) {
+	return newTrainer(d.Subset(d.labelled), d.mean).fit(ctx, indices(len(d.labelled)), penalty)
 }
 
 // Scores returns each row's score for each of Classes. It is an error if a row is not as long as Mean, or not finite.

@@ -81,7 +81,7 @@ func Fit(ctx context.Context, set *features.Set, o Options) (*Pipeline, error) {
 	if set.Taps != nil {
 		s = p.Mixture.Mix(s)
 	}
-	if p.Head, err = Train(ctx, s, o.Seed); err != nil {
+	if p.Head, err = probe.train(ctx, s); err != nil {
 		return nil, err
 	}
 	p.Classes = pick(s.Classes, p.Head.Classes)

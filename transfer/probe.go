@@ -56,6 +56,7 @@ type Probe struct {
 	Heads []Head `json:"-"`
 
 	scored  Samples        // without Rows
+	lambda  float64        // the penalty, in the units of the rows
 	grouped bool           // many samples share a group with another
 	now     *outcomes      // of the folds, without their bias against small classes
 	curve   *curve         // nil if the samples are too few
@@ -143,6 +144,7 @@ func (t *tuned) probe(ctx context.Context, all Samples, folds [][]int, o Options
 		Penalty:       t.penalty * float64(t.n) / floats.Sum(t.values),
 		EffectiveRank: linalg.EffectiveRank(t.values),
 		scored:        Samples{Labels: t.Labels, Classes: t.Classes, Groups: t.Groups},
+		lambda:        t.penalty,
 		grouped:       10*len(t.ByGroup()) < 9*t.n,
 	}
 	if err := t.scoreFolds(ctx, p, folds, o); err != nil {

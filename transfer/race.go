@@ -250,7 +250,8 @@ func (r Race) sort(standings []Standing) {
 		}
 		byTarget := 0
 		if r.TargetN > 0 {
-			byTarget = cmp.Compare(t.Expected().Accuracy, s.Expected().Accuracy)
+			// Within a tenth of a point, which is what a person is shown, the loss is the better guide.
+			byTarget = cmp.Compare(math.Round(1000*t.Expected().Accuracy), math.Round(1000*s.Expected().Accuracy))
 		}
 		return cmp.Or(cmp.Compare(len(t.rounds), len(s.rounds)), byTarget, cmp.Compare(s.Probe.Loss, t.Probe.Loss))
 	})

@@ -37,9 +37,13 @@ var errCheckFailed = errors.New("the check failed")
 // eigendecomposition, can't be interrupted.
 const gracePeriod = time.Second
 
+// heapFloor keeps a small heap from being collected after every other image. It is never touched, so it takes no memory.
+var heapFloor []byte //nolint:unused // Only the collector reads it.
+
 func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(20) // The heap is a few large matrices, which cost nothing to scan.
+		heapFloor = make([]byte, 48<<20)
 	}
 	if limit, err := memlimit.FromCgroup(); err == nil && limit < math.MaxInt64 {
 		memory.Limit = int64(limit)
