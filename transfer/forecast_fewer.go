@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // fewSamples is the most samples for which a probe is so cheap, and its accuracy so noisy, that more of them are tried.
@@ -40,17 +42,28 @@ func (t *tuned) newPilot(train, fold []int) pilot {
 // spreadPilots returns pilots of a size that take a few samples from many groups, as one who labels few would.
 func (t *tuned) spreadPilots(size int, seed uint64) (pilots []pilot) {
 	count := max(pilotCount(size), t.n/(t.n-size)+1) // A pilot must fit outside a fold.
-	folds := t.splitter().Folds(min(count, t.foldCount()), seed)
+	count = min(count, t.foldCount())
+	if t.pilotFolds[count] == nil {
+		t.pilotFolds[count] = t.splitter().Folds(count, seed)
+	}
+	folds := t.pilotFolds[count]
 	for draw := range max(len(folds), pilotCount(size)) {
 		fold := folds[draw%len(folds)]
 		heldOut := make([]bool, len(t.Labels))
 		for _, i := range fold {
 			heldOut[i] = true
 		}
-		outside := slices.DeleteFunc(t.Order(seed+uint64(draw)), func(i int) bool { return heldOut[i] })
+		outside := lists.Filter(t.order(seed+uint64(draw)), func(i int) bool { return !heldOut[i] })
 		pilots = append(pilots, t.newPilot(outside[:min(size, len(outside))], fold))
 	}
 	return pilots
+}
+
+func (t *tuned) order(seed uint64) []int {
+	if t.pilotOrders[seed] == nil {
+		t.pilotOrders[seed] = t.Order(seed)
+	}
+	return t.pilotOrders[seed]
 }
 
 // wholeGroupPilots returns pilots of a quarter of the groups, since further labels will come in groups too.
@@ -109,7 +122,7 @@ func (t *tuned) scorePilots(ctx context.Context, pilots []pilot, penalty float64
 func (t *tuned) penaltyAt(ctx context.Context, size int, seed uint64) (float64, error) {
 	small := min(size, max(fewSamples/2, 2*t.k))
 	if _, known := t.pilotPenalties[small]; !known {
-		pilot, err := newTuned(ctx, t.Subset(t.Order(seed)[:small]), seed)
+		pilot, err := newTuned(ctx, t.Subset(t.order(seed)[:small]), seed)
 		if err != nil {
 			return 0, err
 		}

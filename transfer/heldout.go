@@ -27,7 +27,10 @@ type tuned struct {
 	penalty float64
 	fit     fit // at that penalty, on the folds that chose it
 
-	pilotPenalties map[int]float64 // by the size of the pilot that chose it
+	// The pilots of every size share these, as dealing them takes longer than training a small probe.
+	pilotPenalties map[int]float64  // by the size of the pilot that chose it
+	pilotFolds     map[int][][]int  // by their number
+	pilotOrders    map[uint64][]int // by their seed
 }
 
 func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
@@ -39,7 +42,10 @@ func newTuned(ctx context.Context, s Samples, seed uint64) (*tuned, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tuned{ridge: r, Wildness: wildness, pilotPenalties: map[int]float64{}}
+	t := &tuned{
+		ridge: r, Wildness: wildness,
+		pilotPenalties: map[int]float64{}, pilotFolds: map[int][][]int{}, pilotOrders: map[uint64][]int{},
+	}
 	t.penalty, t.fit, err = r.tune(ctx, r.newBatch(seed))
 	return t, err
 }

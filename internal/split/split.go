@@ -17,23 +17,22 @@ type Samples struct {
 
 // Members returns the labelled samples of each group, in order of first appearance.
 func (s Samples) Members() [][]int {
-	var members [][]int
-	position := map[int]int{}
+	members := make([][]int, 0, len(s.Labels))
+	position := make(map[int]int, len(s.Groups))
+	firsts := make([]int, len(s.Labels)) // Most groups have one sample, and so need no memory of their own.
 	for i, class := range s.Labels {
 		if class < 0 {
 			continue
 		}
-		g := len(members)
 		if s.Groups != nil {
-			if known, seen := position[s.Groups[i]]; seen {
-				g = known
+			if g, seen := position[s.Groups[i]]; seen {
+				members[g] = append(members[g], i)
+				continue
 			}
-			position[s.Groups[i]] = g
+			position[s.Groups[i]] = len(members)
 		}
-		if g == len(members) {
-			members = append(members, nil)
-		}
-		members[g] = append(members[g], i)
+		firsts[i] = i
+		members = append(members, firsts[i:i+1:i+1])
 	}
 	return members
 }
