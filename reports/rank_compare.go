@@ -20,10 +20,10 @@ func comparisonSection(r *analysis.Ranking) section {
 				"For a candidate that stopped early, the accuracy is its forecast for all the images."})
 	}
 	if len(r.Ranking) > 1 {
-		s.show(gapPanel(r.Ranking))
+		s.show(gapPanel(r))
 	}
 	if sentences := learningSentences(r.Ranking[0].Probe); len(sentences) > 0 {
-		s.say("For the best candidate: " + strings.Join(sentences, " "))
+		s.say("These figures are for the best candidate. " + strings.Join(sentences, " "))
 	}
 	s.show(curvesPanel(r))
 	s.showRemedies("The best candidate: more labels, or better features?", r.Ranking[0].Probe)
@@ -51,7 +51,8 @@ func figureName(candidates []analysis.Candidate, i int) string {
 	return cmp.Or(stem(candidates[i]), candidates[i].Name)
 }
 
-func gapPanel(candidates []analysis.Candidate) panel {
+func gapPanel(r *analysis.Ranking) panel {
+	candidates := r.Ranking
 	rows := figure.Rows{Axis: figure.Axis{Label: "accuracy points, against the best", Points: true}, Rules: []figure.Rule{{Name: "the best"}}}
 	for i, c := range candidates {
 		e := figure.Estimate{Name: "best or tied", Style: figure.Observed}
@@ -59,7 +60,7 @@ func gapPanel(candidates []analysis.Candidate) panel {
 			e.Name, e.Style = "worse, or dropped for its loss", figure.Predicted
 		}
 		if c.Behind != nil {
-			e.Value, e.Interval = -c.Behind.Difference, [2]float64{-c.Behind.Interval[1], -c.Behind.Interval[0]}
+			e.Value, e.Interval = -gapToBest(r, c), [2]float64{-c.Behind.Interval[1], -c.Behind.Interval[0]}
 		}
 		rows.Add(figureName(candidates, i), e)
 	}

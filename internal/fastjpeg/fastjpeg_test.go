@@ -124,7 +124,7 @@ func TestReducesLikeAveraging(t *testing.T) {
 func TestDamageIsDeclinedOrHarmless(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	file := encode(t, rng, image.Pt(40, 24), 20, false)
-	for end := range len(file) {
+	for end := range file {
 		if _, ok := Decode(file[:end], fullSize); ok {
 			t.Fatalf("the first %d of %d bytes were read", end, len(file))
 		}
