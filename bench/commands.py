@@ -8,7 +8,7 @@ LABELLED has class folders of about 5,000 distinct photos. The large features ta
 import tempfile
 from pathlib import Path
 
-from harness import Bench, Case, apart, arguments, repeat, run
+from harness import Bench, Case, apart, arguments, run
 
 
 def features(bench: Bench, n: int, p: int, k: int) -> str:
@@ -31,10 +31,6 @@ def commands(bench: Bench) -> dict[str, list[str]]:
         "gan sample": ["gan", "sample", generator, f"--out={tempfile.mkdtemp(dir=bench.work)}"],
         "gan lipschitz": ["gan", "lipschitz", generator],
     }
-    for count in (5_000, 50_000):
-        photos = repeat(bench.args.photos, bench.work / f"photos-{count}", count, large=False)
-        model = ["--no-cache", "--preprocess=imagenet", "--size=32", f"--model={bench.model(Case('resnet50'))}"]
-        rows[f"extract, {count:,} photos"] = ["extract", *model, f"--data={photos}", f"--out={bench.work}/ours.npz"]
     for n, p, k in [(5_000, 1024, 10), (5_000, 2048, 50), (10_000, 2048, 100), (100_000, 2048, 1000)]:
         source, size = f"--features={features(bench, n, p, k)}", f"{n:,} × {p:,} in {k:,} classes"
         rows[f"analyze, {size}"] = ["analyze", source, out]
