@@ -91,14 +91,14 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // killed run leaves no temporary files behind.
 func (c *modelCache) store(image datasets.Digest, e entry) error {
 	path, data := c.path(image), e.marshal(c.checksum(image))
-	if os.WriteFile(path, data, 0o666) == nil {
-		return nil
+	err := os.WriteFile(path, data, 0o666)
+	// The folder is new, or a trim has removed it as empty, which it can do again between these two steps.
+	for try := 0; err != nil && try < 3; try++ {
+		if err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), c.describe()); err == nil {
+			err = os.WriteFile(path, data, 0o666)
+		}
 	}
-	// The folder is new, or another process has just emptied and removed it.
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), c.describe()); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o666)
+	return err
 }
 
 // describe records whose entries these are, for [Cache.Usage].

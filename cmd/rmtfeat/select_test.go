@@ -83,8 +83,10 @@ func labelInBrowserCommand(ts *testscript.TestScript, _ bool, args []string) {
 	press(kb.Enter, chromedp.ModifierShift)
 	press("2", chromedp.ModifierAlt)
 	press("half")
+	typed := "cattle,cattle,cat,cat,half" + strings.Repeat(",", len(records)-5)
+	expect(labels, typed)
 	ts.Check(chromedp.Do(b.ctx, chromedp.Reload()))
-	expect(labels, "cattle,cattle,cat,cat,half"+strings.Repeat(",", len(records)-5))
+	expect(labels, typed)
 	open(args[1])
 	expect(status, "0 of "+total+" labelled")
 
@@ -105,10 +107,13 @@ func labelInBrowserCommand(ts *testscript.TestScript, _ bool, args []string) {
 	})
 	ts.Check(err)
 	press("s", chromedp.ModifierCtrl)
-	for os.Rename(filepath.Join(downloads, filepath.Base(args[0])), ts.MkAbs(args[0])) != nil {
+	saved := filepath.Join(downloads, filepath.Base(args[0]))
+	// Chromium reserves the name with an empty file before the download is whole.
+	for info, err := os.Stat(saved); err != nil || info.Size() == 0; info, err = os.Stat(saved) {
 		ts.Check(b.ctx.Err())
 		time.Sleep(50 * time.Millisecond)
 	}
+	ts.Check(os.Rename(saved, ts.MkAbs(args[0])))
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.faults) > 0 {

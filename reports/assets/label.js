@@ -31,6 +31,16 @@ function setLabel(label) {
   image.label = cards[current].lastChild.textContent = label;
   withStorage(storage => storage.setItem(image.key, label));
   unsaved = true;
+  keepInHistory();
+}
+
+// Chromium can forget a local file's storage across a reload, so the labels are also kept in the tab's history.
+function keepInHistory() {
+  try {
+    history.replaceState(images.map(image => [image.key, image.label]), "");
+  } catch {
+    // Safari refuses calls that come too fast, and the next one makes up for it.
+  }
 }
 
 // The classes keep their order, and so their numbers, for as long as an image has them.
@@ -162,6 +172,10 @@ addEventListener("storage", () => {
 addEventListener("beforeunload", event => {
   if (unsaved && !storageWorks) event.preventDefault();
 });
+
+for (const [key, label] of history.state ?? []) {
+  withStorage(storage => label && storage.getItem(key) === null && storage.setItem(key, label));
+}
 
 load();
 show(Math.max(0, images.findIndex(image => !image.label)));
