@@ -9,6 +9,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/atomicfile"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -155,7 +156,7 @@ func (r *ranking) note(set *features.Set) {
 
 // supply gives the first size images of the order, in the order of the data.
 func (r *ranking) supply(ctx context.Context, running []int, size int) ([]Samples, []error) {
-	images, candidates := slices.Sorted(slices.Values(r.order[:size])), pick(r.running, running)
+	images, candidates := slices.Sorted(slices.Values(r.order[:size])), lists.Pick(r.running, running)
 	if !r.AtHand {
 		r.err = r.extract(ctx, r.Source.Subset(images), candidates)
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/parallel"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -89,7 +90,7 @@ func (c *chooser) nest(o Options) {
 		c.outer = append(c.outer, s)
 	}
 	if o.Test != nil {
-		c.training = c.newSelection(slices.DeleteFunc(indices(len(o.Test)), func(i int) bool { return !o.Test[i] }))
+		c.training = c.newSelection(slices.DeleteFunc(lists.Indices(len(o.Test)), func(i int) bool { return !o.Test[i] }))
 	}
 }
 

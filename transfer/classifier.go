@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // Classifier is a trained probe. A row x has the scores (x − Mean)ᵀWeights, which sum to 0, and gets the class of
@@ -40,7 +41,7 @@ func (p *Probe) train(ctx context.Context, s Samples) (*Classifier, error) {
 }
 
 func (d *design) trainAll(ctx context.Context, penalty float64) (*Classifier, error) {
-	return newTrainer(d.Subset(d.labelled), d.mean).fit(ctx, indices(len(d.labelled)), penalty)
+	return newTrainer(d.Subset(d.labelled), d.mean).fit(ctx, lists.Indices(len(d.labelled)), penalty)
 }
 
 // Scores returns each row's score for each of Classes. It is an error if a row is not as long as Mean, or not finite.

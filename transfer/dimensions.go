@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 const (
@@ -76,7 +77,7 @@ func principalComponents(ctx context.Context, s Samples, seed uint64) (rows [][]
 	}
 	rows = make([][]float32, len(s.Rows))
 	projection := Classifier{Mean: sp.mean, Weights: mat.DenseCopyOf(axes)}
-	return rows, kept, projection.score(s.Rows, func(i int, coordinates []float64) { rows[i] = narrowed(coordinates) })
+	return rows, kept, projection.score(s.Rows, func(i int, coordinates []float64) { rows[i] = lists.Convert[float32](coordinates) })
 }
 
 // scoreLeading cross-validates a probe on the first dimensions of the samples.
@@ -91,7 +92,7 @@ func scoreLeading(ctx context.Context, s Samples, dimensions int, seed uint64) (
 	}
 	predicted := slices.Repeat([]int{-1}, len(s.Rows))
 	err = t.eachHead(ctx, t.folds(seed), t.penalty, func(h Head) error {
-		return h.score(pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
+		return h.score(lists.Pick(t.Rows, h.HeldOut), func(row int, scores []float64) {
 			predicted[h.HeldOut[row]] = h.Classes[floats.MaxIdx(scores)]
 		})
 	})

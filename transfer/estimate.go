@@ -9,6 +9,9 @@ import (
 // z95 is the normal quantile of a two-sided 95% interval.
 const z95 = 1.959964
 
+// oneSided95 is that of a one-sided 95% bound.
+const oneSided95 = 1.644854
+
 // An Estimate is a mean over samples in which every class counts the same.
 type Estimate struct {
 	Mean float64

@@ -100,7 +100,7 @@ func (t *tuned) scorePilots(ctx context.Context, pilots []pilot, penalty float64
 		if len(pilot.test) == 0 {
 			continue
 		}
-		c, err := newTrainer(t.Subset(pilot.train), t.mean).fit(ctx, indices(len(pilot.train)), penalty)
+		c, err := newTrainer(t.Subset(pilot.train), t.mean).fit(ctx, lists.Indices(len(pilot.train)), penalty)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/rmt"
 )
 
@@ -77,7 +78,7 @@ func (t *tuned) leverageOdds() float64 {
 // That costs a class of four several points, which the probe of all the samples doesn't lose.
 // The function's result is valid until its next call.
 func (t *tuned) evenHanded(h Head, odds float64) func(scores []float64) []float64 {
-	taken := Samples{Labels: pick(t.Labels, h.HeldOut), Classes: t.Classes}.counts()
+	taken := Samples{Labels: lists.Pick(t.Labels, h.HeldOut), Classes: t.Classes}.counts()
 	k := float64(len(h.Classes))
 	factors, corrected := make([]float64, len(h.Classes)), make([]float64, len(h.Classes))
 	for column, a := range h.Classes {

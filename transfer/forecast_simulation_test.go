@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // randomMeans draws white noise in p dimensions around class means whose entries have the given deviation.
@@ -86,7 +88,7 @@ func TestFurtherLabelsComeInGroups(t *testing.T) {
 	var plain, grouped float64
 	for seed := range uint64(6) {
 		s := mixture(seed, 60, 2.2, even(4, 30)...)
-		copies := withGroups(s.Subset(slices.Repeat(indices(120), 4)), func(i int) int { return i % 120 })
+		copies := withGroups(s.Subset(slices.Repeat(lists.Indices(120), 4)), func(i int) int { return i % 120 })
 		plain += probeOf(t, s, Options{}).GainAt(Horizon*120) / 6
 		grouped += probeOf(t, copies, Options{}).GainAt(Horizon*480) / 6
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // The number of folds. Each is one more fit, and the more samples there are the less a fold's are missed.
@@ -68,7 +70,7 @@ func (d *design) eachHead(ctx context.Context, folds [][]int, penalty float64, u
 	}
 	trainer := newTrainer(d.Subset(d.labelled), d.mean)
 	for f, fold := range folds {
-		outside := slices.DeleteFunc(indices(len(d.labelled)), func(place int) bool { return foldOf[d.labelled[place]] == f })
+		outside := slices.DeleteFunc(lists.Indices(len(d.labelled)), func(place int) bool { return foldOf[d.labelled[place]] == f })
 		c, err := trainer.fit(ctx, outside, penalty)
 		if err == nil {
 			err = use(Head{c, fold})
@@ -95,7 +97,7 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 		}
 		byClass := slices.Repeat([]float64{math.Inf(-1)}, len(t.Classes))
 		evenHanded := t.evenHanded(h, odds)
-		return h.score(pick(rows, h.HeldOut), func(row int, scores []float64) {
+		return h.score(lists.Pick(rows, h.HeldOut), func(row int, scores []float64) {
 			i := h.HeldOut[row]
 			for column, a := range h.Classes {
 				byClass[a] = scores[column]
@@ -104,7 +106,7 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 			raw.add(i, t.Labels[i], h.Classes, scores)
 			p.now.add(i, t.Labels[i], h.Classes, evenHanded(scores))
 			if o.KeepScores {
-				p.Scores[i] = narrowed(byClass)
+				p.Scores[i] = lists.Convert[float32](byClass)
 			}
 		})
 	}
@@ -124,12 +126,4 @@ func (t *tuned) scoreFolds(ctx context.Context, p *Probe, folds [][]int, o Optio
 		p.Losses[i] = max(0, 1-scale*(2*raw.own[i]-scale*raw.squares[i])/f.total)
 	}
 	return nil
-}
-
-func narrowed(values []float64) []float32 {
-	narrow := make([]float32, len(values))
-	for i, value := range values {
-		narrow[i] = float32(value)
-	}
-	return narrow
 }

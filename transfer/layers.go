@@ -83,7 +83,6 @@ func (c *chooser) layers() *Layers {
 	}
 	best := l.Tried[c.all.mixture]
 	for m, option := range l.Tried {
-		const oneSided95 = 1.644854
 		behind := c.probe.BalancedMean(floats.SubTo(make([]float64, l.Samples), c.trials[c.all.mixture].hits, c.trials[m].hits))
 		if option.Share <= cutShare*best.Share && behind.Mean+oneSided95*math.Sqrt(behind.Variance) <= CutMargin {
 			l.Cut = &option

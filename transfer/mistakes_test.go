@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 func mistakesOf(t *testing.T, s Samples) (*Probe, *Mistakes) {
@@ -66,7 +68,7 @@ func TestPlantedLabelsLeadTheSuspects(t *testing.T) {
 		planted = append(planted, strconv.Itoa(i))
 	}
 	// Copies of a wrongly labelled image must not vouch for it.
-	s.Groups = indices(len(s.Rows))
+	s.Groups = lists.Indices(len(s.Rows))
 	for range voters {
 		planted = append(planted, strconv.Itoa(len(s.Rows)))
 		s.Rows, s.Labels, s.Groups = append(s.Rows, s.Rows[0]), append(s.Labels, s.Labels[0]), append(s.Groups, 0)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/models"
 )
 
@@ -48,7 +49,7 @@ func Extract(ctx context.Context, source *datasets.Source, all []*models.Model, 
 	if err != nil {
 		return nil, err
 	}
-	results := pick(shared, places)
+	results := lists.Pick(shared, places)
 	for i, m := range all {
 		if results[i].Err == nil && m.GivesTaps() {
 			own := *results[i].Set

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // UnfamiliarShare is the share of ordinary images that a [Novelty] is set to mark.
@@ -40,15 +41,15 @@ func FitNovelty(ctx context.Context, s Samples, seed uint64) (*Novelty, error) {
 		folds := max(2, min(s.splitter().MaxFolds(), 20, 5*noveltySamples/len(s.Rows)))
 		var heldOut []float64
 		for _, fold := range s.splitter().Folds(folds, seed) {
-			rest := slices.DeleteFunc(indices(len(s.Rows)), func(i int) bool { return slices.Contains(fold, i) })
+			rest := slices.DeleteFunc(lists.Indices(len(s.Rows)), func(i int) bool { return slices.Contains(fold, i) })
 			if len(fold) == 0 || len(rest) == 0 {
 				continue
 			}
-			n, err := principalAxes(pick(s.Rows, rest), axes, seed)
+			n, err := principalAxes(lists.Pick(s.Rows, rest), axes, seed)
 			if err != nil {
 				return nil, err
 			}
-			heldOut = append(heldOut, n.Scores(pick(s.Rows, fold))...)
+			heldOut = append(heldOut, n.Scores(lists.Pick(s.Rows, fold))...)
 		}
 		n, err := principalAxes(s.Rows, axes, seed)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/words"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -84,7 +85,7 @@ func Fit(ctx context.Context, set *features.Set, o Options) (*Pipeline, error) {
 	if p.Head, err = probe.train(ctx, s); err != nil {
 		return nil, err
 	}
-	p.Classes = pick(s.Classes, p.Head.Classes)
+	p.Classes = lists.Pick(s.Classes, p.Head.Classes)
 	p.Novelty, err = FitNovelty(ctx, s, o.Seed)
 	return p, err
 }

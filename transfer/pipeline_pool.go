@@ -9,6 +9,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // PoolUse says what [FitPool] made of the unlabelled images.
@@ -35,7 +36,7 @@ func FitPool(ctx context.Context, set *features.Set, o Options) (*Pipeline, Pool
 		return nil, PoolUse{}, err
 	}
 	labelled, scored, test := all.labelledIndices(), all.Scorable().labelledIndices(), o.Test
-	o.Test = pick(test, scored)
+	o.Test = lists.Pick(test, scored)
 	p, err := Fit(ctx, set.Subset(scored), o)
 	if err != nil {
 		return nil, PoolUse{}, err
@@ -55,7 +56,7 @@ func FitPool(ctx context.Context, set *features.Set, o Options) (*Pipeline, Pool
 			return nil, use, err
 		}
 	}
-	p.Classes = pick(all.Classes, p.Head.Classes)
+	p.Classes = lists.Pick(all.Classes, p.Head.Classes)
 	return p, use, nil
 }
 
@@ -87,7 +88,6 @@ func (p *Pipeline) tryPool(ctx context.Context, set *features.Set, test []bool, 
 	if err != nil {
 		return "", err
 	}
-	const oneSided95 = 1.644854
 	scorable, differences := s.Scorable(), hits(s.Labels, predicted)
 	floats.Sub(differences, hits(s.Labels, p.Probe.Predicted))
 	if gain := scorable.BalancedMean(differences); gain.Mean+oneSided95*math.Sqrt(gain.Variance) < 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/rmtfeat/rmtfeat/features"
 	"github.com/rmtfeat/rmtfeat/internal/demo"
 	"github.com/rmtfeat/rmtfeat/internal/fashion"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/synthetic"
 	"github.com/rmtfeat/rmtfeat/models"
 )
@@ -70,7 +71,7 @@ func TestTheFileComputesThePipeline(t *testing.T) {
 		novelty := pipeline.Novelty.Scores(rows)
 		for i, p := range got {
 			i %= set.Len()
-			want := narrowed(append(Softmax(narrowed(scores[i]), pipeline.Temperature), novelty[i]))
+			want := lists.Convert[float32](append(Softmax(lists.Convert[float32](scores[i]), pipeline.Temperature), novelty[i]))
 			near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }
 			if p.Path != set.Paths[i] || !slices.EqualFunc(append(p.Probabilities, p.Novelty), want, near) {
 				t.Fatalf("%s: got %+v, want %v for %s", layer, p, want, set.Paths[i])

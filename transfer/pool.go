@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // MaxUnlabelled is the most unlabelled samples that a [Pool] learns from. It takes a random sample of more.
@@ -56,7 +58,7 @@ func NewPool(ctx context.Context, s Samples, seed uint64) (*Pool, error) {
 }
 
 func (s Samples) labelledIndices() []int {
-	return slices.DeleteFunc(indices(len(s.Labels)), func(i int) bool { return s.Labels[i] < 0 })
+	return slices.DeleteFunc(lists.Indices(len(s.Labels)), func(i int) bool { return s.Labels[i] < 0 })
 }
 
 // unlabelledSample draws one sample from each group that has no label, so that copies neither crowd out
@@ -77,16 +79,16 @@ func (s Samples) unlabelledSample(seed uint64) (sample []int) {
 
 // Train returns the student.
 func (p *Pool) Train(ctx context.Context) (*Classifier, error) {
-	return untilDone(ctx, func() (*Classifier, error) { return p.train(ctx, indices(p.labelled)) })
+	return untilDone(ctx, func() (*Classifier, error) { return p.train(ctx, lists.Indices(p.labelled)) })
 }
 
 // train uses the labels of these samples alone.
 func (p *Pool) train(ctx context.Context, known []int) (*Classifier, error) {
-	classes, given := oneHot(pick(p.samples.Labels, known))
+	classes, given := oneHot(lists.Pick(p.samples.Labels, known))
 	if len(classes) < 2 {
 		return nil, ErrTooFew
 	}
-	teacher, err := fitSoftLabels(ctx, pick(p.smoothed, known), given, classes, teacherPenalty)
+	teacher, err := fitSoftLabels(ctx, lists.Pick(p.smoothed, known), given, classes, teacherPenalty)
 	if err != nil {
 		return nil, err
 	}
@@ -105,14 +107,14 @@ func (p *Pool) train(ctx context.Context, known []int) (*Classifier, error) {
 // its fold's labels hidden and its row left in the pool, as an unlabelled sample's is.
 func (p *Pool) HeldOut(ctx context.Context, seed uint64) (predicted []int, scores [][]float32, err error) {
 	predicted, scores = slices.Repeat([]int{-1}, p.total), make([][]float32, p.total)
-	scorable := p.samples.Subset(indices(p.labelled)).Scorable().splitter()
+	scorable := p.samples.Subset(lists.Indices(p.labelled)).Scorable().splitter()
 	for _, fold := range scorable.Folds(min(scorable.MaxFolds(), minFolds), seed) {
-		known := slices.DeleteFunc(indices(p.labelled), func(i int) bool { return slices.Contains(fold, i) })
+		known := slices.DeleteFunc(lists.Indices(p.labelled), func(i int) bool { return slices.Contains(fold, i) })
 		student, err := untilDone(ctx, func() (*Classifier, error) { return p.train(ctx, known) })
 		if err != nil {
 			return nil, nil, err
 		}
-		err = student.score(pick(p.samples.Rows, fold), func(row int, own []float64) {
+		err = student.score(lists.Pick(p.samples.Rows, fold), func(row int, own []float64) {
 			i := p.given[fold[row]]
 			predicted[i] = student.Classes[floats.MaxIdx(own)]
 			scores[i] = slices.Repeat([]float32{float32(math.Inf(-1))}, len(p.samples.Classes))
@@ -129,8 +131,8 @@ func (p *Pool) HeldOut(ctx context.Context, seed uint64) (predicted []int, score
 
 // scoreSplit scores the labelled test samples with a student that had none of their labels.
 func (p *Pool) scoreSplit(ctx context.Context, test []bool) (*Score, error) {
-	labelled := p.samples.Subset(indices(p.labelled))
-	return scoreSplitBy(labelled, pick(test, p.given[:p.labelled]), func(known []int) (*Classifier, error) { return p.train(ctx, known) })
+	labelled := p.samples.Subset(lists.Indices(p.labelled))
+	return scoreSplitBy(labelled, lists.Pick(test, p.given[:p.labelled]), func(known []int) (*Classifier, error) { return p.train(ctx, known) })
 }
 
 // Margins trains a [Pool]'s student. It returns each sample's class under that, and its lead over the next best class.

@@ -1,6 +1,9 @@
 package transfer
 
-import "github.com/rmtfeat/rmtfeat/datasets"
+import (
+	"github.com/rmtfeat/rmtfeat/datasets"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
+)
 
 // PoolAccuracy estimates the share of a pool's images that get the right label, from the labelled ones that were
 // picked at random. These are too few for every class to count the same, so here every image does.
@@ -31,8 +34,8 @@ func (s Samples) PoolAccuracy(predicted []int) *PoolAccuracy {
 		return nil
 	}
 	if pool.Random = len(random); pool.Random > 0 {
-		asOneClass := Samples{Labels: make([]int, len(random)), Classes: []string{""}, Groups: pick(s.Groups, random)}
-		estimate := asOneClass.BalancedMean(pick(hits(s.Labels, predicted), random))
+		asOneClass := Samples{Labels: make([]int, len(random)), Classes: []string{""}, Groups: lists.Pick(s.Groups, random)}
+		estimate := asOneClass.BalancedMean(lists.Pick(hits(s.Labels, predicted), random))
 		pool.Accuracy, pool.Interval = &estimate.Mean, estimate.Interval()
 	}
 	return pool

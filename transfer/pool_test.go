@@ -10,13 +10,14 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // poolOf returns Gaussian classes that differ by so much in their first dimensions. The classes take turns, and the
 // first rows alone keep their label.
 func poolOf(n, labelled, classes, dimension int, distance float64) (set *features.Set, truth []int) {
 	source := rand.New(rand.NewPCG(3, 4))
-	set = &features.Set{Dimension: dimension, Classes: []string{"a", "b", "c", "d"}[:classes], Groups: indices(n)}
+	set = &features.Set{Dimension: dimension, Classes: []string{"a", "b", "c", "d"}[:classes], Groups: lists.Indices(n)}
 	for i := range n {
 		for j := range dimension {
 			x := source.NormFloat64()
@@ -55,7 +56,7 @@ func TestSoftLabelsThatAreHardGiveTheProbe(t *testing.T) {
 		s := SamplesOf(set)
 		const penalty = 0.7
 		d := newDesign(s, true)
-		want, err := newTrainer(s, d.mean).fit(t.Context(), indices(40), penalty*d.meanSquare())
+		want, err := newTrainer(s, d.mean).fit(t.Context(), lists.Indices(40), penalty*d.meanSquare())
 		if err != nil {
 			t.Fatal(err)
 		}

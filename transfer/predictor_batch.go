@@ -8,6 +8,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
@@ -156,7 +157,7 @@ func (c *counter) finish(skipped []datasets.Skip) *Tally {
 		return &t
 	}
 	c.scored.Groups = split.Union(n, c.scored.Groups, c.copyOf)
-	distinct := slices.DeleteFunc(indices(n), func(i int) bool { return c.copyOf[i] != i })
+	distinct := slices.DeleteFunc(lists.Indices(n), func(i int) bool { return c.copyOf[i] != i })
 	untrained := slices.DeleteFunc(slices.Clone(distinct), func(i int) bool { return c.matched[i] })
 	t.Score, t.TrainedOn = c.score(distinct), c.trained.members(len(distinct)-len(untrained), len(distinct))
 	if t.TrainedOn > 0 && len(untrained) > 0 {
@@ -167,7 +168,7 @@ func (c *counter) finish(skipped []datasets.Skip) *Tally {
 
 func (c *counter) score(samples []int) *Score {
 	s := c.scored.Subset(samples)
-	score := newScore(s, s, pick(c.predicted, samples))
+	score := newScore(s, s, lists.Pick(c.predicted, samples))
 	score.Chance = 1 / float64(len(s.Classes))
 	return &score
 }

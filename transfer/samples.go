@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
@@ -24,20 +25,9 @@ var ErrTooFew = errors.New("a probe needs two classes with two or more independe
 // Subset returns the samples at the given indices. It shares their vectors.
 func (s Samples) Subset(indices []int) Samples {
 	return Samples{
-		Rows: pick(s.Rows, indices), Labels: pick(s.Labels, indices), Classes: s.Classes,
-		Groups: pick(s.Groups, indices), Names: pick(s.Names, indices), Picked: pick(s.Picked, indices),
+		Rows: lists.Pick(s.Rows, indices), Labels: lists.Pick(s.Labels, indices), Classes: s.Classes,
+		Groups: lists.Pick(s.Groups, indices), Names: lists.Pick(s.Names, indices), Picked: lists.Pick(s.Picked, indices),
 	}
-}
-
-func pick[T any](values []T, indices []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(indices))
-	for j, i := range indices {
-		picked[j] = values[i]
-	}
-	return picked
 }
 
 // Validate returns an error unless there is a label and a group for each row, the rows have one length,
@@ -131,12 +121,3 @@ func present(counts []int) (classes, samples int) {
 // of every class and then a second from another group; after those, classes and groups keep their proportions.
 // It doesn't read Rows.
 func (s Samples) Order(seed uint64) []int { return s.splitter().Order(seed) }
-
-// indices returns 0 to n − 1.
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}

@@ -1,5 +1,7 @@
 package transfer
 
+import "github.com/rmtfeat/rmtfeat/internal/lists"
+
 // Interval is a 95% interval.
 type Interval [2]float64
 
@@ -35,8 +37,8 @@ func newScore(s, all Samples, predicted []int) Score {
 	score := Score{Accuracy: overall.Mean, Interval: overall.Interval(), Chance: 1 / float64(k), Samples: n}
 	for a, count := range all.counts() {
 		if len(byClass[a]) > 0 {
-			recall := Samples{Labels: make([]int, len(byClass[a])), Classes: s.Classes[a : a+1], Groups: pick(s.Groups, byClass[a])}.
-				BalancedMean(pick(hits, byClass[a]))
+			recall := Samples{Labels: make([]int, len(byClass[a])), Classes: s.Classes[a : a+1], Groups: lists.Pick(s.Groups, byClass[a])}.
+				BalancedMean(lists.Pick(hits, byClass[a]))
 			score.Classes = append(score.Classes, ClassScore{s.Classes[a], len(byClass[a]), recall.Mean, recall.Interval()})
 		} else if count > 0 {
 			score.Unscored = append(score.Unscored, Unscored{Name: s.Classes[a]})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rmtfeat/rmtfeat/datasets"
 	"github.com/rmtfeat/rmtfeat/features"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 	"github.com/rmtfeat/rmtfeat/internal/split"
 )
 
@@ -49,7 +50,7 @@ func Align(sets []*features.Set) ([]Samples, error) {
 			return nil, fmt.Errorf("%s and %s are not features of the same images: %w; extract them from the same data", sets[first].Name, set.Name, err)
 		}
 	}
-	shared := slices.DeleteFunc(indices(sets[first].Len()), func(row int) bool {
+	shared := slices.DeleteFunc(lists.Indices(sets[first].Len()), func(row int) bool {
 		return slices.ContainsFunc(matches, func(match []int) bool { return match[row] < 0 })
 	})
 	if len(shared) == 0 {
@@ -57,8 +58,8 @@ func Align(sets []*features.Set) ([]Samples, error) {
 	}
 	aligned, given := make([]Samples, len(sets)), make([][]int, len(sets))
 	for i, set := range sets {
-		rows := pick(matches[i], shared)
-		aligned[i], given[i] = SamplesOf(set).Subset(rows), pick(set.GivenGroups, rows)
+		rows := lists.Pick(matches[i], shared)
+		aligned[i], given[i] = SamplesOf(set).Subset(rows), lists.Pick(set.GivenGroups, rows)
 	}
 	groups := sharedGroups(aligned, given, aligned[first].Labels)
 	for i := range aligned {
@@ -84,9 +85,9 @@ func sharedGroups(sets []Samples, given [][]int, labels []int) []int {
 			}
 			inAll[row] = numbers[key]
 		}
-		trusted := indices(n)
+		trusted := lists.Indices(n)
 		for _, members := range (Samples{Labels: make([]int, n), Groups: s.Groups}).ByGroup() {
-			if given[i] == nil || len(members) <= mostCopies && len(slices.Compact(pick(labels, members))) <= 1 {
+			if given[i] == nil || len(members) <= mostCopies && len(slices.Compact(lists.Pick(labels, members))) <= 1 {
 				for _, row := range members {
 					trusted[row] = members[0]
 				}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // blockRows is how many samples are widened to float64 at a time.
@@ -64,7 +65,7 @@ func newDesign(s Samples, balanced bool) *design {
 
 // rows returns the rows of A for the given samples.
 func (d *design) rows(samples []int) *mat.Dense {
-	return linalg.ScaleRows(linalg.Centred(pick(d.Rows, samples), d.mean), func(i int) float64 { return math.Sqrt(d.weights[d.Labels[samples[i]]]) })
+	return linalg.ScaleRows(linalg.Centred(lists.Pick(d.Rows, samples), d.mean), func(i int) float64 { return math.Sqrt(d.weights[d.Labels[samples[i]]]) })
 }
 
 // meanSquare returns the mean squared norm of a row of A.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/rmtfeat/rmtfeat/internal/linalg"
+	"github.com/rmtfeat/rmtfeat/internal/lists"
 )
 
 // A trainer fits the probe to one subset of some samples after another, each with its own balanced weights, and
@@ -79,7 +80,7 @@ func (t *trainer) reweigh(ctx context.Context, weights []float64) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			x := linalg.ScaleRows(linalg.Centred(pick(t.Rows, block), t.origin), func(row int) float64 {
+			x := linalg.ScaleRows(linalg.Centred(lists.Pick(t.Rows, block), t.origin), func(row int) float64 {
 				return math.Sqrt(math.Abs(weights[block[row]] - t.weights[block[row]]))
 			})
 			linalg.AddGram(t.scatter, sign, x.T())
